@@ -1,0 +1,60 @@
+"""Optimal activation functions for random features regression.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rfr_sweep._version import __version__
+
+if TYPE_CHECKING:
+    from rfr_sweep.activations import Activation, simplest_activation
+    from rfr_sweep.api.evaluate import evaluate
+    from rfr_sweep.api.landscape import landscape
+    from rfr_sweep.api.optimize import optimize
+    from rfr_sweep.api.simulate import simulate
+    from rfr_sweep.api.thresholds import thresholds
+    from rfr_sweep.api.tune_ridge import tune_ridge
+    from rfr_sweep.atlas.boundaries import boundaries
+    from rfr_sweep.atlas.phase_map import plot_phase
+    from rfr_sweep.engine.runner import run
+
+__all__ = [
+    "Activation",
+    "__version__",
+    "boundaries",
+    "evaluate",
+    "landscape",
+    "optimize",
+    "plot_phase",
+    "run",
+    "simplest_activation",
+    "simulate",
+    "thresholds",
+    "tune_ridge",
+]
+
+_HOMES = {
+    "Activation": "activations",
+    "boundaries": "atlas.boundaries",
+    "evaluate": "api.evaluate",
+    "landscape": "api.landscape",
+    "optimize": "api.optimize",
+    "plot_phase": "atlas.phase_map",
+    "run": "engine.runner",
+    "simplest_activation": "activations",
+    "simulate": "api.simulate",
+    "thresholds": "api.thresholds",
+    "tune_ridge": "api.tune_ridge",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,107 @@
+"""Computing a whole plan in this process, on all its cores."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, wraps
+from itertools import product
+from math import prod
+from typing import Any, ParamSpec
+
+import numpy as np
+import xarray as xr
+
+from rfr_sweep.api.inputs import read_number
+from rfr_sweep.api.plan import Plan, Region
+from rfr_sweep.api.task import Arrays
+from rfr_sweep.errors import ArgumentError, InputError, unknown_name
+from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.variables import Domain
+
+P = ParamSpec("P")
+
+THREADS_VARIABLE = "RFR_SWEEP_THREADS"
+_SECONDS_PER_BLOCK = 0.05  # long enough to hide Python's overhead, short enough for Ctrl-C
+_MOST_SHARED_POINTS = 2**21
+_SMALL_BYTES = 2**24
+
+
+def computed(planner: Callable[P, Plan]) -> Callable[P, xr.Dataset]:
+    """Make a task's public function from its planner, which stays reachable as `.plan`."""
+    signature = inspect.signature(planner)
+
+    @wraps(planner)
+    def plan(*args: P.args, **kwargs: P.kwargs) -> Plan:
+        for key in kwargs:
+            if key not in signature.parameters:
+                raise ArgumentError(unknown_name("key", key, signature.parameters))
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise ArgumentError(f"{planner.__name__}: {error}") from None
+        return planner(*args, **kwargs)
+
+    @wraps(planner)
+    def function(*args: P.args, **kwargs: P.kwargs) -> xr.Dataset:
+        return compute_dataset(plan(*args, **kwargs))
+
+    vars(function).update(plan=plan, __signature__=signature.replace(return_annotation=xr.Dataset))
+    return function
+
+
+def compute_dataset(plan: Plan) -> xr.Dataset:
+    threads = _thread_count(plan.threads)
+    _refuse_if_too_large(plan)
+    values = plan.allocate(tuple(plan.sizes.values()))
+    fill, regions = partial(_fill, plan, values), list(_regions(plan))
+    if threads == 1 or len(regions) == 1:
+        for region in regions:
+            fill(region)
+    else:
+        # A pool a call: no thread outlives it, so a later fork is safe.
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(fill, regions))
+    return plan.dataset(values)
+
+
+def _thread_count(requested: Any) -> int:
+    name = "threads"
+    if requested is None and (text := os.environ.get(THREADS_VARIABLE, "").strip()):
+        name, requested = THREADS_VARIABLE, int(text) if text.isdecimal() else text
+    if requested is None:
+        return available_cores()
+    return int(read_number(name, requested, Domain(1, with_low=True, whole=True)))
+
+
+def _refuse_if_too_large(plan: Plan) -> None:
+    needed = plan.points * plan.bytes_per_point
+    if needed > _SMALL_BYTES and needed > (free := available_memory()):
+        raise InputError(
+            f"the results of {plan.points:.3g} points need {needed / 1e9:.3g} GB of memory, and "
+            f"{free / 1e9:.3g} GB is available. Write them to a store with rfr_sweep.run or "
+            "`rfr-sweep run`, or ask for fewer outputs."
+        )
+
+
+def _regions(plan: Plan) -> Iterator[Region]:
+    """Boxes that are whole along the shared dimensions, then along the last ones."""
+    points = _SECONDS_PER_BLOCK / plan.task.seconds_per_point(plan.inputs.variables)
+    shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
+    for dim in sorted(reversed(plan.sizes), key=lambda dim: dim not in shared):
+        room = (_MOST_SHARED_POINTS if dim in shared else points) // prod(steps.values())
+        steps[dim] = int(np.clip(room, 1, plan.sizes[dim]))
+    cuts = (
+        [slice(start, min(start + steps[dim], size)) for start in range(0, size, steps[dim])]
+        for dim, size in plan.sizes.items()
+    )
+    return product(*cuts)
+
+
+def _fill(plan: Plan, values: Arrays, region: Region) -> None:
+    views = {name: array[(*region, ...)] for name, array in values.items()}
+    if all(view.flags.c_contiguous for view in views.values()):
+        plan.compute(region, views)
+        return
+    for name, part in plan.compute(region).items():
+        views[name][...] = part

@@ -1,0 +1,137 @@
+"""Checking the numeric arguments of a call, and giving each its dimensions."""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.errors import ArgumentError, InputError
+from rfr_sweep.variables import INPUTS, Domain
+
+Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray
+
+_EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Checked inputs in their standard order, and the coordinates that DataArrays brought."""
+
+    variables: Mapping[str, xr.Variable]
+    coords: Mapping[str, xr.Variable] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The lattice's dimensions: the users' own first, as they come, then the standard ones."""
+        found = {str(d): n for v in self.variables.values() for d, n in v.sizes.items()}
+        order = [d for d in found if d not in INPUTS] + [d for d in INPUTS if d in found]
+        return {dim: found[dim] for dim in order}
+
+
+def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> Inputs:
+    """Check each input against its domain, or against the one that `domains` gives for it."""
+    given = _without_unused_alternatives(given)
+    variables = {
+        name: _variable(name, given[name], (domains or {}).get(name, INPUTS[name].domain))
+        for name in INPUTS
+        if name in given
+    }
+    _check_dimensions(variables)
+    return Inputs(variables, _carried_coords(given))
+
+
+def read_number(name: str, value: Any, domain: Domain) -> float:
+    """An option that is one number and no axis."""
+    numbers = _numbers(name, value, domain)
+    if numbers.ndim:
+        raise InputError(f"{name} must be one number, not {reprlib.repr(value)}")
+    return float(numbers)
+
+
+def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
+    for pair in _EITHER_OR:
+        if not set(pair) <= set(given):
+            continue
+        unused = [name for name in pair if given[name] is None]
+        if not unused:
+            values = " and ".join(f"{name} = {reprlib.repr(given[name])}" for name in pair)
+            raise InputError(f"give {pair[0]} or {pair[1]}, not both: got {values}")
+        if len(unused) == 2:
+            raise ArgumentError(f"{pair[0]} is missing: give {pair[0]} or {pair[1]}")
+        given = {name: value for name, value in given.items() if name not in unused}
+    return given
+
+
+def _variable(name: str, value: Any, domain: Domain) -> xr.Variable:
+    numbers = _numbers(name, value, domain)
+    if isinstance(value, xr.DataArray | xr.Variable):
+        return xr.Variable(value.dims, numbers, INPUTS[name].attrs)
+    if numbers.ndim > 1:
+        raise InputError(
+            f"{name} has shape {numbers.shape}: give a number, a 1-D sequence, "
+            "or an xarray.DataArray with named dimensions"
+        )
+    return xr.Variable((name,) * numbers.ndim, numbers, INPUTS[name].attrs)
+
+
+def _numbers(name: str, value: Any, domain: Domain) -> NDArray[Any]:
+    numbers = _as_floats(value)
+    if numbers is None:
+        raise InputError(f"{name} = {reprlib.repr(value)} is not a number in {domain}")
+    if numbers.size == 0:
+        raise InputError(f"{name} is empty: give at least one value in {domain}")
+    allowed = domain.contains(numbers)
+    if not allowed.all():
+        bad = float(numbers[~allowed].flat[0])
+        noiseless = name == "snr" and bad == np.inf
+        hint = "; for a noiseless target give f1 in place of snr, with tau = 0" if noiseless else ""
+        raise InputError(f"{name} = {bad!r} is outside its allowed range, {domain}{hint}")
+    numbers += 0.0  # -0.0 would carry its sign into divisions
+    return numbers.astype(np.int64) if domain.whole else numbers
+
+
+def _as_floats(value: Any) -> NDArray[np.float64] | None:
+    """A copy as float64, or None. NumPy alone would take True, "1" and None for numbers."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind not in "fiuO" or np.ma.is_masked(value):
+            return None
+        if array.dtype.kind == "O" and any(isinstance(x, str | bool | None) for x in array.flat):
+            return None
+        return np.array(array, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def _check_dimensions(variables: Mapping[str, xr.Variable]) -> None:
+    seen: dict[Any, tuple[str, int]] = {}
+    for name, variable in variables.items():
+        for dim, size in variable.sizes.items():
+            other, other_size = seen.setdefault(dim, (name, size))
+            if size != other_size:
+                raise InputError(
+                    f"dimension {dim!r} has length {other_size} in {other} and {size} in {name}"
+                )
+            if dim in variables and dim not in variables[dim].dims:
+                raise InputError(
+                    f"{name} has a dimension {dim!r}, but the input {dim} does not lie along it"
+                )
+
+
+def _carried_coords(given: Mapping[str, Any]) -> dict[str, xr.Variable]:
+    """The labels of the dimensions that DataArrays share. They must agree, as in xarray."""
+    arrays = [value for value in given.values() if isinstance(value, xr.DataArray)]
+    try:
+        xr.align(*arrays, join="exact", copy=False)
+    except ValueError as error:
+        raise InputError(f"the DataArrays' coordinates differ: {error}") from None
+    return {
+        str(dim): array[dim].variable
+        for array in arrays
+        for dim in array.dims
+        if dim in array.coords and dim not in given
+    }

@@ -1,0 +1,109 @@
+"""A checked call that has not been computed: everything about the result but its values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.api.inputs import Inputs
+from rfr_sweep.api.task import Arrays, Block, Task
+from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.variables import CONVENTIONS, OUTPUTS
+
+Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions
+
+
+@dataclass(frozen=True)
+class Plan:
+    """It holds the axes and no lattice, so it is small enough to send with every tile."""
+
+    task: Task
+    inputs: Inputs
+    outputs: tuple[str, ...]
+    device: str = "cpu"
+    threads: int | None = None  # for computing in memory; the engine has its own workers
+
+    @classmethod
+    def of(
+        cls,
+        task: Task,
+        inputs: Inputs,
+        outputs: Iterable[str] | None = None,
+        device: str = "cpu",
+        threads: int | None = None,
+    ) -> "Plan":
+        if device not in task.devices:
+            raise InputError(unknown_name(f"{task.name} device", device, task.devices))
+        return cls(task, inputs, task.choose_outputs(outputs), device, threads)
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return self.inputs.sizes
+
+    @property
+    def points(self) -> int:
+        return prod(self.sizes.values())
+
+    @property
+    def shared_dims(self) -> tuple[str, ...]:
+        """The dimensions along which only the task's shared axes vary."""
+        variables = self.inputs.variables.items()
+        unshared = {d for name, v in variables if name not in self.task.shared_axes for d in v.dims}
+        return tuple(dim for dim in self.sizes if dim not in unshared)
+
+    @property
+    def bytes_per_point(self) -> int:
+        return sum(
+            np.dtype(OUTPUTS[name].dtype).itemsize * prod(self.task.own_sizes(name).values())
+            for name in self.outputs
+        )
+
+    @property
+    def coords(self) -> dict[str, xr.Variable]:
+        variables = self.inputs.variables
+        return {**self.inputs.coords, **variables, **self.task.coords(variables)}
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return {"task": self.task.name, **self.task.attrs(), **CONVENTIONS}
+
+    def output_sizes(self, name: str) -> dict[str, int]:
+        return self.sizes | self.task.own_sizes(name)
+
+    def allocate(self, shape: tuple[int, ...]) -> dict[str, NDArray[Any]]:
+        """Unfilled arrays for the outputs of a box of points."""
+        return {
+            name: np.empty((*shape, *self.task.own_sizes(name).values()), OUTPUTS[name].dtype)
+            for name in self.outputs
+        }
+
+    def compute(self, region: Region, out: Arrays | None = None) -> Arrays:
+        """The outputs in `region`, written into `out` (C-contiguous arrays) if that is given."""
+        block = self._block(dict(zip(self.sizes, region, strict=True)))
+        out = self.allocate(block.shape) if out is None else out
+        self.task.compute(block, out, self.device)
+        return out
+
+    def dataset(self, values: Arrays) -> xr.Dataset:
+        variables = {
+            name: (tuple(self.output_sizes(name)), values[name], OUTPUTS[name].attrs)
+            for name in self.outputs
+        }
+        return xr.Dataset(variables, self.coords, self.attrs)
+
+    def _block(self, region: Mapping[str, slice]) -> Block:
+        inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
+        shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
+        return Block(inputs, shape, {dim: part.start for dim, part in region.items()})
+
+
+def _cut(variable: xr.Variable, region: Mapping[str, slice]) -> NDArray[Any]:
+    """The variable's part of the region, with a length-1 axis for each dimension it lacks."""
+    axes = [variable.dims.index(dim) for dim in region if dim in variable.dims]
+    index = tuple(part if dim in variable.dims else None for dim, part in region.items())
+    return variable.values.transpose(axes)[(*index, ...)]

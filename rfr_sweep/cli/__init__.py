@@ -1,0 +1,28 @@
+"""The ``rfr-sweep`` command. Each command imports its work late, so that --help is instant."""
+
+from typing import Any
+
+import click
+
+from rfr_sweep._version import __version__
+from rfr_sweep.errors import InputError, RunError
+
+
+class _Commands(click.Group):
+    """Turns the package's own errors into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, RunError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="rfr-sweep")
+def main() -> None:
+    """Optimal activation functions for random features regression, at billions of points.
+
+    Exit status 2 means bad input, and 1 a failed or unfinished run.
+    """

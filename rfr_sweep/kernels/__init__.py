@@ -1,0 +1,1 @@
+"""Loops over the functions of `theory`, and their compilation."""

@@ -1,0 +1,151 @@
+"""Every input and output, declared once: domain, dtype, long name and plot label."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from math import inf
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Phase(IntEnum):
+    """Where the minimum lies on its curve. The numbers are part of the store format."""
+
+    NOT_COMPUTED = 0
+    LINEAR = 1
+    NONLINEAR = 2
+    PURELY_NONLINEAR = 3
+    UNDEFINED = 4
+
+
+PHASE_NAMES = tuple(phase.name.lower() for phase in Phase)
+
+
+@dataclass(frozen=True)
+class Domain:
+    """An interval of the real line, or the whole numbers in it."""
+
+    low: float
+    high: float = inf
+    with_low: bool = False
+    with_high: bool = False
+    whole: bool = False
+
+    def contains(self, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+        above = values >= self.low if self.with_low else values > self.low
+        below = values <= self.high if self.with_high else values < self.high
+        return above & below & (values == np.floor(values)) if self.whole else above & below
+
+    def __str__(self) -> str:
+        opening, closing = "[" if self.with_low else "(", "]" if self.with_high else ")"
+        interval = f"{opening}{self.low:g}, {self.high:g}{closing}"
+        return f"the whole numbers in {interval}" if self.whole else interval
+
+
+POSITIVE = Domain(0)
+NON_NEGATIVE = Domain(0, with_low=True)
+POSITIVE_OR_INFINITE = Domain(0, with_high=True)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """`symbol` is plain text, and `tex` is the same for Matplotlib's mathtext."""
+
+    long_name: str
+    symbol: str
+    tex: str
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        return {"long_name": self.long_name}
+
+
+@dataclass(frozen=True)
+class Input(Variable):
+    domain: Domain = POSITIVE
+
+
+@dataclass(frozen=True)
+class Output(Variable):
+    dtype: str = "float64"
+
+
+@dataclass(frozen=True)
+class PhaseOutput(Output):
+    dtype: str = "int8"
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        flags = {"flag_values": list(map(int, Phase)), "flag_meanings": " ".join(PHASE_NAMES)}
+        return super().attrs | flags
+
+
+_INDEX = Domain(0, with_low=True, whole=True)
+
+# In the order of a Dataset's dimensions. Kernels see `activation` as an index into a list.
+INPUTS = {
+    "psi1": Input("width N/d", "ψ₁", r"$\psi_1$", POSITIVE_OR_INFINITE),
+    "ratio": Input("width over data N/n", "ψ₁/ψ₂", r"$\psi_1/\psi_2$", POSITIVE_OR_INFINITE),
+    "psi2": Input("amount of data n/d", "ψ₂", r"$\psi_2$", POSITIVE_OR_INFINITE),
+    "lam": Input("ridge", "λ", r"$\lambda$", NON_NEGATIVE),
+    "snr": Input("signal-to-noise ratio", "SNR", "SNR"),
+    "f1": Input("norm of the target's linear part", "F₁", "$F_1$"),
+    "tau": Input("standard deviation of the label noise", "τ", r"$\tau$", NON_NEGATIVE),
+    "f_star": Input("size of the target's non-linear part", "F★", r"$F_\star$", NON_NEGATIVE),
+    "alpha": Input("weight of the sensitivity", "α", r"$\alpha$", Domain(0, 1, True, True)),
+    "activation": Input("activation function", "σ", r"$\sigma$", _INDEX),
+    "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, whole=True)),
+    "repeat": Input("independent draw", "repeat", "repeat", _INDEX),
+}
+
+OUTPUTS = {
+    "phase": PhaseOutput("phase of the optimal activation", "phase", "phase"),
+    "objective": Output("objective (1 - alpha) E + alpha S", "O", "$O$"),
+    "test_error": Output("test error", "E", "$E$"),
+    "sensitivity": Output("sensitivity", "S", "$S$"),
+    "mu1": Output("linear coefficient of the activation", "μ₁", r"$\mu_1$"),
+    "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\star$"),
+    "t": Output("share of the linear signal that is fitted", "t", "$t$"),
+    "c": Output("degrees of freedom per dimension in the non-linear part", "c", "$c$"),
+    "linear_share": Output(
+        "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\star^2)$"
+    ),
+    "slope": Output("slope of the objective at the linear end", "dO/dt", "$dO/dt$"),
+    "curvature": Output("curvature of the objective at the optimum", "d²O/dt²", "$d^2O/dt^2$"),
+    "critical_t": Output("critical points of the objective", "t", "$t$"),
+    "x": Output("root variable of Wang and Bento", "x", "$x$"),
+    "train_error": Output("training error", "E_train", r"$E_\mathrm{train}$"),
+    "weight_norm": Output("squared norm of the weights", "‖a‖²", r"$\|a\|^2$"),
+    "gradient_norm": Output("mean squared gradient", "E‖∇f‖²", r"$\mathrm{E}\|\nabla f\|^2$"),
+    "d_mu1_sq": Output("derivative in mu1^2", "∂O/∂μ₁²", r"$\partial O/\partial\mu_1^2$"),
+    "d_mu_star_sq": Output(
+        "derivative in mu_star^2", "∂O/∂μ★²", r"$\partial O/\partial\mu_\star^2$"
+    ),
+    "d_lam": Output("derivative in the ridge", "∂O/∂λ", r"$\partial O/\partial\lambda$"),
+    "bias": Output("bias factor of the test error", "B", "$B$"),
+    "variance_term": Output("variance factor of the test error", "V", "$V$"),
+    "excess": Output("objective above the optimum of equal variance", "O − O*", "$O-O^*$"),
+    "best_lam": Output("best ridge", "λ*", r"$\lambda^*$"),
+    "alpha_l": Output("alpha of zero slope at t = 0", "α_L", r"$\alpha_L$"),
+    "alpha_c": Output("alpha at which the two ends tie", "α_C", r"$\alpha_C$"),
+    "alpha_r": Output("alpha of zero slope at the linear end", "α_R", r"$\alpha_R$"),
+    "beta1": Output("max(psi1, psi2) above which O is convex", "β₁", r"$\beta_1$"),
+    "beta2": Output("max(psi1, psi2) of zero curvature at t = 0", "β₂", r"$\beta_2$"),
+    "beta3": Output("max(psi1, psi2) of zero curvature at the linear end", "β₃", r"$\beta_3$"),
+}
+
+CONVENTIONS = {
+    "ridge_convention": (
+        "The weights a minimise (1/n) sum_j (y_j - f(x_j))^2 + (N lam / d) |a|^2, "
+        "and lam = 0 is the limit from above."
+    ),
+    "sensitivity_convention": (
+        "The sensitivity is |E_x grad f(x)|^2. The test error is E (f(x) - f*(x))^2, without "
+        "the label noise. The objective is (1 - alpha) test_error + alpha sensitivity."
+    ),
+    "linear_convention": (
+        "At lam = 0 the phase 'linear' is the limit lam -> 0 first and mu_star -> 0 second. "
+        "Where min(psi1, psi2) > 1, an exactly linear activation does better than that limit."
+    ),
+}
