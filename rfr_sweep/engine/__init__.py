@@ -1,0 +1,1 @@
+"""Specs, tiles, stores and clusters: the only place that schedules or writes."""
