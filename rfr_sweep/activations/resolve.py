@@ -1,0 +1,72 @@
+"""Reading the `activation` argument of a call or a spec."""
+
+import reprlib
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rfr_sweep.activations.activation import Activation
+from rfr_sweep.errors import InputError, unknown_name
+
+_One: TypeAlias = str | Activation | Callable[[Any], Any] | Mapping[str, Any]
+ActivationLike: TypeAlias = _One | Iterable[_One]
+
+_KEYS = ("mu1", "mu_star", "mu0", "name")
+
+
+def is_single(value: Any) -> bool:
+    """Whether `value` stands for one activation, and not for a list of them."""
+    if isinstance(value, str | bytes | Mapping) or callable(value):
+        return True
+    return not isinstance(value, Iterable) or getattr(value, "ndim", None) == 0
+
+
+def resolve_activations(value: ActivationLike) -> tuple[Activation, ...]:
+    """A name, an Activation, a function, a table of moments or a list of them, as Activations.
+
+    A name that is taken gets a number, so that each can be selected by its label.
+
+    >>> [each.name for each in resolve_activations(["ReLU", {"mu1": 1, "mu_star": 0}, abs, abs])]
+    ['relu', 'mu1=1, mu_star=0', 'abs', 'abs (2)']
+    """
+    if isinstance(value, Set):
+        raise InputError("activation is a set, which has no order: give a list")
+    items: Any = [value] if is_single(value) else value
+    found: dict[str, Activation] = {}
+    for activation in map(_resolve_one, items):
+        name, copies = activation.name, 1
+        while name in found:
+            copies += 1
+            name = f"{activation.name} ({copies})"
+        found[name] = replace(activation, name=name)
+    if not found:
+        raise InputError("activation is empty: give at least one")
+    return tuple(found.values())
+
+
+def _resolve_one(value: Any) -> Activation:
+    if getattr(value, "ndim", None) == 0:  # a label that comes from a Dataset
+        value = np.asarray(value).item()
+    if isinstance(value, Activation):
+        return value
+    if isinstance(value, str):
+        return Activation.named(value)
+    if isinstance(value, Mapping):
+        return _from_table(value)
+    if callable(value):
+        return Activation.from_function(value)
+    raise InputError(
+        f"activation = {reprlib.repr(value)} is not a name, an Activation, a function or a "
+        "table of mu1 and mu_star"
+    )
+
+
+def _from_table(table: Mapping[str, Any]) -> Activation:
+    for key in table:
+        if key not in _KEYS:
+            raise InputError(unknown_name("activation key", key, _KEYS))
+    if missing := [key for key in ("mu1", "mu_star") if key not in table]:
+        raise InputError(f"the activation {dict(table)} lacks {' and '.join(missing)}")
+    return Activation(**table)

@@ -1,0 +1,150 @@
+"""The activation of least derivative with given moments: Theorems 7 and 8 of Wang and Bento."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rfr_sweep.activations.moments import Floats, read_moments
+from rfr_sweep.errors import InputError
+
+_LEAST_CORNER = 1e-6  # below it a clipped line is a step, and its moments cancel
+_LAST_CORNER = 37.0  # beyond it the normal tail underflows
+
+
+class Formula(ABC):
+    """A function on arrays that prints as its formula, to six digits."""
+
+    @abstractmethod
+    def __call__(self, x: ArrayLike) -> Floats: ...
+
+    @abstractmethod
+    def _terms(self) -> dict[str, float]:
+        """The coefficient of each term. The constant's term is empty."""
+
+    @property
+    def formula(self) -> str:
+        terms = [_product(factor, term) for term, factor in self._terms().items() if factor]
+        return " + ".join(terms).replace("+ -", "- ") or "0"
+
+    def __repr__(self) -> str:
+        return self.formula
+
+
+@dataclass(frozen=True, repr=False)
+class Quadratic(Formula):
+    constant: float
+    slope: float
+    curvature: float
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        x = np.asarray(x, dtype=np.float64)
+        return self.constant + self.slope * x + self.curvature * (x * x - 1)
+
+    def _terms(self) -> dict[str, float]:
+        return {"": self.constant, "x": self.slope, "(x**2 - 1)": self.curvature}
+
+
+@dataclass(frozen=True, repr=False)
+class SaturatedLinear(Formula):
+    constant: float
+    slope: float
+    corner: float
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        x = np.asarray(x, dtype=np.float64)
+        return self.constant + self.slope * np.clip(x, -self.corner, self.corner)
+
+    def _terms(self) -> dict[str, float]:
+        return {"": self.constant, f"clip(x, {-self.corner:.6g}, {self.corner:.6g})": self.slope}
+
+
+@dataclass(frozen=True, repr=False)
+class ShiftedRelu(Formula):
+    constant: float
+    slope: float
+    corner: float
+
+    def __call__(self, x: ArrayLike) -> Floats:
+        x = np.asarray(x, dtype=np.float64)
+        return self.constant + self.slope * np.maximum(x - self.corner, 0)
+
+    def _terms(self) -> dict[str, float]:
+        return {"": self.constant, f"max(x - {self.corner:.6g}, 0)": self.slope}
+
+
+def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> Formula:
+    """The function with these moments whose derivative has the least norm.
+
+    For `norm=2`, the least √Eσ′², it is a quadratic. For `norm=1`, the least E|σ′|, any monotone
+    function will do. It is then a saturated line where μ₁²/μ★² > 2/(π − 2), and else a shifted
+    ReLU. The result acts on arrays, and its `formula` is also its printed form.
+
+    >>> simplest_activation(mu1=1, mu_star=0.5)
+    x + 0.353553*(x**2 - 1)
+    >>> simplest_activation(mu1=1, mu_star=0.5, norm=1).formula
+    '2.47836*clip(x, -0.52943, 0.52943)'
+    >>> simplest_activation(mu1=1, mu_star=1, norm=1).formula
+    '-0.601964 + 3.89049*max(x - 0.652506, 0)'
+    >>> simplest_activation(mu1=2, mu_star=0, mu0=1)([0, 1])
+    array([1., 3.])
+    """
+    mu0, mu1, mu_star = read_moments(mu0, mu1, mu_star)
+    if np.ndim(norm) or isinstance(norm, bool) or norm not in (1, 2):
+        raise InputError(f"norm must be 1 or 2, not {norm!r}")
+    if norm == 2 or mu_star == 0:
+        return Quadratic(mu0, mu1, mu_star / math.sqrt(2))
+    if abs(mu1) * _relu_nonlinearity(_LAST_CORNER) < mu_star:
+        raise InputError(
+            f"no activation with mu1 = {mu1:g} and mu_star = {mu_star:g} has the least E|σ′|: "
+            "at mu1 = 0 it can be made as small as one likes, but not 0. Use norm=2."
+        )
+    wanted = mu_star / abs(mu1)
+    if wanted < _clip_nonlinearity(_LEAST_CORNER):
+        corner = _last_corner_where(lambda q: _clip_nonlinearity(q) > wanted)
+        return SaturatedLinear(mu0, mu1 / math.erf(corner / math.sqrt(2)), corner)
+    corner = _last_corner_where(lambda q: _relu_nonlinearity(q) < wanted)
+    tail, mean, _ = _relu_moments(corner)
+    return ShiftedRelu(mu0 - mu1 * (mean / tail), mu1 / tail, corner)
+
+
+def _relu_moments(q: float) -> tuple[float, float, float]:
+    """P(Z > q), which is also μ₁, and the mean and mean square of max(Z − q, 0)."""
+    tail = math.erfc(q / math.sqrt(2)) / 2
+    mean = math.exp(-q * q / 2) / math.sqrt(2 * math.pi) - q * tail
+    return tail, mean, tail - q * mean
+
+
+def _relu_nonlinearity(q: float) -> float:
+    """μ★/μ₁ of max(x − q, 0), which grows with q."""
+    tail, mean, square = _relu_moments(q)
+    return math.sqrt(square - mean * mean - tail * tail) / tail
+
+
+def _clip_nonlinearity(q: float) -> float:
+    """μ★/μ₁ of clip(x, −q, q), which falls with q. It is x less two mirrored, shifted ReLUs."""
+    tail, _, square = _relu_moments(q)
+    inside = math.erf(q / math.sqrt(2))
+    if q < 1e-2:  # the general form loses a factor of q² to cancellation
+        core = math.sqrt(2 / math.pi) * q**3 * (1 / 3 - q * q / 10 + q**4 / 56)  # E[Z²; |Z| < q]
+        return math.sqrt(core + 2 * q * q * tail - inside * inside) / inside
+    return math.sqrt(2 * square - 4 * tail * tail) / inside
+
+
+def _last_corner_where(holds: Callable[[float], bool]) -> float:
+    """Bisection to the last bit. Importing SciPy's root finders takes a thousand times longer."""
+    low, high = _LEAST_CORNER, _LAST_CORNER
+    while low < (middle := (low + high) / 2) < high:
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low
+
+
+def _product(factor: float, term: str) -> str:
+    number = f"{factor:.6g}"
+    if not term:
+        return number
+    return number[:-1] + term if number in ("1", "-1") else f"{number}*{term}"
