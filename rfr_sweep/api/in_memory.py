@@ -53,6 +53,7 @@ def computed(planner: Callable[P, Plan]) -> Callable[P, xr.Dataset]:
 def compute_dataset(plan: Plan) -> xr.Dataset:
     threads = _thread_count(plan.threads)
     _refuse_if_too_large(plan)
+    threads = _threads_that_fit(plan, threads)
     values = plan.allocate(tuple(plan.sizes.values()))
     fill, regions = partial(_fill, plan, values), list(_regions(plan))
     if threads == 1 or len(regions) == 1:
@@ -82,6 +83,20 @@ def _refuse_if_too_large(plan: Plan) -> None:
             f"{free / 1e9:.3g} GB is available. Write them to a store with rfr_sweep.run or "
             "`rfr-sweep run`, or ask for fewer outputs."
         )
+
+
+def _threads_that_fit(plan: Plan, threads: int) -> int:
+    """Each thread needs the task's scratch memory, such as one simulated model."""
+    needed = plan.task.scratch_bytes(plan.inputs.variables)
+    if needed <= _SMALL_BYTES:
+        return threads
+    free = available_memory() - plan.points * plan.bytes_per_point
+    if needed > free:
+        raise InputError(
+            f"the largest point of this {plan.task.name} call needs {needed / 1e9:.3g} GB of "
+            f"memory, and {free / 1e9:.3g} GB is available"
+        )
+    return min(threads, free // needed)
 
 
 def _regions(plan: Plan) -> Iterator[Region]:
