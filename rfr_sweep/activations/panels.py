@@ -39,7 +39,7 @@ def _lobatto() -> _Rule:
     to_coefficients = np.linalg.inv(legendre.legvander(nodes, _DEGREE))
     to_slopes = legendre.legvander(nodes, _DEGREE - 1) @ legendre.legder(to_coefficients)
     weights = 1 / (_DEGREE * (_DEGREE + 1) * top(nodes) ** 2)
-    return _Rule((nodes + 1) / 2, weights, to_coefficients[-3:].T, 2 * to_slopes.T)
+    return _Rule((nodes + 1) / 2, weights, to_coefficients[-3:].T, np.asarray(2 * to_slopes.T))
 
 
 def root_density(x: Floats) -> Floats:

@@ -46,7 +46,7 @@ class ActivationTask(Task):
         index = inputs["activation"]
 
         def column(key: str, dtype: type, attrs: dict[str, Any]) -> xr.Variable:
-            values = np.array([getattr(a, key) for a in self.activations], dtype)
+            values: Any = np.array([getattr(a, key) for a in self.activations], dtype)
             return xr.Variable(index.dims, values[index.values, ...], attrs)
 
         return {

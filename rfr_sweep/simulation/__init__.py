@@ -1,0 +1,1 @@
+"""Finite random features models, trained and measured. Nothing here knows the theory."""

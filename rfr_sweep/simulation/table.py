@@ -1,0 +1,133 @@
+"""Reading and checking the user's arrays."""
+
+import hashlib
+import os
+import reprlib
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rfr_sweep.errors import InputError, RunError
+
+Data: TypeAlias = str | os.PathLike[str] | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+
+_KEYS = ("X", "y", "X_test", "y_test")
+_LARGEST_VALUE = 1e100
+_LOADING = Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Checked rows in their own dtype. The last `n_set_aside` came as a test set."""
+
+    x: NDArray[Any]
+    y: NDArray[Any]
+    n_set_aside: int
+
+    def digest(self) -> str:
+        """Of the numbers, so that a file which is saved again, or moved, is the same data."""
+        digest = hashlib.sha256(f"{self.x.shape} {self.n_set_aside}".encode())
+        for array in (self.x, self.y):
+            for start in range(0, len(array), 1024):
+                digest.update(np.ascontiguousarray(array[start : start + 1024], "<f8").data)
+        return digest.hexdigest()
+
+
+def read_table(data: Data) -> Table:
+    if isinstance(data, str | os.PathLike):
+        return _from_arrays(_read_npz(Path(data).expanduser()))
+    if isinstance(data, Mapping):
+        return _from_arrays(data)
+    if isinstance(data, tuple | list) and len(data) in (2, 4):
+        return _from_arrays(dict(zip(_KEYS, data, strict=False)))
+    raise InputError(
+        "data must be (X, y), (X, y, X_test, y_test) or the path of an .npz file with those "
+        f"arrays, not {reprlib.repr(data)}"
+    )
+
+
+def reread_table(path: Path, digest: str) -> Table:
+    """The file as it was when the run was planned. A worker reads it once for all its threads."""
+    with _LOADING:
+        return _cached_table(path, digest)
+
+
+@lru_cache(maxsize=1)
+def _cached_table(path: Path, digest: str) -> Table:
+    table = read_table(path)
+    if table.digest() != digest:
+        raise RunError(f"{path} has changed since the run began")
+    return table
+
+
+def _read_npz(path: Path) -> dict[str, NDArray[Any]]:
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            _check_keys(archive.files)
+            return {key: archive[key] for key in _KEYS if key in archive}
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except OSError as error:
+        raise InputError(f"cannot read the data file {path}: {error.strerror or error}") from None
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        is_pickle = "allow_pickle" in str(error)
+        reason = "it holds Python objects, which are never unpickled" if is_pickle else error
+        raise InputError(f"{path} is not an .npz file of numeric arrays: {reason}") from None
+
+
+def _check_keys(keys: Sequence[str]) -> None:
+    needed = _KEYS if set(keys) & set(_KEYS[2:]) else _KEYS[:2]
+    if missing := [key for key in needed if key not in keys]:
+        found = ", ".join(map(str, keys)) or "nothing"
+        raise InputError(f"the data lacks {' and '.join(missing)}; it holds {found}")
+
+
+def _from_arrays(arrays: Mapping[str, Any]) -> Table:
+    _check_keys(list(arrays))
+    x, y = _rows(arrays, "X", "y")
+    if "X_test" not in arrays:
+        return Table(x, y, 0)
+    x_test, y_test = _rows(arrays, "X_test", "y_test")
+    if x_test.shape[1] != x.shape[1]:
+        raise InputError(f"X has {x.shape[1]} columns, but X_test has {x_test.shape[1]}")
+    return Table(np.concatenate([x, x_test]), np.concatenate([y, y_test]), len(x_test))
+
+
+def _rows(arrays: Mapping[str, Any], x_name: str, y_name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    x, y = _numbers(x_name, arrays[x_name]), _numbers(y_name, arrays[y_name])
+    if x.ndim != 2 or not x.size:
+        raise InputError(f"{x_name} has shape {x.shape}, but it must be rows × columns, not empty")
+    if y.shape not in ((len(x),), (len(x), 1)):
+        raise InputError(
+            f"{y_name} has shape {y.shape}, but it must hold one number for each of the "
+            f"{len(x)} rows of {x_name}"
+        )
+    return x, y.reshape(-1)
+
+
+def _numbers(name: str, value: Any) -> NDArray[Any]:
+    if np.ma.is_masked(value):
+        raise InputError(f"{name} has masked values: drop or fill them")
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":  # a DataFrame of mixed numeric types
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a dense array of real numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.dtype.kind == "f" and not (usable := np.abs(array) < np.float64(_LARGEST_VALUE)).all():
+        place = np.unravel_index(np.argmin(usable), array.shape)
+        raise InputError(
+            f"{name}[{', '.join(map(str, place))}] is {array[place]}: drop or fill every value "
+            f"that is NaN, infinite or above {_LARGEST_VALUE:g} ({np.sum(~usable)} in {name})"
+        )
+    return array
