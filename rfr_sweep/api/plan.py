@@ -1,7 +1,7 @@
 """A checked call that has not been computed: everything about the result but its values."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -20,13 +20,14 @@ Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a 
 
 @dataclass(frozen=True)
 class Plan:
-    """It holds the axes and no lattice, so it is small enough to send with every tile."""
+    """It holds the axes and no lattice, so it is small."""
 
     task: Task
     inputs: Inputs
     outputs: tuple[str, ...]
     device: str = "cpu"
     threads: int | None = None  # for computing in memory; the engine has its own workers
+    origin: Mapping[str, int] = field(default_factory=dict)  # of a part, in its whole lattice
 
     @classmethod
     def of(
@@ -89,6 +90,15 @@ class Plan:
         self.task.compute(block, out, self.device)
         return out
 
+    def part(self, region: Region) -> "Plan":
+        """The plan of `region` alone, which gives the same values and carries less of each axis."""
+        cuts = dict(zip(self.sizes, region, strict=True))
+        variables = {
+            name: v.isel(cuts, missing_dims="ignore") if v.ndim else v
+            for name, v in self.inputs.variables.items()
+        }
+        return replace(self, inputs=Inputs(variables), origin=self._offsets(cuts))
+
     def dataset(self, values: Arrays) -> xr.Dataset:
         variables = {
             name: (tuple(self.output_sizes(name)), values[name], OUTPUTS[name].attrs)
@@ -99,7 +109,10 @@ class Plan:
     def _block(self, region: Mapping[str, slice]) -> Block:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
-        return Block(inputs, shape, {dim: part.start for dim, part in region.items()})
+        return Block(inputs, shape, self._offsets(region))
+
+    def _offsets(self, region: Mapping[str, slice]) -> dict[str, int]:
+        return {dim: self.origin.get(dim, 0) + part.start for dim, part in region.items()}
 
 
 def _cut(variable: xr.Variable, region: Mapping[str, slice]) -> NDArray[Any]:
