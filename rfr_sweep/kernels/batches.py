@@ -1,0 +1,109 @@
+"""Cutting a table of points into batches that fill the lanes.
+
+Kernels see a table with a row for each curve and a column for each setting on it. A lattice has
+long rows that all have the same settings. Scattered points have rows of one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.kernels.lanes import LANES, Lanes
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.risk import Weights
+from rfr_sweep.theory.setting import Setting, setting_of
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.int64]
+
+
+class Settings(NamedTuple):
+    """Flat arrays of one row of the table, which then serves all, or of every row."""
+
+    signal: Floats
+    is_snr: bool
+    tau: Floats
+    f_star: Floats
+    alpha: Floats
+    columns: int
+
+
+class Batch(NamedTuple):
+    """Several whole rows, or a part of one. `first` indexes the kernel's list of rows."""
+
+    first: int
+    height: int
+    column: int
+    width: int
+
+
+class Run(NamedTuple):
+    """Lanes that are neighbours in the flat table too."""
+
+    lane: int
+    point: int
+    length: int
+
+
+@inlined
+def blank_setting() -> Setting:
+    return Setting(Weights(0.0, 0.0), 0.0, 0.0)
+
+
+@inlined
+def setting_at(settings: Settings, row: int, column: int) -> Setting:
+    i = column if len(settings.alpha) == settings.columns else row * settings.columns + column
+    return setting_of(
+        settings.signal[i], settings.is_snr, settings.tau[i], settings.f_star[i], settings.alpha[i]
+    )
+
+
+@inlined
+def _batch_at(first: int, column: int, rows: int, columns: int) -> Batch:
+    height = min(max(LANES // columns, 1), rows - first)
+    return Batch(first, height, column, min(columns - column, LANES))
+
+
+@inlined
+def first_batch(rows: Rows, columns: int) -> Batch:
+    return _batch_at(np.int64(0), np.int64(0), len(rows), columns)
+
+
+@inlined
+def next_batch(batch: Batch, rows: Rows, columns: int) -> Batch:
+    """After the last batch comes one of height 0."""
+    row_is_done = batch.column + batch.width == columns
+    first = batch.first + batch.height if row_is_done else batch.first
+    return _batch_at(first, 0 if row_is_done else batch.column + batch.width, len(rows), columns)
+
+
+@inlined
+def run_count(batch: Batch, rows: Rows) -> int:
+    adjacent = rows[batch.first + batch.height - 1] - rows[batch.first] == batch.height - 1
+    return 1 if adjacent else batch.height
+
+
+@inlined
+def run_at(batch: Batch, rows: Rows, columns: int, index: int) -> Run:
+    length = batch.width * (batch.height if run_count(batch, rows) == 1 else 1)
+    return Run(index * batch.width, rows[batch.first + index] * columns + batch.column, length)
+
+
+@inlined
+def _load_run(lanes: Lanes[Setting], settings: Settings, run: Run) -> None:
+    part = slice(run.point, run.point + run.length)
+    signal, tau = settings.signal[part], settings.tau[part]
+    f_star, alpha = settings.f_star[part], settings.alpha[part]
+    for i in range(run.length):
+        lanes[run.lane + i] = setting_of(signal[i], settings.is_snr, tau[i], f_star[i], alpha[i])
+
+
+@called
+def load_settings(lanes: Lanes[Setting], settings: Settings, batch: Batch, rows: Rows) -> None:
+    if len(settings.alpha) != settings.columns:
+        for index in range(run_count(batch, rows)):
+            _load_run(lanes, settings, run_at(batch, rows, settings.columns, index))
+    elif batch.first == 0 or batch.width != settings.columns:  # else the lanes hold them already
+        for index in range(batch.height):
+            _load_run(lanes, settings, Run(index * batch.width, batch.column, batch.width))

@@ -1,0 +1,84 @@
+"""From inputs that broadcast in any way to the table of curves and settings that kernels see."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.kernels.batches import Floats, Settings
+
+Arrays = Mapping[str, NDArray[Any]]
+
+SETTING_INPUTS = ("snr", "f1", "tau", "f_star", "alpha")
+
+
+def psi1_of(inputs: Arrays) -> Floats:
+    return inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
+
+
+def varying_axes(arrays: Iterable[NDArray[Any]]) -> set[int]:
+    return {axis for array in arrays for axis, size in enumerate(array.shape) if size > 1}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows run over every axis along which the curve changes, and columns over the others."""
+
+    shape: tuple[int, ...]
+    row_axes: tuple[int, ...]
+    column_axes: tuple[int, ...]
+
+    @classmethod
+    def of(cls, inputs: Arrays) -> "Layout":
+        shape = np.broadcast_shapes(*(array.shape for array in inputs.values()))
+        rows = varying_axes(array for name, array in inputs.items() if name not in SETTING_INPUTS)
+        return cls(shape, tuple(sorted(rows)), tuple(i for i in range(len(shape)) if i not in rows))
+
+    @property
+    def columns(self) -> int:
+        return prod(self.shape[axis] for axis in self.column_axes)
+
+    def per_row(self, array: NDArray[Any] | float) -> Floats:
+        return self._flat(array, self.row_axes)
+
+    def per_column(self, array: NDArray[Any]) -> Floats:
+        return self._flat(array, self.column_axes)
+
+    def settings(self, inputs: Arrays) -> Settings:
+        is_snr = "snr" in inputs
+        arrays = [inputs[name] for name in ("snr" if is_snr else "f1", "tau", "f_star", "alpha")]
+        same_in_all_rows = varying_axes(arrays).isdisjoint(self.row_axes)
+        axes = self.column_axes if same_in_all_rows else self.row_axes + self.column_axes
+        signal, tau, f_star, alpha = (self._flat(array, axes) for array in arrays)
+        return Settings(signal, is_snr, tau, f_star, alpha, self.columns)
+
+    @contextmanager
+    def flat(self, out: Arrays) -> Iterator[Arrays]:
+        """`out` as flat arrays in the table's order. They are views wherever the orders agree."""
+        views = {name: self._in_table_order(array) for name, array in out.items()}
+        copies = {
+            name: np.empty(v.shape, v.dtype) for name, v in views.items() if not v.flags.carray
+        }
+        yield {name: array.reshape(-1) for name, array in (views | copies).items()}
+        for name, copy in copies.items():
+            views[name][...] = copy
+
+    def _in_table_order(self, array: NDArray[Any]) -> NDArray[Any]:
+        own_axes = range(len(self.shape), array.ndim)
+        return array.transpose(*self.row_axes, *self.column_axes, *own_axes)
+
+    def _flat(self, array: NDArray[Any] | float, axes: tuple[int, ...]) -> Floats:
+        shape = tuple(size if axis in axes else 1 for axis, size in enumerate(self.shape))
+        full = np.asarray(array, np.float64)
+        full = full if full.shape == shape else np.broadcast_to(full, shape)
+        # Numba would compile again for a read-only array.
+        return np.require(self._in_table_order(full), requirements="CW").reshape(-1)
+
+
+def wanted(fields: Iterable[str], flat: Arrays) -> list[NDArray[Any]]:
+    """The arrays for a kernel's outputs, with an empty one for each that is not wanted."""
+    return [flat.get(name, np.empty(0, "i1" if name == "phase" else "f8")) for name in fields]

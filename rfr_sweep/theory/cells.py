@@ -1,0 +1,145 @@
+"""Counting and locating the roots of O′ in a cell of a curve, from its values at five nodes.
+
+Cells run from the linear end towards t = 0, and grow in proportion to their distance from the
+nearest singularity. So O′ is close to a quartic in each, however thin the layer at the end is.
+The margins for the interpolation error are estimates and no proof; docs/theory.md has the method.
+"""
+
+from math import sqrt
+from typing import NamedTuple, TypeAlias
+
+from rfr_sweep.theory.curve import Curve, slopes_at
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.limits import ROUNDING
+from rfr_sweep.theory.optimum import Position
+from rfr_sweep.theory.risk import Factors, Weights, objective_of
+
+Five: TypeAlias = tuple[float, float, float, float, float]
+NodeFactors: TypeAlias = tuple[Factors, Factors, Factors, Factors, Factors]
+
+_GROWTH = 0.4
+_WIDEST = 0.26  # of the whole curve
+_COS_45 = sqrt(0.5)
+NODES = (0.0, (1 - _COS_45) / 2, 0.5, (1 + _COS_45) / 2, 1.0)  # Chebyshev's extreme points
+_JUST_RISING = 1e-280
+
+
+class Span(NamedTuple):
+    """A stretch of a curve. `start` is nearer the linear end."""
+
+    start: Position
+    stop: Position
+
+
+class Cell(NamedTuple):
+    """A span, the stretched O′ at its nodes, and a bound on the error of their quartic."""
+
+    span: Span
+    values: Five
+    error: float
+
+
+@inlined
+def span_from(start: Position, t_end: float, layer: float) -> Span:
+    width = min(_GROWTH * (start.y + layer), _WIDEST * t_end)
+    if not width < start.t:
+        return Span(start, Position(0.0, t_end))
+    width = min(width, start.t / 2)  # leaves no sliver
+    return Span(start, Position(start.t - width, start.y + width))
+
+
+@inlined
+def between(span: Span, x: float) -> Position:
+    (t0, y0), (t1, y1) = span
+    return Position((1 - x) * t0 + x * t1, (1 - x) * y0 + x * y1)
+
+
+@inlined
+def stretched_slopes(curve: Curve, layer: float, position: Position) -> Factors:
+    """The slopes times the distance from the singularity: the same roots, and less curvature.
+
+    An end whose slope is zero within rounding is a local minimum, so ends lean that way.
+    """
+    stretch, at_origin = position.y + layer, position.t == 0
+    lean = stretch * (ROUNDING if at_origin else -ROUNDING if position.y == 0 else 0.0)
+    lift = _JUST_RISING if at_origin else 0.0
+    b, v, sb, sv = slopes_at(curve, position)
+    return Factors(
+        stretch * b + lean * abs(b) + lift,
+        stretch * v + lean * abs(v),
+        stretch * sb + lean * abs(sb) + lift,
+        stretch * sv + lean * abs(sv),
+    )
+
+
+@inlined
+def chebyshev(values: Five) -> Five:
+    """The coefficients of the quartic through the values, in T₀(z) … T₄(z) with z = 1 − 2x."""
+    f0, f1, f2, f3, f4 = values
+    ends, inner = (f0 + f4) / 2, f1 + f3
+    ends_odd, inner_odd = (f0 - f4) / 4, (f1 - f3) * (_COS_45 / 2)
+    return (
+        (ends + f2 + inner) / 4,
+        ends_odd + inner_odd,
+        (ends - f2) / 2,
+        ends_odd - inner_odd,
+        (ends + f2 - inner) / 4,
+    )
+
+
+@inlined
+def _roughness(values: Five) -> tuple[float, float]:
+    _, _, a2, a3, a4 = chebyshev(values)
+    # The coefficients fall about tenfold a degree. a₃ stands in where a₄ happens to vanish.
+    error = 0.5 * abs(a4) + 0.03 * abs(a3)
+    return error, 8 * abs(a2) + 16 * abs(a3) + 32 * abs(a4) + 16 * error
+
+
+@inlined
+def roughness(nodes: NodeFactors) -> tuple[Factors, Factors]:
+    """For each factor, bounds on the quartic's error and on how far d/dx strays from the chord's.
+
+    No weight is negative, so weighing the bounds gives bounds for any objective.
+    """
+    n0, n1, n2, n3, n4 = nodes
+    b = _roughness((n0[0], n1[0], n2[0], n3[0], n4[0]))
+    v = _roughness((n0[1], n1[1], n2[1], n3[1], n4[1]))
+    sb = _roughness((n0[2], n1[2], n2[2], n3[2], n4[2]))
+    sv = _roughness((n0[3], n1[3], n2[3], n3[3], n4[3]))
+    return Factors(b[0], v[0], sb[0], sv[0]), Factors(b[1], v[1], sb[1], sv[1])
+
+
+@inlined
+def cell_of(span: Span, nodes: NodeFactors, errors: Factors, weights: Weights) -> Cell:
+    values = (
+        objective_of(nodes[0], weights),
+        objective_of(nodes[1], weights),
+        objective_of(nodes[2], weights),
+        objective_of(nodes[3], weights),
+        objective_of(nodes[4], weights),
+    )
+    return Cell(span, values, objective_of(errors, weights))
+
+
+@inlined
+def brackets_minimum(at_start: float, at_stop: float) -> bool:
+    return (at_start > 0) & (at_stop <= 0)
+
+
+@inlined
+def may_hide_roots(at_start: float, at_stop: float, stray: float) -> bool:
+    """The quick test. If it is false, O′ is monotone in the cell or cannot reach zero there."""
+    return abs(at_start) + abs(at_stop) < stray
+
+
+@inlined
+def needs_halving(cell: Cell) -> bool:
+    """The sharp test: the quartic's Bernstein coefficients neither keep a sign nor are monotone."""
+    b0, b4, error = cell.values[0], cell.values[4], cell.error
+    a0, a1, a2, a3, a4 = chebyshev(cell.values)
+    even, odd = a0 - a2 - 7 * a4, (a1 - 7 * a3) / 2
+    b1, b2, b3 = even + odd, a0 - (5 / 3) * a2 + (35 / 3) * a4, even - odd
+    near_zero = (min(b0, b1, b2, b3, b4) < error) & (max(b0, b1, b2, b3, b4) > -error)
+    d0, d1, d2, d3 = b1 - b0, b2 - b1, b3 - b2, b4 - b3
+    may_turn = (min(d0, d1, d2, d3) < 4 * error) & (max(d0, d1, d2, d3) > -4 * error)
+    return near_zero & may_turn

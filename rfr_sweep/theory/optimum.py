@@ -1,0 +1,82 @@
+"""Candidates for the minimum on a curve, and which of two wins."""
+
+from math import inf
+from typing import NamedTuple
+
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.limits import ROUNDING, limit
+from rfr_sweep.theory.risk import Factors, State, Weights, error_of, objective_of, sensitivity_of
+from rfr_sweep.variables import Phase
+
+_LINEAR, _NONLINEAR = int(Phase.LINEAR), int(Phase.NONLINEAR)
+_PURELY_NONLINEAR, _UNDEFINED = int(Phase.PURELY_NONLINEAR), int(Phase.UNDEFINED)
+
+
+class Position(NamedTuple):
+    """A place on a curve. Both distances are carried, since either may be tiny."""
+
+    t: float
+    y: float  # from the linear end
+
+
+class Shape(NamedTuple):
+    """An activation, per unit of variance, or per unit of λ where the scale is free."""
+
+    mu1_sq: float
+    mu_star_sq: float
+
+
+class Candidate(NamedTuple):
+    """A local minimum. Its risks are in units of F₁², less the constant from F★."""
+
+    position: Position
+    shape: Shape
+    objective: float
+    error: float
+    sensitivity: float
+
+
+@inlined
+def no_candidate() -> Candidate:
+    return Candidate(Position(0.0, inf), Shape(0.0, 0.0), inf, inf, inf)
+
+
+@inlined
+def moved(position: Position, dt: float) -> Position:
+    return Position(position.t + dt, position.y - dt)
+
+
+@inlined
+def unit_shape(position: Position, state: State) -> Shape:
+    nonlinear = 0.0 if position.y == 0 else state.c * state.s
+    total = state.t + nonlinear
+    return Shape(state.t / total, nonlinear / total)
+
+
+@inlined
+def candidate_of(position: Position, shape: Shape, factors: Factors, weights: Weights) -> Candidate:
+    at_end = position.y == 0
+    return Candidate(
+        position,
+        shape,
+        limit(objective_of(factors, weights), at_end),
+        limit(error_of(factors, weights), at_end),
+        limit(sensitivity_of(factors, weights), at_end),
+    )
+
+
+@inlined
+def better(one: Candidate, other: Candidate) -> Candidate:
+    """The lower objective wins, and a tie goes to the larger t."""
+    handicap = 1 + ROUNDING if other.position.y < one.position.y else 1 - ROUNDING
+    return other if other.objective < one.objective * handicap else one
+
+
+@inlined
+def phase_of(winner: Candidate) -> int:
+    """μ★² is exactly 0 for a winner on the line c = 0, and for no other."""
+    if not winner.objective < inf:
+        return _UNDEFINED
+    if winner.shape.mu_star_sq == 0:
+        return _LINEAR
+    return _PURELY_NONLINEAR if winner.position.t == 0 else _NONLINEAR

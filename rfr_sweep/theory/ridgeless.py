@@ -1,0 +1,208 @@
+"""The curve c = ψ − t of λ = 0, and the minimum on it (Theorem 9).
+
+The slope O′ is concave and then convex. So there are at most two local minima, and Newton's
+method from each end runs monotonically into that side's one, or shows that there is none.
+"""
+
+from math import nan, sqrt
+from typing import NamedTuple
+
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.limits import INFINITESIMAL, ROUNDING
+from rfr_sweep.theory.optimum import Candidate, Position, candidate_of, moved, unit_shape
+from rfr_sweep.theory.risk import State, Weights, Widths, margins, risk_factors, widths_of
+
+MOST_STEPS = 200
+_LAST_STEP = 1e-7  # convergence is quadratic, so about 1e-14 is left after such a step
+
+
+class Ridgeless(NamedTuple):
+    widths: Widths
+    psi: float  # NaN at the interpolation threshold, which makes every result NaN
+    t_end: float
+    s_end: float
+    c_end: float
+    pole: float  # √ψ, where h = ψ − t² vanishes
+    pole_distance: float  # from the linear end
+    per_delta: float  # 1/|ψ₁ − ψ₂|
+    psi2_per_delta: float
+
+
+class Quintic(NamedTuple):
+    """The coefficients, none negative, of
+
+    h² O′/2 = alpha · t (c² + s h) + noise · t − fit · s c + h² (push − pull − bend · t).
+    """
+
+    alpha: float
+    noise: float
+    fit: float
+    push: float
+    pull: float
+    bend: float
+
+
+class Problem(NamedTuple):
+    """W″/2 = near_pole/(√ψ − t)³ + far_pole/(√ψ + t)³."""
+
+    quintic: Quintic
+    near_pole: float
+    far_pole: float
+    y_start: float  # of the search from the linear end
+
+
+class Search(NamedTuple):
+    position: Position
+    pending: int  # 1 until it has converged
+
+
+@inlined
+def ridgeless_curve(psi1: float, psi2: float) -> Ridgeless:
+    widths = widths_of(psi1, psi2)
+    psi = nan if psi1 == psi2 else min(psi1, psi2)
+    t_end = 1.0 if psi > 1 else psi
+    s_end, c_end = 1 - t_end + INFINITESIMAL, psi - t_end + INFINITESIMAL * t_end
+    pole, psi2_per_delta = sqrt(psi), widths.u1 / abs(widths.gap)
+    return Ridgeless(
+        widths, psi, t_end, s_end, c_end, pole, (c_end + t_end * s_end) / (pole + t_end),
+        psi2_per_delta * widths.u2, psi2_per_delta,
+    )  # fmt: skip
+
+
+@inlined
+def ridgeless_state(curve: Ridgeless, position: Position) -> State:
+    a, b = margins(curve.widths, 0.0, curve.psi * abs(curve.widths.gap))
+    return State(position.t, curve.s_end + position.y, curve.c_end + position.y, a, b)
+
+
+@inlined
+def quintic_of(curve: Ridgeless, weights: Weights) -> Quintic:
+    nu, alpha = weights
+    psi_if_over = curve.psi if curve.widths.gap > 0 else 0.0
+    bend = alpha * curve.per_delta
+    push, pull = bend * (1 + nu) / 2, (1 - alpha) * curve.psi2_per_delta / 2
+    return Quintic(alpha, nu * psi_if_over, (1 - alpha) * psi_if_over, push, pull, bend)
+
+
+@inlined
+def slope_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float, float, float]:
+    """The positive and the negative part of h² O′/2, and h."""
+    t, s, c, _, _ = ridgeless_state(curve, position)
+    h = c + t * s
+    up = t * (q.alpha * (c * c + s * h) + q.noise) + h * h * q.push
+    return up, q.fit * s * c + h * h * (q.pull + q.bend * t), h
+
+
+@inlined
+def rise_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float, float]:
+    """The positive and the negative part of O(t) − O(0)."""
+    t, s, c, _, _ = ridgeless_state(curve, position)
+    per_psi_h = 1 / (curve.psi * (c + t * s))
+    up = t * (q.alpha * curve.psi * (c + s) + q.noise) * per_psi_h + 2 * q.push
+    down = q.fit * (curve.psi * s + c) * per_psi_h + 2 * q.pull + q.bend * t
+    return t * up, t * down
+
+
+@inlined
+def pole_weights(curve: Ridgeless, weights: Weights) -> tuple[float, float]:
+    p, q = (1.0, weights.nu) if curve.widths.gap > 0 else (weights.alpha, 0.0)
+    # |√ψ − 1| without cancellation, and exactly 0 at ψ = 1
+    below = curve.pole_distance if curve.psi > 1 else (1 - curve.psi) / (1 + curve.pole)
+    above = 1 + curve.pole
+    return curve.pole * (p * below * below + q) / 2, curve.pole * (p * above * above + q) / 2
+
+
+@inlined
+def _clear_of_pole(curve: Ridgeless, q: Quintic) -> float:
+    """A y up to which the noise keeps O′ positive. Newton's method only creeps away from a pole."""
+    most_down = q.fit + curve.psi * (q.pull + q.bend)
+    h = sqrt(q.noise * curve.psi * curve.t_end / (2 * most_down))
+    y = (h - (curve.c_end + curve.t_end * curve.s_end)) / 2
+    return min(y, curve.t_end / 2) if y > 0 else 0.0
+
+
+@inlined
+def problem_of(curve: Ridgeless, weights: Weights) -> Problem:
+    quintic = quintic_of(curve, weights)
+    near_pole, far_pole = pole_weights(curve, weights)
+    return Problem(quintic, near_pole, far_pole, _clear_of_pole(curve, quintic))
+
+
+@inlined
+def curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> float:
+    """h³ O″/2."""
+    near, far = curve.pole_distance + position.y, curve.pole + position.t
+    near_cubed, far_cubed = near * near * near, far * far * far
+    poles = problem.near_pole * far_cubed + problem.far_pole * near_cubed
+    return poles - problem.quintic.bend * near_cubed * far_cubed
+
+
+@inlined
+def from_left(curve: Ridgeless) -> Search:
+    return Search(Position(0.0, curve.t_end), int(curve.psi > 0))
+
+
+@inlined
+def from_right(curve: Ridgeless, problem: Problem) -> Search:
+    return Search(Position(curve.t_end - problem.y_start, problem.y_start), 1)
+
+
+@inlined
+def advanced(curve: Ridgeless, problem: Problem, search: Search) -> Search:
+    """One step downhill. If this side proves to have no minimum, go on from the other end."""
+    here = search.position
+    up, down, h = slope_terms(curve, problem.quintic, here)
+    rising, falling = up > down * (1 + ROUNDING), down > up * (1 + ROUNDING)
+    curvature = curvature_term(curve, problem, here)
+    step = (down - up) * h / curvature
+    there = moved(here, step)
+    moves = (search.pending != 0) & ((rising & (here.t > 0)) | (falling & (here.y > 0)))
+    lands = (curvature > 0) & (there.t > 0) & (there.y > problem.y_start)
+    if not moves:
+        return Search(here, 0)
+    if lands:
+        return Search(there, int(abs(step) > _LAST_STEP * min(there.t, there.y)))
+    return from_left(curve) if rising else from_right(curve, problem)
+
+
+@inlined
+def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
+    """The search for a second minimum. It is already over where O is surely convex."""
+    nearest, farthest = curve.pole * curve.psi, (curve.pole + curve.t_end) ** 3
+    least_poles = problem.near_pole * farthest + problem.far_pole * nearest
+    if found.y > 0 and least_poles < problem.quintic.bend * nearest * farthest:
+        return from_right(curve, problem)
+    return Search(found, 0)
+
+
+@inlined
+def lower_of(curve: Ridgeless, problem: Problem, left: Position, right: Position) -> Position:
+    """A tie goes to the larger t."""
+    left_up, left_down = rise_terms(curve, problem.quintic, left)
+    right_up, right_down = rise_terms(curve, problem.quintic, right)
+    return right if right_up + left_down <= (left_up + right_down) * (1 + ROUNDING) else left
+
+
+@inlined
+def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) -> Candidate:
+    position = position if curve.psi > 0 else Position(nan, nan)
+    state = ridgeless_state(curve, position)
+    factors = risk_factors(curve.widths, state)
+    return candidate_of(position, unit_shape(position, state), factors, weights)
+
+
+@called
+def _descend(curve: Ridgeless, problem: Problem, search: Search) -> Position:
+    for _ in range(MOST_STEPS):
+        if not search.pending:
+            break
+        search = advanced(curve, problem, search)
+    return search.position
+
+
+@called
+def ridgeless_minimum(curve: Ridgeless, weights: Weights) -> Candidate:
+    problem = problem_of(curve, weights)
+    left = _descend(curve, problem, from_left(curve))
+    right = _descend(curve, problem, rival_search(curve, problem, left))
+    return ridgeless_candidate(curve, weights, lower_of(curve, problem, left, right))

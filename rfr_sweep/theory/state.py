@@ -1,0 +1,93 @@
+"""The state equation: the quartic in w that gives the state of an activation and a ridge.
+
+It is solved as  near(w) + g(w)/ψ = 1,  where near = min(a, b) follows from a b = λ w and from
+|a − b| = g |u₂ − u₁|. Each step replaces near(w), which is concave, by its tangent and solves the
+rest exactly. So the steps rise to the root from below, and t may saturate in a single one.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.limits import bounded_ridge
+from rfr_sweep.theory.risk import State, Widths, margins, widths_of
+
+MOST_STEPS = 40
+_LAST_STEP = 1e-8  # convergence is quadratic, so the error after such a step is below rounding
+
+
+class Model(NamedTuple):
+    """An activation of unit variance and a ridge, at given widths."""
+
+    widths: Widths
+    headroom: float  # 1 − 1/min(ψ₁, ψ₂)
+    mu1_sq: float
+    mu_star_sq: float
+    ridge: float
+
+
+class Estimate(NamedTuple):
+    w: float
+    pending: int  # 1 until it has converged
+
+
+@inlined
+def headroom_of(psi1: float, psi2: float) -> float:
+    psi = min(psi1, psi2)
+    return (psi - 1) / psi if psi < 2 else 1 - 1 / psi
+
+
+@inlined
+def model_of(psi1: float, psi2: float, mu1_sq: float, mu_star_sq: float, ridge: float) -> Model:
+    widths = widths_of(psi1, psi2)
+    return Model(widths, headroom_of(psi1, psi2), mu1_sq, mu_star_sq, bounded_ridge(ridge))
+
+
+@inlined
+def state_at(model: Model, w: float) -> State:
+    s = 1 / (1 + model.mu1_sq * w)
+    t, c, product = model.mu1_sq * w * s, model.mu_star_sq * w, model.ridge * w
+    difference = (t + c) * abs(model.widths.gap)
+    far = (difference + sqrt(difference * difference + 4 * product)) / 2
+    a, b = margins(model.widths, product / far, far)
+    return State(t, s, c, a, b)
+
+
+@inlined
+def _solve_with_line(model: Model, intercept: float, gradient: float) -> float:
+    """The w for which  intercept + gradient · w + g(w)/ψ = 1."""
+    growth = gradient + max(model.widths.u1, model.widths.u2) * model.mu_star_sq
+    square, constant = growth * model.mu1_sq, 1 - intercept
+    linear = growth - model.mu1_sq * (model.headroom - intercept)
+    half_sum = (abs(linear) + sqrt(linear * linear + 4 * square * constant)) / 2
+    return (constant if linear > 0 else half_sum) / (half_sum if linear > 0 else square)
+
+
+@inlined
+def first_estimate(model: Model) -> Estimate:
+    """Takes max(a, b) for 1, which is exact when a width is infinite."""
+    return Estimate(_solve_with_line(model, 0.0, model.ridge), 1)
+
+
+@inlined
+def improved(model: Model, estimate: Estimate) -> Estimate:
+    w, gap = estimate.w, abs(model.widths.gap)
+    t, s, c, a, b = state_at(model, w)
+    near = min(a, b)
+    share = near / (a + b)
+    intercept, rise = share * (near + gap * (c + t * s)), share * (near + gap * t * t)
+    better = _solve_with_line(model, intercept, rise / w)
+    if not estimate.pending:
+        return estimate
+    return Estimate(better, int(abs(better - w) > _LAST_STEP * w))
+
+
+@called
+def solve(model: Model) -> float:
+    """The root w."""
+    estimate = first_estimate(model)
+    for _ in range(MOST_STEPS):
+        estimate = improved(model, estimate)
+        if not estimate.pending:
+            break
+    return estimate.w
