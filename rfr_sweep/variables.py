@@ -92,7 +92,7 @@ INPUTS = {
     "snr": Input("signal-to-noise ratio", "SNR", "SNR"),
     "f1": Input("norm of the target's linear part", "F₁", "$F_1$"),
     "tau": Input("standard deviation of the label noise", "τ", r"$\tau$", NON_NEGATIVE),
-    "f_star": Input("size of the target's non-linear part", "F★", r"$F_\star$", NON_NEGATIVE),
+    "f_star": Input("size of the target's non-linear part", "F★", r"$F_\bigstar$", NON_NEGATIVE),
     "alpha": Input("weight of the sensitivity", "α", r"$\alpha$", Domain(0, 1, True, True)),
     "activation": Input("activation function", "σ", r"$\sigma$", _INDEX),
     "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, whole=True)),
@@ -105,11 +105,11 @@ OUTPUTS = {
     "test_error": Output("test error", "E", "$E$"),
     "sensitivity": Output("sensitivity", "S", "$S$"),
     "mu1": Output("linear coefficient of the activation", "μ₁", r"$\mu_1$"),
-    "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\star$"),
+    "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\bigstar$"),
     "t": Output("share of the linear signal that is fitted", "t", "$t$"),
     "c": Output("degrees of freedom per dimension in the non-linear part", "c", "$c$"),
     "linear_share": Output(
-        "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\star^2)$"
+        "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\bigstar^2)$"
     ),
     "slope": Output("slope of the objective at the linear end", "dO/dt", "$dO/dt$"),
     "curvature": Output("curvature of the objective at the optimum", "d²O/dt²", "$d^2O/dt^2$"),
@@ -120,7 +120,7 @@ OUTPUTS = {
     "gradient_norm": Output("mean squared gradient", "E‖∇f‖²", r"$\mathrm{E}\|\nabla f\|^2$"),
     "d_mu1_sq": Output("derivative in mu1^2", "∂O/∂μ₁²", r"$\partial O/\partial\mu_1^2$"),
     "d_mu_star_sq": Output(
-        "derivative in mu_star^2", "∂O/∂μ★²", r"$\partial O/\partial\mu_\star^2$"
+        "derivative in mu_star^2", "∂O/∂μ★²", r"$\partial O/\partial\mu_\bigstar^2$"
     ),
     "d_lam": Output("derivative in the ridge", "∂O/∂λ", r"$\partial O/\partial\lambda$"),
     "bias": Output("bias factor of the test error", "B", "$B$"),
