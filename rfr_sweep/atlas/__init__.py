@@ -1,0 +1,1 @@
+"""Pictures and tables of a Dataset: phase boundaries, figures, the PDF and the HTML page."""

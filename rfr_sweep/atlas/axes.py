@@ -1,0 +1,175 @@
+"""Where the values of an input lie along the edge of a picture, and how they are written."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+LOG_ATTRIBUTE = "logarithmic"
+GAP = -1  # the slot between a band and the rest of its axis
+
+_BAND_WIDTH, _GAP_WIDTH = 0.07, 0.02  # as shares of the rest of the axis
+_FEW_VALUES = 5  # up to here every value has a tick of its own
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def is_numeric(coordinate: xr.DataArray) -> bool:
+    """False for names, and for counters such as `repeat`, whose spacing means nothing."""
+    return coordinate.dtype.kind in "fiu" and coordinate.name not in ("repeat", "root", "node")
+
+
+def is_logarithmic(values: NDArray[Any]) -> bool:
+    """Whether ascending `values` are more evenly spaced on a log scale than on a linear one."""
+    finite = values[np.isfinite(values)]
+    positive = finite[finite > 0]
+    if positive.size < 2 or finite[0] < 0:
+        return False
+    linear, log = (np.diff(v).max() / np.diff(v).mean() for v in (finite, np.log(positive)))
+    return bool(positive[-1] >= 10 * positive[0] if np.isclose(linear, log) else log < linear)
+
+
+def format_number(value: float, digits: int = 3) -> str:
+    """A number as it is written in print.
+
+    >>> [format_number(v) for v in (0.25, 1500, 1e-9, 2.5e-5, float("inf"))]
+    ['0.25', '1500', '10⁻⁹', '2.5×10⁻⁵', '∞']
+    """
+    if np.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if value == 0 or 1e-3 <= abs(value) < 1e4 or np.isnan(value):
+        whole_digits = len(str(int(abs(np.nan_to_num(value)))))
+        return f"{value:.{max(digits, whole_digits)}g}".replace("-", "−")
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    factor = "" if float(mantissa) == 1 else f"{float(mantissa):.{digits}g}×".replace("-", "−")
+    return f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+
+
+def value_labels(coordinate: xr.DataArray) -> list[str]:
+    """A label for each value, with as many digits as it takes to tell neighbours apart."""
+    values = np.ravel(coordinate.values)
+    if values.dtype.kind != "f":
+        return [str(value) for value in values]
+    for digits in range(3 if values.size > 1 else 6, 18):
+        labels = [format_number(value, digits) for value in values]
+        if all(one != other for one, other in pairwise(labels)):
+            break
+    return labels
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An ascending axis. ∞, and 0 on a log scale, are drawn in bands set apart from the rest.
+
+    Places are in the plot's own units. A band gets a place beyond the end, and a tick to name it.
+    """
+
+    coordinate: xr.DataArray
+    values: Floats  # indices, if the axis is not numeric
+    log: bool
+
+    @classmethod
+    def of(cls, coordinate: xr.DataArray) -> Self:
+        values = coordinate.values if is_numeric(coordinate) else np.arange(coordinate.size)
+        values = np.ravel(values).astype(np.float64)
+        log = coordinate.attrs.get(LOG_ATTRIBUTE, False) and np.any(
+            (values > 0) & (values < np.inf)
+        )
+        return cls(coordinate, values, bool(log))
+
+    @property
+    def name(self) -> str:
+        return str(self.coordinate.name)
+
+    @cached_property
+    def banded(self) -> NDArray[np.bool_]:
+        return np.isinf(self.values) | ((self.values == 0) & self.log)
+
+    def scaled(self, places: ArrayLike) -> Floats:
+        """Places in units that are proportional to distance on the page."""
+        return np.log10(places) if self.log else np.asarray(places, float)
+
+    def unscaled(self, distances: ArrayLike) -> Floats:
+        return np.power(10.0, distances) if self.log else np.asarray(distances, float)
+
+    @cached_property
+    def _inner_edges(self) -> Floats:
+        centres = self.scaled(self.values[~self.banded])
+        if centres.size < 2:
+            return centres.sum() + np.array([-0.5, 0.5])[: centres.size + 1]
+        middles = (centres[1:] + centres[:-1]) / 2
+        return np.r_[2 * centres[0] - middles[0], middles, 2 * centres[-1] - middles[-1]]
+
+    @cached_property
+    def edges(self) -> Floats:
+        """The borders of the slots, as places."""
+        inner = self._inner_edges
+        span = inner[-1] - inner[0] or 1.0
+        band = span * (_GAP_WIDTH + np.array([0, _BAND_WIDTH]))
+        below = inner[0] - band[::-1] if self._has_zero_band else []
+        above = inner[-1] + band if np.isinf(self.values[-1]) else []
+        return self.unscaled(np.r_[below, inner, above])
+
+    @cached_property
+    def slots(self) -> NDArray[np.intp]:
+        """The index of the value between each two edges, or GAP."""
+        below = [0, GAP] if self._has_zero_band else []
+        above = [GAP, self.values.size - 1] if np.isinf(self.values[-1]) else []
+        return np.r_[below, np.flatnonzero(~self.banded), above].astype(np.intp)
+
+    @property
+    def _has_zero_band(self) -> bool:
+        return self.log and self.values[0] == 0
+
+    def place(self, values: ArrayLike) -> Floats:
+        """Where `values` are drawn. One between a band and the rest falls in the gap."""
+        values, edges = np.asarray(values, float), self.scaled(self.edges)
+        places = np.clip(values, *self.unscaled(self._inner_edges[[0, -1]]))
+        if self._has_zero_band:
+            places = np.where(values == 0, self.unscaled(edges[:2].mean()), places)
+        return np.where(np.isinf(values), self.unscaled(edges[-2:].mean()), places)
+
+    def ticks(self, most: int) -> tuple[Floats, list[str]]:
+        """The places and labels of about `most` ticks."""
+        if self.values.size <= _FEW_VALUES or not is_numeric(self.coordinate):
+            step = -(-self.values.size // max(most, _FEW_VALUES))
+            values, labels = self.values[::step], value_labels(self.coordinate)[::step]
+        else:
+            inner = self.values[~self.banded]
+            rounds = _round_values(inner[0], inner[-1], self.log, most)
+            values = np.sort(np.r_[rounds, self.values[self.banded]])
+            labels = value_labels(xr.DataArray(values))
+        places = self.place(values)
+        keep = self._uncrowded(values, places, most)
+        return places[keep], [labels[index] for index in keep]
+
+    def _uncrowded(self, values: Floats, places: Floats, most: int) -> list[int]:
+        """The ticks that leave each other room. Those of the bands come first."""
+        distances, kept = self.scaled(places), list[int]()
+        room = np.ptp(self.scaled(self.edges)) / (1.6 * max(most, _FEW_VALUES))
+        for index in np.argsort(~np.isin(values, self.values[self.banded]), kind="stable"):
+            if np.all(np.abs(distances[kept] - distances[index]) >= room):
+                kept.append(int(index))
+        return sorted(kept)
+
+
+def _round_values(low: float, high: float, log: bool, most: int) -> Floats:
+    slack = 1e-9 * (high - low) if not log else 1e-9 * np.array([low, high])
+    first, last = np.array([low, high]) + slack * np.array([-1, 1])
+    if log and high >= 5 * low:
+        exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+        stride = int(np.ceil(np.log10(high / low) / most))
+        for mantissas in ([1, 2, 5], [1, 3], [1]):
+            values = np.outer(10.0 ** exponents[exponents % stride == 0], mantissas).ravel()
+            values = values[(values >= first) & (values <= last)]
+            if values.size <= most:
+                break
+        return values
+    values = np.asarray(MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    return values[(values >= first) & (values <= last)]

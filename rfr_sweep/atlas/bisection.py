@@ -1,0 +1,153 @@
+"""Finding where the optimum changes along one input, on many lines of a lattice at once.
+
+A bracket is halved while its ends differ in phase or lie far apart on the curve of candidates. Both
+halves may qualify, so several transitions between two cells are all found. A steep but continuous
+change drops out as its brackets narrow, and a jump never does.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas.axes import Axis, Floats
+from rfr_sweep.atlas.optimum import solve
+from rfr_sweep.variables import INPUTS, Phase
+
+Indices = NDArray[np.intp]
+States = NDArray[np.float64]  # along the first axis: the phase, t over its range, the linear share
+
+LARGE_JUMP = 0.02  # the least that is reported inside a phase, in the units of States
+_TOLERANCE = 1e-11  # relative width of a finished bracket
+_PROBE = 1e3  # a continuous change is this much larger over a bracket that is this much wider
+_NOISE = 1e-13
+_NUDGE = 1e-13  # relative step off the interpolation threshold, far inside any bracket
+
+# A coarse axis is scanned more finely, so that a thin phase between two like cells is not missed.
+_FEWEST_STEPS = 64
+_LARGEST_RATIO = 1.5
+_TAIL = 4.0 ** np.arange(1, 27)  # towards 0 and ∞. A transition beyond it is put at the limit.
+
+
+def scan_points(axis: Axis) -> Floats:
+    """The axis's values, with more between them where they are far apart."""
+    inner = axis.values[~axis.banded]
+    span = np.ptp(axis.scaled(inner)) if inner.size else 0.0
+    points = [axis.values]
+    for low, high in pairwise(inner):
+        ends = axis.scaled([low, high])
+        by_ratio = np.log(high / low) / np.log(_LARGEST_RATIO) if axis.log else 0
+        steps = int(np.ceil(max(_FEWEST_STEPS * np.ptp(ends) / span, by_ratio) - 1e-6))
+        points.append(axis.unscaled(np.linspace(ends[0], ends[1], steps + 1)[1:-1]))
+    scan = np.unique(np.concatenate(points))
+    finite = scan[(scan > 0) & (scan < np.inf)]
+    if finite.size and scan[0] == 0:
+        scan = np.union1d(scan, finite[0] / _TAIL)
+    if finite.size and scan[-1] == np.inf:
+        scan = np.union1d(scan, finite[-1] * _TAIL)
+    return scan
+
+
+def states(points: Mapping[str, xr.Variable], variance: float | str) -> xr.Variable:
+    """The optimum at `points`, along a first dimension "state"."""
+    best = solve(points, variance, ("phase", "t", "linear_share")).variables
+    psi1 = points["psi1"] if "psi1" in points else points["ratio"] * points["psi2"]
+    t_range = psi1.where(psi1 < points["psi2"], points["psi2"]).clip(max=1)
+    parts = [best["phase"], best["t"] / t_range, best["linear_share"]]
+    return xr.Variable(("state", *best["t"].dims), np.stack([part.values for part in parts]))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines along the input `along`. Each other input is a number, or an array with one a line."""
+
+    along: str
+    others: Mapping[str, NDArray[Any]]
+    variance: float | str
+
+    def inputs(self, line: Indices, values: Floats) -> dict[str, NDArray[Any]]:
+        others = {name: v[line] if v.ndim else v for name, v in self.others.items()}
+        return others | {self.along: values}
+
+    def at(self, line: Indices, values: Floats) -> States:
+        """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
+        found = self._solve(line, values)
+        undefined = found[0] == Phase.UNDEFINED
+        found[:, undefined] = self._solve(line[undefined], values[undefined] * (1 - _NUDGE))
+        return found
+
+    def _solve(self, line: Indices, values: Floats) -> States:
+        if line.size == 0:
+            return np.empty((3, 0))
+        points = {
+            n: xr.Variable(["point"] * v.ndim, v) for n, v in self.inputs(line, values).items()
+        }
+        return states(points, self.variance).values
+
+
+@dataclass(frozen=True)
+class Brackets:
+    """Intervals on Lines, with the states at their ends. The last axis counts the intervals."""
+
+    line: Indices
+    step: Indices  # the index of the lattice's cell below
+    low: Floats
+    high: Floats
+    below: States
+    above: States
+
+    def __getitem__(self, which: NDArray[Any]) -> "Brackets":
+        return Brackets(*(getattr(self, field.name)[..., which] for field in fields(self)))
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts], -1) for f in fields(cls)))
+
+    @property
+    def open_ended(self) -> NDArray[np.bool_]:
+        return (self.low == 0) | (self.high == np.inf)
+
+
+def distance(one: States, other: States) -> Floats:
+    return np.fmax(np.abs(one[1] - other[1]), np.abs(one[2] - other[2]))
+
+
+def may_hold_transition(below: States, above: States) -> NDArray[np.bool_]:
+    return (below[0] != above[0]) | (distance(below, above) > LARGE_JUMP)
+
+
+def narrowed(lines: Lines, brackets: Brackets) -> Brackets:
+    """The finished brackets, in order along each line."""
+    finished = []
+    while True:
+        done = brackets.open_ended | (brackets.high - brackets.low <= _TOLERANCE * brackets.low)
+        finished.append(brackets[done])
+        if done.all():
+            found = Brackets.joined(finished)
+            return found[np.lexsort((found.low, found.line))]
+        brackets = _halved(lines, brackets[~done])
+
+
+def _halved(lines: Lines, wide: Brackets) -> Brackets:
+    middle = wide.low + (wide.high - wide.low) / 2
+    state = lines.at(wide.line, middle)
+    halves = [
+        Brackets(wide.line, wide.step, wide.low, middle, wide.below, state),
+        Brackets(wide.line, wide.step, middle, wide.high, state, wide.above),
+    ]
+    return Brackets.joined([half[may_hold_transition(half.below, half.above)] for half in halves])
+
+
+def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
+    """Whether the change across each bracket is about as large as across a much wider one.
+
+    No threshold on the change itself would do: next to t = 1 a jump is only of the order of λ.
+    """
+    factor = np.where(narrow.open_ended, _PROBE, 1 + _PROBE * _TOLERANCE)
+    high = np.minimum(narrow.high * factor, INPUTS[lines.along].domain.high)
+    wide = distance(lines.at(narrow.line, narrow.low / factor), lines.at(narrow.line, high))
+    return distance(narrow.below, narrow.above) > wide / 2 + _NOISE

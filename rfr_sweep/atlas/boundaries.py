@@ -1,0 +1,171 @@
+"""The table of transitions between neighbouring cells of a lattice."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas import bisection
+from rfr_sweep.atlas.axes import Axis, Floats
+from rfr_sweep.atlas.bisection import Brackets, Lines, States
+from rfr_sweep.atlas.lattice import Picks, axis_name, inputs, prepared, sizes
+from rfr_sweep.atlas.optimum import evidence, require_phases, status
+from rfr_sweep.atlas.reading import Track, chunk_sizes, read, silently
+from rfr_sweep.errors import InputError
+from rfr_sweep.variables import PHASE_NAMES, Phase
+
+DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]
+STEP = "step"  # an internal column: the index of the cell below the transition
+
+_POINTS_PER_BLOCK = 2**21
+_BISECTIONS_PER_LINE = 100  # about three transitions of 32 steps
+
+
+def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd.DataFrame:
+    """Locate every transition between neighbouring cells along `x`, and along `y` if it is given.
+
+    Each is found by bisection with the kernels, to better than 1e-9 relative, whatever the grid's
+    spacing. A row has every input at the transition, the axis that it lies `along`, `phase_below`,
+    `phase_above`, and its `kind`: "continuous", or "jump" where the optimum jumps, which it can
+    inside a phase too. Cells that are undefined or not computed are left out.
+
+    >>> import rfr_sweep as rfr
+    >>> found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))
+    >>> found[["psi1", "phase_below", "phase_above", "kind"]].round(9)
+       psi1 phase_below phase_above        kind
+    0   5.0      linear   nonlinear  continuous
+    """
+    dataset = prepared(dataset)
+    require_phases(dataset)
+    axes = list(dict.fromkeys(axis_name(dataset, name) for name in (x, y) if name is not None))
+    for name in axes:
+        _check_crossable(dataset, name)
+    return transition_table(dataset, axes)[columns(dataset)]
+
+
+def _check_crossable(dataset: xr.Dataset, name: str) -> None:
+    if name not in dataset.dims:
+        varying = ", ".join(sizes(dataset)) or "none"
+        raise InputError(f"{name} is fixed in this dataset. The axes to cross are: {varying}")
+    if not crossable(dataset, name):
+        raise InputError(f"cannot bisect along {name}: it must be one input, varying on its own")
+
+
+def crossable(dataset: xr.Dataset, name: str) -> bool:
+    return [key for key, variable in inputs(dataset).items() if name in variable.dims] == [name]
+
+
+def columns(dataset: xr.Dataset) -> list[str]:
+    return [*inputs(dataset), *DESCRIPTION]
+
+
+def transition_table(dataset: xr.Dataset, axes: Sequence[str]) -> pd.DataFrame:
+    """All of `transitions` in one table."""
+    tables = list(transitions(dataset, axes, {}))
+    if not tables:
+        return pd.DataFrame(columns=[*columns(dataset), STEP])
+    return pd.concat(tables, ignore_index=True)
+
+
+def transitions(
+    dataset: xr.Dataset, axes: Sequence[str], picks: Picks, track: Track = silently
+) -> Iterator[pd.DataFrame]:
+    """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
+    scans = {name: bisection.scan_points(Axis.of(dataset[name])) for name in axes}
+    blocks = [(a, block) for a in axes for block in _blocks(dataset, a, scans[a].size, picks)]
+    witnesses = dataset[evidence(dataset)]
+    for name, block in track(blocks, "Boundaries"):
+        cells = read(witnesses, block)
+        usable = ~status(cells).isin([Phase.NOT_COMPUTED, Phase.UNDEFINED])
+        if usable.any():
+            yield _transitions_along(name, scans[name], cells, usable)
+
+
+def search_cost(dataset: xr.Dataset, axes: Sequence[str], picks: Picks) -> int:
+    """About how many points `transitions` will solve."""
+    counts = sizes(dataset) | {dim: index.size for dim, index in picks.items()}
+    return sum(
+        prod(count for dim, count in counts.items() if dim != name)
+        * (bisection.scan_points(Axis.of(dataset[name])).size + _BISECTIONS_PER_LINE)
+        for name in axes
+    )
+
+
+def _blocks(dataset: xr.Dataset, along: str, scanned: int, picks: Picks) -> list[Picks]:
+    """Groups of whole lines: whole chunks, grown along the last axes, whose points share work."""
+    chunks, room, groups = chunk_sizes(dataset), max(_POINTS_PER_BLOCK // scanned, 1), {}
+    across = [dim for dim in sizes(dataset) if dim != along]
+    room = max(room // prod(min(chunks[dim], dataset.sizes[dim]) for dim in across), 1)
+    for dim in reversed(across):
+        index = picks.get(dim, np.arange(dataset.sizes[dim]))
+        length = min(room * chunks[dim], index.size, max(_POINTS_PER_BLOCK // scanned, 1))
+        groups[dim] = np.split(index, range(length, index.size, length))
+        room = max(room // -(-length // chunks[dim]), 1)
+    return [
+        dict(zip(across, block, strict=True)) for block in product(*(groups[dim] for dim in across))
+    ]
+
+
+def _transitions_along(
+    name: str, scan: Floats, cells: xr.Dataset, usable: xr.DataArray
+) -> pd.DataFrame:
+    given, variance = inputs(cells), cells.attrs["variance"]
+    across = {dim: size for dim, size in sizes(cells).items() if dim != name}
+    others = {
+        key: variable.set_dims(across).values.ravel() if variable.ndim else variable.values
+        for key, variable in given.items()
+        if key != name
+    }
+    lines = Lines(name, others, variance)
+    # The stored t is not used. It may be float32 or absent, and solving is as fast as reading.
+    scanned = bisection.states(given | {name: xr.Variable(name, scan)}, variance)
+    states = scanned.set_dims({"state": 3, **across, name: scan.size}).values
+    states = _off_threshold(lines, scan, states.reshape(3, -1, scan.size))
+    on_line = usable.transpose(*across, name).values.reshape(-1, cells.sizes[name])
+    wide = _first_brackets(scan, states, given[name].values, on_line)
+    table = _table(lines, bisection.narrowed(lines, wide), given[name].values)
+    return table[[*columns(cells), STEP]]
+
+
+def _first_brackets(
+    scan: Floats, states: States, cells: Floats, usable: NDArray[np.bool_]
+) -> Brackets:
+    steps = np.searchsorted(cells, scan[:-1], side="right") - 1
+    searched = (usable[:, 1:] & usable[:, :-1])[:, steps]
+    below, above = states[..., :-1], states[..., 1:]
+    line, node = np.nonzero(searched & bisection.may_hold_transition(below, above))
+    ends = below[:, line, node], above[:, line, node]
+    return Brackets(line, steps[node], scan[node], scan[node + 1], *ends)
+
+
+def _off_threshold(lines: Lines, scan: Floats, states: States) -> States:
+    """A point that the scan added between two cells may lie exactly on ψ₁ = ψ₂."""
+    line, node = np.nonzero(states[0] == Phase.UNDEFINED)
+    if line.size:
+        states = states.copy()
+        states[:, line, node] = lines.at(line, scan[node])
+    return states
+
+
+def _table(lines: Lines, narrow: Brackets, cells: Floats) -> pd.DataFrame:
+    jumps = bisection.are_jumps(lines, narrow)
+    real = jumps | (narrow.below[0] != narrow.above[0])
+    narrow, jumps = narrow[real], jumps[real]
+    # A bracket that never left a cell holds a transition at that very value, such as λ = 0.
+    at_cell = [narrow.low == cells[narrow.step], narrow.high == cells[narrow.step + 1]]
+    values = np.select(at_cell, [narrow.low, narrow.high], (narrow.low + narrow.high) / 2)
+    phases = np.array(PHASE_NAMES)
+    return pd.DataFrame(
+        {
+            **lines.inputs(narrow.line, values),
+            "along": lines.along,
+            "phase_below": phases[narrow.below[0].astype(int)],
+            "phase_above": phases[narrow.above[0].astype(int)],
+            "kind": np.where(jumps, "jump", "continuous"),
+            STEP: narrow.step,
+        }
+    )

@@ -1,0 +1,183 @@
+"""The HTML page: one file that holds its data, its script and the plotting library."""
+
+import base64
+import json
+import zlib
+from html import escape
+from importlib.resources import files
+from math import prod
+from string import Template
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from numpy.typing import NDArray
+
+from rfr_sweep.activations import simplest_activation
+from rfr_sweep.atlas import style
+from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
+from rfr_sweep.atlas.cover import Section, thinning
+from rfr_sweep.atlas.lattice import Picks, fixed_inputs, names, sizes, spread, typical_index
+from rfr_sweep.atlas.layout import Layout, figure_variables, idle_axes
+from rfr_sweep.atlas.optimum import completed, has_phases, status
+from rfr_sweep.atlas.reading import Track, affordable, read
+from rfr_sweep.variables import Phase
+
+MOST_BYTES = 29 * 10**6
+
+_OF_AN_OPTIMUM = (
+    "phase",
+    "objective",
+    "test_error",
+    "sensitivity",
+    "mu1",
+    "mu_star",
+    "linear_share",
+)
+_PACKED_BYTES = 3.0  # a first guess, for a float32 value after compression and base64
+_PLANE_WEIGHT, _IDLE_WEIGHT = 24, 0.25  # values that such an axis keeps for each of a slider's
+_MOST_ALONG_AN_AXIS = 2048
+_ACTIVATION_GRID = np.linspace(-3, 3, 121)
+
+
+def explorer(
+    dataset: xr.Dataset, layout: Layout, name: str, sections: dict[str, Section], track: Track
+) -> str:
+    """The page for `dataset`, thinned until it fits in MOST_BYTES."""
+    wanted = [*(_OF_AN_OPTIMUM if has_phases(dataset) else ()), *names(dataset)]
+    most_cells = int(MOST_BYTES / (_PACKED_BYTES * len(set(wanted))))
+    while True:
+        picks = _picks(dataset, layout, most_cells)
+        cells = completed(read(dataset, picks, track), dict.fromkeys(wanted))
+        content = _content(cells, layout, list(dict.fromkeys(wanted)))
+        notes = _notes(dataset, cells, picks)
+        page = _page(name, content | {"notes": notes, "sections": list(sections.items())})
+        excess = len(page.encode()) / MOST_BYTES
+        if excess <= 1:
+            return page
+        most_cells = int(prod(sizes(cells).values()) / (1.05 * excess**1.25))
+
+
+def _picks(dataset: xr.Dataset, layout: Layout, most_cells: int) -> Picks:
+    counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
+    weights = dict.fromkeys(counts, 1.0)
+    weights |= {dim: _IDLE_WEIGHT for dim in idle_axes(dataset) | {"repeat"} if dim in counts}
+    weights |= dict.fromkeys(layout.plane, _PLANE_WEIGHT)
+    counts = affordable(dataset, counts, weights, most_cells)
+    return {dim: spread(dataset[dim], count) for dim, count in counts.items()}
+
+
+def _notes(dataset: xr.Dataset, cells: xr.Dataset, picks: Picks) -> list[str]:
+    notes = []
+    if not dataset.attrs.get("complete", True):
+        notes.append("The run is unfinished. Grey cells are not computed yet.")
+    if thinned := thinning(dataset, picks):
+        notes.append(
+            f"The axes are thinned to keep this page small: {'; '.join(thinned)}. "
+            "To see more, make an atlas of a part with --sel."
+        )
+    if added := [name for name in names(cells) if name not in dataset]:
+        notes.append(f"Not in the store, and computed for this page: {', '.join(added)}.")
+    return notes
+
+
+def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[str, Any]:
+    fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
+    equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
+    return {
+        "axes": [_axis(cells[dim]) for dim in sizes(cells)],
+        "variables": [_variable(name, cells[name].values) for name in variables],
+        "status": _packed(status(cells).values),
+        "start": {
+            "x": layout.x,
+            "y": None if layout.as_curves else layout.y,
+            "variable": figure_variables(cells)[0],
+        },
+        "conditions": [*style.variance_note(cells), *equations],
+        "phases": [
+            {"label": style.PHASE_LABELS[phase], "colour": style.PHASE_COLOURS[phase]}
+            for phase in Phase
+        ],
+        "curveColours": style.CURVE_COLOURS,
+        "activation": _activation_basis() if has_phases(cells) else None,
+    }
+
+
+def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
+    axis = Axis.of(coordinate)
+    ticks, tick_labels = axis.ticks(most=8)
+    return {
+        "name": axis.name,
+        "symbol": style.described(axis.name).symbol,
+        "longName": style.described(axis.name).long_name,
+        "labels": value_labels(coordinate),
+        "keys": [str(value) for value in coordinate.values],  # exact, for the URL
+        "start": typical_index(coordinate),
+        "log": axis.log,
+        "fixedTicks": bool(axis.banded.any() or axis.values.size < 8 or not is_numeric(coordinate)),
+        "ticks": ticks.tolist(),
+        "tickLabels": tick_labels,
+        "places": axis.place(axis.values).tolist(),
+        "edges": axis.edges.tolist(),
+        "slots": axis.slots.tolist(),
+    }
+
+
+def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
+    scale = style.Scale.for_maps(name, values)
+    stops = np.linspace(0, 1, 17)
+    return {
+        "name": name,
+        "symbol": style.described(name).symbol,
+        "title": style.title(name, tex=False),
+        "low": scale.low,
+        "high": scale.high,
+        "log": scale.log,
+        "logCurves": style.curves_need_log(values),
+        "colours": [[stop, to_hex(colormaps[scale.colours](stop))] for stop in stops],
+        "values": _packed(_narrowed(values)),
+    }
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """float32 holds the six digits that the page shows, if the values are within its range."""
+    sizes_, single = np.abs(values[np.isfinite(values) & (values != 0)]), np.finfo(np.float32)
+    if np.all((sizes_ >= single.tiny) & (sizes_ <= single.max)):
+        return values.astype(np.float32)
+    return values
+
+
+def _packed(values: NDArray[Any]) -> dict[str, str]:
+    """Deflated, with like bytes of all the values side by side, which compresses far better."""
+    flat = np.ascontiguousarray(values, values.dtype.newbyteorder("<")).reshape(-1)
+    planes = flat.view(np.uint8).reshape(-1, flat.itemsize).T.tobytes()
+    return {
+        "dtype": values.dtype.name,
+        "bytes": base64.b64encode(zlib.compress(planes, 3)).decode(),
+    }
+
+
+def _activation_basis() -> dict[str, list[float]]:
+    """The simplest activation is linear in μ₁ and μ★, so the page needs only these two curves."""
+    return {
+        "x": _ACTIVATION_GRID.tolist(),
+        "mu1": simplest_activation(mu1=1, mu_star=0)(_ACTIVATION_GRID).tolist(),
+        "mu_star": simplest_activation(mu1=0, mu_star=1)(_ACTIVATION_GRID).tolist(),
+    }
+
+
+def _page(name: str, content: dict[str, Any]) -> str:
+    own = files("rfr_sweep.atlas") / "page"
+    scripts = "\n".join(
+        (own / f"{part}.js").read_text("utf-8") for part in ("data", "plots", "app")
+    )
+    return Template((own / "index.html").read_text("utf-8")).substitute(
+        name=escape(name),
+        style=(own / "style.css").read_text("utf-8"),
+        # Without a "<" no text can close the element that holds it.
+        content=json.dumps(content | {"name": name}, allow_nan=False).replace("<", r"\u003c"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+        script=scripts,
+    )

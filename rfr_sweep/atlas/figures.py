@@ -1,0 +1,246 @@
+"""The figures of an atlas: for each variable, pages of small multiples on one scale."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
+
+from rfr_sweep.atlas import panels, style
+from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
+from rfr_sweep.atlas.boundaries import crossable, transition_table
+from rfr_sweep.atlas.grid import Grid, Sheet
+from rfr_sweep.atlas.lattice import repeating_axes, spread
+from rfr_sweep.atlas.layout import Layout
+from rfr_sweep.atlas.optimum import has_phases, status_of
+from rfr_sweep.variables import Phase
+
+# For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
+PRINT_STYLE: list[Any] = [
+    "default",
+    {
+        "font.size": 9.5,
+        "axes.labelsize": 11,
+        "axes.titlesize": 10,
+        "axes.linewidth": 0.6,
+        "axes.formatter.use_mathtext": True,
+        "xtick.labelsize": 8.5,
+        "ytick.labelsize": 8.5,
+        "xtick.major.size": 2.5,
+        "ytick.major.size": 2.5,
+        "xtick.major.width": 0.6,
+        "ytick.major.width": 0.6,
+        "pdf.fonttype": 42,
+        "savefig.dpi": 200,
+    },
+]
+
+_STATUS, _ERROR = "status", "standard_error"
+_GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
+
+
+def figures(
+    cells: xr.Dataset, layout: Layout, variables: list[str]
+) -> dict[str, Callable[[], Figure]]:
+    """A function that draws each figure, by the stem of its file name."""
+    axes = [name for name in layout.plane if crossable(cells, name)]
+    table = transition_table(cells, axes) if has_phases(cells) else None
+    drawings: dict[str, Callable[[], Figure]] = {}
+    for name in variables:
+        series = _Series(name, _values(cells, layout, name), layout, table)
+        for number, page in enumerate(series.pages(), start=1):
+            drawings[name if number == 1 else f"{name}-{number}"] = partial(series.draw, page)
+    return drawings
+
+
+def _values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+    """One variable with what it takes to draw it, and without the panels that would repeat."""
+    kept = [name, "t"] if layout.x == "node" and "t" in cells else [name]
+    values = cells[kept].assign({_STATUS: status_of(cells, name)})
+    for dim in repeating_axes(cells, name) - repeating_axes(cells, "objective"):
+        if dim in cells.dims and dim not in layout.plane:
+            values = values.isel({dim: spread(cells[dim], 1)})
+    for dim in layout.averaged:
+        count = values[name].count(dim)
+        mean = values[name].sum(dim) / count.where(count > 0)
+        squares = ((values[name] - mean) ** 2).sum(dim)
+        error = (squares / (count * (count - 1)).where(count > 1)) ** 0.5
+        averages = {name: mean, _ERROR: error, _STATUS: values[_STATUS].max(dim)}
+        values = xr.Dataset(averages, attrs=values.attrs | {"draws": cells.sizes[dim]})
+    return values
+
+
+@dataclass(frozen=True)
+class _Series:
+    """The figures of one variable."""
+
+    name: str
+    values: xr.Dataset
+    layout: Layout
+    transitions: pd.DataFrame | None
+
+    def pages(self) -> Iterator[xr.Dataset]:
+        paged = self.layout.paged(self.values)
+        for index in product(*(range(self.values.sizes[dim]) for dim in paged)):
+            yield self.values.isel(dict(zip(paged, index, strict=True)))
+
+    def draw(self, page: xr.Dataset) -> Figure:
+        layout, grid = self.layout, self._grid
+        caption = style.conditions(page, [*layout.plane, layout.rows, layout.cols])
+        if "draws" in page.attrs:
+            bars = " ± standard error" if layout.as_curves else ""
+            caption.append(f"mean{bars} of {page.attrs['draws']} draws")
+        sheet, kinds = Sheet(grid, style.title(self.name), caption), set()
+        facets = [dim for dim in (layout.rows, layout.cols) if dim is not None]
+        indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
+        for number, index in enumerate(indices):
+            row, column = divmod(number, grid.columns)
+            ax, panel = sheet.panel(row, column), page.isel(dict(zip(facets, index, strict=True)))
+            kinds |= self._curves(ax, panel) if layout.as_curves else self._map(ax, panel)
+            self._name_panel(ax, dict(zip(facets, index, strict=True)), row, column)
+            _keep_outer_labels(ax, left=column == 0, bottom=number + grid.columns >= len(indices))
+        if grid.colour_bar:
+            self._colour_bar(sheet)
+        return sheet.finished(self._legend(page, kinds))
+
+    @cached_property
+    def _grid(self) -> Grid:
+        layout = self.layout
+        rows, columns = (self.values.sizes.get(dim, 1) for dim in (layout.rows, layout.cols))
+        wrapped = layout.rows is None and columns > 4
+        if wrapped:
+            rows = -(-columns // 4)
+            columns = -(-columns // rows)
+        aspect = 1.0 if not layout.as_curves else 0.25 if self.name == "phase" else 0.72
+        return Grid(rows, columns, aspect, wrapped, not layout.as_curves and self.name != "phase")
+
+    @cached_property
+    def _scale(self) -> style.Scale:
+        return style.Scale.for_maps(self.name, self.values[self.name].values)
+
+    @cached_property
+    def _axes(self) -> list[Axis]:
+        return [Axis.of(self.values[name]) for name in self.layout.plane]
+
+    def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+        x, y = self._axes
+        panel = panel.transpose(y.name, x.name)
+        if self.name == "phase":
+            pixels = panels.phase_pixels(panel[_STATUS].values)
+        else:
+            pixels = panels.value_pixels(
+                panel[self.name].values, panel[_STATUS].values, self._scale
+            )
+        panels.draw_map(ax, x, y, pixels)
+        panels.frame(ax, x, y, self._grid.most_ticks)
+        if self.transitions is None:
+            return set()
+        inside = panels.rows_in_panel(self.transitions, panel)
+        return panels.draw_outlines(ax, x, y, inside, halo=self.name != "phase")
+
+    def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+        x = self._axes[0]
+        if self.name == "phase":
+            ax.set_yticks([])
+        else:
+            self._draw_values(ax, panel)
+        if self._along_t:
+            ax.set_xlabel(style.described("t").tex)
+            return set()
+        panels.frame(ax, x, None, self._grid.most_ticks)
+        if self.transitions is None:
+            done = panel[_STATUS].min([dim for dim in panel.dims if dim != x.name]).values
+            shades = np.where(done == Phase.NOT_COMPUTED, done, Phase.UNDEFINED)
+            panels.draw_phase_bands(ax, x, shades, self._opacity)
+            return set()
+        panels.draw_phase_bands(ax, x, panel[_STATUS].values, self._opacity)
+        return panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
+
+    @property
+    def _along_t(self) -> bool:
+        return self.layout.x == "node" and "t" in self.values
+
+    @property
+    def _opacity(self) -> float:
+        return panels.SHADING if self.layout.as_curves and self.name != "phase" else 1
+
+    def _draw_values(self, ax: Axes, panel: xr.Dataset) -> None:
+        for index, colour in enumerate(self._curve_colours):
+            curve = panel if self.layout.y is None else panel.isel({self.layout.y: index})
+            if self._along_t:
+                ax.plot(curve["t"], curve[self.name], color=colour, linewidth=1.5)
+                continue
+            errors = curve[_ERROR].values if _ERROR in curve else None
+            panels.draw_curve(ax, self._axes[0], curve[self.name].values, errors, colour)
+        log, limits = self._height
+        ax.set_yscale("log" if log else "linear")
+        ax.set(ylim=limits, ylabel=style.described(self.name).tex)
+        if self._along_t:
+            ax.set_xlim(-0.02, 1.02)
+
+    @cached_property
+    def _height(self) -> tuple[bool, tuple[float, float]]:
+        values, errors = self.values[self.name], self.values.get(_ERROR, xr.DataArray(0)).fillna(0)
+        log = style.curves_need_log(values.values)
+        reach = [values, values + errors, values if log else values - errors]
+        return log, style.curve_limits(np.ravel(reach), log)
+
+    @cached_property
+    def _curve_colours(self) -> list[Any]:
+        if self.layout.y is None:
+            return [style.INK]
+        coordinate = self.values[self.layout.y]
+        if is_numeric(coordinate) or coordinate.size > len(style.CURVE_COLOURS):
+            return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
+        return list(style.CURVE_COLOURS[: coordinate.size])
+
+    def _name_panel(self, ax: Axes, index: dict[str, int], row: int, column: int) -> None:
+        layout, grid = self.layout, self._grid
+        names = {dim: self._equations(dim)[at] for dim, at in index.items()}
+        if layout.cols is not None and (row == 0 or grid.titled):
+            ax.set_title(names[layout.cols], pad=5)
+        if layout.rows is not None and column == grid.columns - 1:
+            beside = offset_copy(ax.transAxes, ax.get_figure(root=True), x=6, units="points")
+            ax.text(
+                1, 0.5, names[layout.rows], transform=beside, rotation=-90, va="center", size=10
+            )
+
+    def _equations(self, dim: str) -> list[str]:
+        return [style.equation(dim, label) for label in value_labels(self.values[dim])]
+
+    def _colour_bar(self, sheet: Sheet) -> None:
+        values, scale = self.values[self.name].values, self._scale
+        beyond = bool(np.any(values < scale.low)), bool(np.any(values > scale.high))
+        extend = [["neither", "max"], ["min", "both"]][beyond[0]][beyond[1]]
+        mapping, label = panels.colour_mapping(scale), style.described(self.name).tex
+        sheet.figure.colorbar(mapping, sheet.colour_bar(), extend=extend, label=label)
+
+    def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
+        shown = set(np.unique(page[_STATUS]))
+        if self.layout.as_curves and self.transitions is None:
+            shown &= {Phase.NOT_COMPUTED}
+        elif not self.layout.as_curves and self.name != "phase":
+            blank = page[self.name].isnull() & (page[_STATUS] != Phase.NOT_COMPUTED)
+            shown = (shown & _GAPS) | ({Phase.UNDEFINED} if blank.any() else set())
+        entries = panels.legend_entries(shown, kinds, self._opacity)
+        if self.layout.as_curves and self.layout.y is not None:
+            curves = zip(self._curve_colours, self._equations(self.layout.y), strict=True)
+            return [*(Line2D([], [], color=c, label=label) for c, label in curves), *entries]
+        return entries
+
+
+def _keep_outer_labels(ax: Axes, left: bool, bottom: bool) -> None:
+    ax.tick_params(which="both", labelleft=left, labelbottom=bottom)
+    ax.yaxis.label.set_visible(left)
+    ax.yaxis.offsetText.set_visible(left)
+    ax.xaxis.label.set_visible(bottom)

@@ -1,0 +1,158 @@
+"""The lattice of a Dataset: which inputs vary, which are fixed, and which part a user selects."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric, value_labels
+from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.variables import INPUTS, OUTPUTS
+
+Picks = dict[str, NDArray[np.intp]]  # ascending indices, by dimension
+
+_PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
+
+
+def prepared(dataset: xr.Dataset) -> xr.Dataset:
+    """The known outputs on ascending, labelled axes. Nothing is read but the coordinates."""
+    if not isinstance(dataset, xr.Dataset) or "task" not in dataset.attrs:
+        raise InputError(
+            "expected an xarray.Dataset from rfr_sweep, with its `task` attribute. "
+            "Select with dataset.sel(...) or dataset[[names]], which keep it."
+        )
+    dataset = dataset[_drawable(dataset)]
+    dataset = dataset.assign_coords({n: c.variable.load() for n, c in dataset.coords.items()})
+    for dim, size in sizes(dataset).items():
+        if size == 0:
+            raise InputError(f"the {dim} axis is empty")
+        if dim not in dataset.coords:
+            dataset = dataset.assign_coords({dim: np.arange(size)})
+        if is_numeric(dataset[dim]):
+            values, first = np.unique(dataset[dim].values, return_index=True)
+            if not np.array_equal(first, np.arange(size)):
+                dataset = dataset.isel({dim: first})
+            # Decided here, on the whole axis, so that thinning cannot change the scale.
+            marked = dataset[dim].assign_attrs({LOG_ATTRIBUTE: is_logarithmic(values)})
+            dataset = dataset.assign_coords({dim: marked.variable})
+    return dataset
+
+
+def _drawable(dataset: xr.Dataset) -> list[str]:
+    """The outputs that share their dimensions. One with a dimension more, `root`, is left out."""
+    known = [name for name in OUTPUTS if name in dataset.data_vars]
+    if not known:
+        raise InputError("the dataset holds none of rfr_sweep's outputs")
+    fewest = min(dataset[name].ndim for name in known)
+    return [name for name in known if dataset[name].ndim == fewest]
+
+
+def names(dataset: xr.Dataset) -> list[str]:
+    return [str(name) for name in dataset.data_vars]
+
+
+def sizes(dataset: xr.Dataset) -> dict[str, int]:
+    """The dimensions in the order in which the arrays have them."""
+    return {str(dim): size for dim, size in dataset[names(dataset)[0]].sizes.items()}
+
+
+def inputs(dataset: xr.Dataset) -> dict[str, xr.Variable]:
+    return {name: dataset[name].variable for name in INPUTS if name in dataset.coords}
+
+
+def fixed_inputs(dataset: xr.Dataset) -> list[str]:
+    return [name for name, variable in inputs(dataset).items() if variable.size == 1]
+
+
+def axis_name(dataset: xr.Dataset, name: str) -> str:
+    """`name`, checked. A lattice that gives its width as `ratio` takes that for psi1."""
+    choices = list(dict.fromkeys([*sizes(dataset), *fixed_inputs(dataset)]))
+    if name == "psi1" and "ratio" in choices:
+        return "ratio"
+    if name not in choices:
+        raise InputError(unknown_name("axis", name, choices))
+    return name
+
+
+def with_axes(dataset: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
+    """`dataset` with each fixed input among `wanted` as an axis of length 1."""
+    return dataset.expand_dims([name for name in wanted if name not in dataset.dims])
+
+
+def repeating_axes(dataset: xr.Dataset, variable: str) -> set[str]:
+    """The axes along which `variable` stays the same, or is only rescaled or shifted."""
+    axes = {"tau", "f_star"} if "snr" in dataset.coords else set()
+    if dataset.attrs["task"] in ("evaluate", "landscape") and variable not in _DEPEND_ON_ALPHA:
+        axes.add("alpha")
+    return axes
+
+
+_DEPEND_ON_ALPHA = ("objective", "excess", "d_mu1_sq", "d_mu_star_sq", "d_lam")
+
+
+def spread(coordinate: xr.DataArray, count: int) -> NDArray[np.intp]:
+    """`count` evenly spaced indices, or all. 0 and ∞ on a log axis leave room for the true ends."""
+    size = coordinate.size
+    if count >= size:
+        return np.arange(size)
+    if count == 1:
+        return np.array([typical_index(coordinate)])
+    apart = np.zeros(size, bool)
+    if is_numeric(coordinate) and count >= 4:
+        values = coordinate.values
+        apart = np.isinf(values) | ((values == 0) & coordinate.attrs[LOG_ATTRIBUTE])
+    rest = np.flatnonzero(~apart)
+    even = np.linspace(0, rest.size - 1, count - apart.sum()).round().astype(np.intp)
+    return np.union1d(np.flatnonzero(apart), rest[even])
+
+
+def typical_index(coordinate: xr.DataArray) -> int:
+    """The value that stands for an axis: the one nearest to the input's default."""
+    if not is_numeric(coordinate) or coordinate.name in ("alpha", "f_star", "lam"):
+        return 0
+    with np.errstate(divide="ignore"):
+        return int(np.argmin(np.abs(np.log(coordinate.values.astype(float)))))
+
+
+def selected(dataset: xr.Dataset, selections: Mapping[str, list[str]]) -> xr.Dataset:
+    """The part that `selections` name. Each text is one value, or a range LOW:HIGH."""
+    for name, texts in selections.items():
+        if name not in dataset.dims and name not in fixed_inputs(dataset):
+            raise InputError(unknown_name("axis", name, [*sizes(dataset), *fixed_inputs(dataset)]))
+        coordinate = dataset[name] if name in dataset.dims else dataset[name].expand_dims(name)
+        found = np.unique([index for text in texts for index in _matches(coordinate, text)])
+        if name in dataset.dims:
+            contiguous = found[-1] - found[0] + 1 == found.size
+            dataset = dataset.isel({name: slice(found[0], found[-1] + 1) if contiguous else found})
+    return dataset
+
+
+def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:
+    name, values = coordinate.name, coordinate.values
+    if values.dtype.kind not in "fiu":
+        labels = [str(value) for value in values]
+        if text not in labels:
+            raise InputError(unknown_name(str(name), text, labels))
+        return [labels.index(text)]
+    low, is_range, high = text.partition(":")
+    if is_range:
+        found = (values >= _number(name, low or "-inf")) & (values <= _number(name, high or "inf"))
+        if found.any():
+            return np.flatnonzero(found)
+    else:
+        number = _number(name, text)
+        found = np.isclose(values, number, rtol=_PRINTED_PRECISION, atol=0)
+        if found.any():
+            near = np.flatnonzero(found)
+            return near if np.isinf(number) else [near[np.argmin(np.abs(values[near] - number))]]
+    centre = int(np.searchsorted(values, _number(name, low or high)))
+    nearby = value_labels(coordinate[max(centre - 4, 0) : centre + 4])
+    raise InputError(f"{name} = {text} is not in the store. Nearest values: {', '.join(nearby)}")
+
+
+def _number(name: object, text: str) -> float:
+    try:
+        return float(text.replace("∞", "inf"))
+    except ValueError:
+        raise InputError(f"{name} = {text!r} is not a number or a range LOW:HIGH") from None

@@ -1,0 +1,169 @@
+"""Choosing what the figures show: the variables, the role of each axis, and which of its values."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import xarray as xr
+
+from rfr_sweep.atlas.axes import is_numeric
+from rfr_sweep.atlas.lattice import Picks, axis_name, names, repeating_axes, sizes, spread
+from rfr_sweep.atlas.optimum import has_phases
+from rfr_sweep.atlas.reading import affordable
+from rfr_sweep.errors import InputError
+
+_PHASE_FIGURES = ["phase", "objective", "linear_share"]
+_FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
+_MOST_FIGURES = 6
+
+_WELL_RESOLVED = 16  # values, from which one axis is as good as another for x or y
+_FEWEST_FOR_A_MAP = 8  # below this, values along y are easier to read as curves
+_MOST_ROWS, _MOST_COLUMNS, _MOST_WRAPPED, _MOST_CURVES = 4, 5, 12, 7
+_MOST_ALONG_A_MAP, _MOST_ALONG_A_CURVE, _MOST_CELLS = 1024, 4096, 6 * 10**6
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The axes across a panel, up it (or from curve to curve), and from panel to panel."""
+
+    x: str | None = None
+    y: str | None = None
+    rows: str | None = None
+    cols: str | None = None
+
+    def taken(self) -> list[str]:
+        return [name for name in (self.x, self.y, self.rows, self.cols) if name is not None]
+
+
+@dataclass(frozen=True)
+class Layout:
+    x: str
+    y: str | None
+    rows: str | None
+    cols: str | None
+    as_curves: bool
+    averaged: tuple[str, ...]  # `repeat`, unless it has a role
+
+    @property
+    def plane(self) -> list[str]:
+        return [self.x] if self.y is None else [self.x, self.y]
+
+    def paged(self, dataset: xr.Dataset) -> list[str]:
+        """The axes that are fixed within a page."""
+        within = (*self.plane, self.rows, self.cols, *self.averaged)
+        return [dim for dim in sizes(dataset) if dim not in within]
+
+
+def figure_variables(dataset: xr.Dataset) -> list[str]:
+    stored = names(dataset)
+    if has_phases(dataset):
+        usual = set(stored) & set(_PHASE_FIGURES[1:])
+        return _PHASE_FIGURES + [name for name in stored if not usual and name != "phase"][:2]
+    if "objective" in stored and not np.any(dataset.coords.get("alpha", 1)):
+        stored = [name for name in stored if name != "test_error"]  # the same picture
+    if "node" in dataset.dims and len(stored) > 1:
+        stored = [name for name in stored if name != "t"]  # the abscissa
+    ordered = dict.fromkeys([*(name for name in _FIRST_FIGURES if name in stored), *stored])
+    return list(ordered)[:_MOST_FIGURES]
+
+
+def idle_axes(dataset: xr.Dataset) -> set[str]:
+    """The axes along which every figure would repeat itself."""
+    return set.intersection(*(repeating_axes(dataset, name) for name in names(dataset)))
+
+
+def checked_roles(dataset: xr.Dataset, asked: Roles) -> Roles:
+    given = (asked.x, asked.y, asked.rows, asked.cols)
+    roles = Roles(*(name and axis_name(dataset, name) for name in given))
+    for name in roles.taken():
+        if roles.taken().count(name) > 1:
+            raise InputError(f"{name} is given twice among --x, --y, --rows and --cols")
+    return roles
+
+
+def choose_layout(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = ()) -> Layout:
+    """Fill the roles that were not `asked` for. An axis whose values a user `listed` is shown."""
+    lengths = sizes(dataset)
+    averaged = ("repeat",) if "repeat" in lengths and "repeat" not in asked.taken() else ()
+    idle = idle_axes(dataset) - set(listed)
+    free = [d for d, n in lengths.items() if n > 1 and d not in (*asked.taken(), *averaged)]
+    free.sort(key=lambda dim: (dim in idle, -_merit(dataset, dim)))
+    x, y = _choose_plane(dataset, asked, free, idle)
+    facets = [dim for dim in lengths if dim in free and dim not in (x, y, *idle)]
+    rows, cols = asked.rows, asked.cols
+    if rows is None and len(facets) > (cols is None):
+        rows = facets.pop(0)
+    if cols is None and facets:
+        cols = facets.pop(0)
+    return Layout(x, y, rows, cols, _as_curves(dataset, x, y), averaged)
+
+
+def _merit(dataset: xr.Dataset, dim: str) -> float:
+    if dim == "node":
+        return np.inf
+    return min(dataset.sizes[dim], _WELL_RESOLVED) if is_numeric(dataset[dim]) else 0
+
+
+def _choose_plane(
+    dataset: xr.Dataset, asked: Roles, free: list[str], idle: set[str]
+) -> tuple[str, str | None]:
+    spare = [dim for dim in sizes(dataset) if dim not in asked.taken()]
+    if asked.x is None and not spare:
+        raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
+    x = asked.x or (free or spare)[0]
+    others = [dim for dim in free if dim != x and dim not in idle]
+    if asked.y is not None or not others:
+        return x, asked.y
+    y = others[0]
+    if _as_curves(dataset, x, y):
+        return x, "activation" if "activation" in others else y
+    order = list(sizes(dataset))
+    return (y, x) if asked.x is None and order.index(y) < order.index(x) else (x, y)
+
+
+def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
+    if y is None:
+        return True
+    coarse = dataset.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(dataset[y])
+    return not has_phases(dataset) and (coarse or x == "node")
+
+
+def choose_values(
+    dataset: xr.Dataset, layout: Layout, listed: Collection[str], pages: int
+) -> Picks:
+    """The cells to draw, on at most `pages` pages a variable unless a user `listed` more values."""
+    choices = {dim: _distinct(dataset, dim, layout, listed) for dim in sizes(dataset)}
+    counts = {dim: index.size for dim, index in choices.items()}
+    for dim, most in _limits(layout).items():
+        counts[dim] = counts[dim] if dim in listed else min(counts[dim], most)
+    paged = layout.paged(dataset)
+    unlisted = [dim for dim in paged if dim not in listed]
+    while prod(counts[dim] for dim in paged) > pages and any(counts[d] > 1 for d in unlisted):
+        counts[max(unlisted, key=counts.__getitem__)] -= 1
+    resolved = [layout.x] if layout.as_curves else layout.plane
+    counts = affordable(dataset, counts, dict.fromkeys(resolved, 1), _MOST_CELLS)
+    return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
+
+
+def _limits(layout: Layout) -> dict[str, int]:
+    wrapped = layout.rows is None and layout.cols is not None
+    limits = {
+        layout.rows: _MOST_ROWS,
+        layout.cols: _MOST_WRAPPED if wrapped else _MOST_COLUMNS,
+        layout.x: _MOST_ALONG_A_CURVE if layout.as_curves else _MOST_ALONG_A_MAP,
+        layout.y: _MOST_CURVES if layout.as_curves else _MOST_ALONG_A_MAP,
+    }
+    return {dim: most for dim, most in limits.items() if dim is not None}
+
+
+def _distinct(dataset: xr.Dataset, dim: str, layout: Layout, listed: Collection[str]) -> np.ndarray:
+    """The indices along `dim` whose panels differ from each other."""
+    everything = np.arange(dataset.sizes[dim])
+    if dim in (*layout.plane, *listed):
+        return everything
+    if dim == "lam" and has_phases(dataset) and dataset.attrs["variance"] == "free":
+        return everything[: 2 if dataset[dim][0] == 0 else 1]  # any λ > 0 only rescales μ₁
+    if dim in idle_axes(dataset) and dim not in (layout.rows, layout.cols):
+        return spread(dataset[dim], 1)
+    return everything

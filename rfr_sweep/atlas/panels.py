@@ -1,0 +1,159 @@
+"""Drawing one panel on Matplotlib axes: a map, or curves, with the boundaries in it."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis as PlotAxis
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LogNorm, Normalize, to_rgba_array
+from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas.axes import GAP, Axis, Floats
+from rfr_sweep.atlas.outlines import outlines
+from rfr_sweep.atlas.style import INK, PHASE_COLOURS, PHASE_LABELS, Scale, described, literal
+from rfr_sweep.variables import Phase
+
+Pixels = NDArray[np.uint8]
+
+SHADING = 0.45  # the opacity of the phases behind a curve
+
+_LINE_STYLES: dict[str, Any] = {"continuous": "solid", "jump": (0, (3, 2))}
+_LINE_WIDTH = 1.0
+# Cells become several pixels each, because some PDF readers blur an image that they enlarge.
+_FEWEST_PIXELS, _MOST_PIXELS = 384, 1024
+_MOST_MARKERS = 24
+_PALETTE = (255 * to_rgba_array([PHASE_COLOURS[phase] for phase in Phase])).round().astype(np.uint8)
+
+
+def phase_pixels(phases: NDArray[Any]) -> Pixels:
+    return _PALETTE[phases]
+
+
+def colour_mapping(scale: Scale) -> ScalarMappable:
+    norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
+    return ScalarMappable(norm, colormaps[scale.colours])
+
+
+def value_pixels(values: NDArray[Any], status: NDArray[Any], scale: Scale) -> Pixels:
+    pixels = colour_mapping(scale).to_rgba(np.clip(values, scale.low, scale.high), bytes=True)
+    pixels[np.isnan(values)] = _PALETTE[Phase.UNDEFINED]
+    pixels[status == Phase.NOT_COMPUTED] = _PALETTE[Phase.NOT_COMPUTED]
+    return pixels
+
+
+def draw_map(ax: Axes, x: Axis, y: Axis, pixels: Pixels) -> None:
+    """Paint `pixels`, one for each cell (y, x)."""
+    columns, rows = _slots_of_pixels(x), _slots_of_pixels(y)
+    picture = pixels[np.ix_(rows, columns)]
+    picture[rows == GAP] = picture[:, columns == GAP] = _PALETTE[Phase.UNDEFINED]
+    (left, right), (bottom, top) = (axis.scaled(axis.edges[[0, -1]]) for axis in (x, y))
+    image = AxesImage(ax, interpolation="none", origin="lower", extent=(left, right, bottom, top))
+    image.set_data(picture)
+    # The picture is already on the axes' scales, so it skips that step of their transform.
+    image.set_transform(ax.transLimits + ax.transAxes)
+    ax.add_image(image)
+
+
+def _slots_of_pixels(axis: Axis) -> NDArray[np.intp]:
+    edges = axis.scaled(axis.edges)
+    cells = round(np.ptp(edges) / np.median(np.diff(edges)))
+    count = min(cells * -(-_FEWEST_PIXELS // cells), _MOST_PIXELS)
+    centres = edges[0] + np.ptp(edges) * (np.arange(count) + 0.5) / count
+    return axis.slots[np.searchsorted(edges, centres) - 1]
+
+
+def draw_outlines(ax: Axes, x: Axis, y: Axis, table: pd.DataFrame, halo: bool = False) -> set[str]:
+    """Draw the transitions of one plane, and return their kinds. A halo shows on any colour."""
+    lines = outlines(table, x, y)
+    for kind, paths in lines.items():
+        if halo:
+            under = LineCollection(paths, colors="white", linewidths=1.9 * _LINE_WIDTH, alpha=0.8)
+            ax.add_collection(under, autolim=False)
+        line = LineCollection(paths, colors=INK, linewidths=_LINE_WIDTH, label=kind)
+        line.set_linestyle(_LINE_STYLES[kind])
+        ax.add_collection(line, autolim=False)
+    return set(lines)
+
+
+def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) -> None:
+    """Shade each run of cells that have one phase, from the bottom of the panel to its top."""
+    first = 0
+    for phase, run in groupby(np.where(x.slots == GAP, Phase.UNDEFINED, phases[x.slots])):
+        last = first + len(list(run))
+        colour = PHASE_COLOURS[Phase(phase)]
+        ax.axvspan(x.edges[first], x.edges[last], color=colour, alpha=opacity, linewidth=0)
+        first = last
+
+
+def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
+    """Draw the transitions of one line as uprights, and return their kinds."""
+    for place, kind in zip(x.place(table[x.name]), table["kind"], strict=True):
+        ax.axvline(place, color=INK, linewidth=0.8 * _LINE_WIDTH, linestyle=_LINE_STYLES[kind])
+    return set(table["kind"])
+
+
+def draw_curve(ax: Axes, x: Axis, values: Floats, errors: Floats | None, colour: Any) -> None:
+    """A line through the cells. A value that no line would reach, as in a band, is a dot."""
+    gaps = x.slots == GAP
+    places = x.place(x.values)[x.slots]
+    heights = np.where(gaps | np.isinf(values[x.slots]), np.nan, values[x.slots])
+    missing = np.isnan(np.r_[np.nan, heights, np.nan])
+    dots = (missing[:-2] & missing[2:]) | (values.size <= _MOST_MARKERS)
+    ax.plot(
+        places, heights, color=colour, linewidth=1.5, marker="o", markersize=3, markevery=list(dots)
+    )
+    if errors is not None:
+        ax.errorbar(places, heights, errors[x.slots], fmt="none", color=colour, linewidth=0.8)
+
+
+def frame(ax: Axes, x: Axis, y: Axis | None, most_ticks: int) -> None:
+    """Give the axes their scales, limits and ticks."""
+    ax.set_xscale("log" if x.log else "linear")
+    ax.set_xlim(x.edges[0], x.edges[-1])
+    _set_ticks(ax.xaxis, x, most_ticks)
+    if y is not None:
+        ax.set_yscale("log" if y.log else "linear")
+        ax.set_ylim(y.edges[0], y.edges[-1])
+        _set_ticks(ax.yaxis, y, most_ticks)
+
+
+def _set_ticks(side: PlotAxis, axis: Axis, most: int) -> None:
+    places, labels = axis.ticks(most)
+    side.set_ticks(places, [literal(label) for label in labels])
+    side.set_minor_locator(FixedLocator([]))
+    side.set_label_text(described(axis.name).tex)
+
+
+def legend_entries(
+    phases: Iterable[int], kinds: Collection[str], opacity: float = 1
+) -> list[Artist]:
+    present = set(phases)
+    patches = [
+        Patch(facecolor=(PHASE_COLOURS[phase], opacity), edgecolor=INK, linewidth=0.5, label=label)
+        for phase, label in PHASE_LABELS.items()
+        if phase in present
+    ]
+    lines = [
+        Line2D([], [], color=INK, linewidth=_LINE_WIDTH, linestyle=style, label=kind)
+        for kind, style in _LINE_STYLES.items()
+        if kind in kinds
+    ]
+    return [*patches, *lines]
+
+
+def rows_in_panel(table: pd.DataFrame, panel: xr.Dataset) -> pd.DataFrame:
+    """The transitions whose other inputs are those of `panel`."""
+    fixed = [str(name) for name in panel.coords if name in table and panel[name].ndim == 0]
+    return table[(table[fixed].to_numpy() == [panel[name].item() for name in fixed]).all(axis=1)]

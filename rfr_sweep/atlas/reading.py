@@ -1,0 +1,101 @@
+"""Reading part of a store in bounded memory, touching only the chunks that hold that part."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+from math import prod
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas.lattice import Picks, names, sizes
+from rfr_sweep.errors import RunError
+
+T = TypeVar("T")
+
+_CELLS_PER_READ = 2**22
+_MOST_CELLS_DECODED = 2 * 10**8  # for one output file, over all its variables
+
+
+class Track(Protocol):
+    """Iterates over `items`, and may show the progress."""
+
+    def __call__(self, items: Sequence[T], description: str, /) -> Iterable[T]: ...
+
+
+def silently(items: Sequence[T], description: str) -> Iterable[T]:
+    return items
+
+
+def read(dataset: xr.Dataset, picks: Picks, track: Track = silently) -> xr.Dataset:
+    """The picked cells, in memory. A dimension without picks is read whole.
+
+    Zarr's own orthogonal indexing builds an index array as large as each shard that it touches, so
+    this reads plain boxes and picks from them.
+    """
+    picks = {dim: picks.get(dim, np.arange(size)) for dim, size in sizes(dataset).items()}
+    shape = [index.size for index in picks.values()]
+    values = {name: np.empty(shape, dataset[name].dtype) for name in names(dataset)}
+    for box in track(list(product(*_runs(dataset, picks))), "Reading"):
+        wanted = [index[run] for index, run in zip(picks.values(), box, strict=True)]
+        source = {dim: slice(i[0], i[-1] + 1) for dim, i in zip(picks, wanted, strict=True)}
+        within = np.ix_(*(index - index[0] for index in wanted))
+        for name, target in values.items():
+            target[box] = _load(dataset[name], source)[within]
+    variables = {name: (tuple(picks), values[name], dataset[name].attrs) for name in values}
+    return xr.Dataset(variables, dataset.isel(picks).coords, dataset.attrs)
+
+
+def _load(array: xr.DataArray, box: Mapping[str, slice]) -> NDArray[Any]:
+    try:
+        return array.variable.isel(box).transpose(*box).values
+    except (OSError, ValueError, RuntimeError) as error:  # what files, checksums and codecs raise
+        raise RunError(
+            f"could not read {array.name}: {error}\n"
+            "`rfr-sweep status STORE --verify` finds damaged tiles, and a new run recomputes them."
+        ) from error
+
+
+def chunk_sizes(dataset: xr.Dataset) -> dict[str, int]:
+    """The shape of the least that can be read. In memory that is one cell."""
+    stored = dataset[names(dataset)[0]].encoding.get("preferred_chunks", {})
+    return {dim: stored.get(dim, 1) for dim in sizes(dataset)}
+
+
+def affordable(
+    dataset: xr.Dataset, counts: Mapping[str, int], weights: Mapping[str, float], most_cells: int
+) -> dict[str, int]:
+    """`counts` of values by axis, cut down to `most_cells` in all and to a bounded read.
+
+    Only the axes that have `weights` are cut, and they keep values in proportion to them.
+    """
+    counts, chunks, full = dict(counts), chunk_sizes(dataset), sizes(dataset)
+    while True:
+        decoded = {dim: min(counts[dim] * chunks[dim], size) for dim, size in full.items()}
+        free = [dim for dim in weights if counts[dim] > 1]
+        if prod(counts.values()) <= most_cells:
+            if prod(decoded.values()) * len(dataset.data_vars) <= _MOST_CELLS_DECODED:
+                return counts
+            # Thinning within chunks saves no reading, so it comes last.
+            free = [dim for dim in free if counts[dim] * chunks[dim] <= full[dim]] or free
+        if not free:
+            return counts
+        longest = max(reversed(free), key=lambda dim: counts[dim] / weights[dim])
+        counts[longest] -= max(counts[longest] // 32, 1)
+
+
+def _runs(dataset: xr.Dataset, picks: Picks) -> list[list[slice]]:
+    """Each dimension's picks, cut where they skip a chunk, and where a box would be too large."""
+    chunks, cells, runs = chunk_sizes(dataset), 1, {}
+    in_memory = "preferred_chunks" not in dataset[names(dataset)[0]].encoding
+    # Whole chunks first. Then the last dimensions, along which a shard's chunks lie side by side.
+    for dim in sorted(picks, key=lambda dim: chunks[dim] > 1)[::-1]:
+        index = picks[dim]
+        longest = max(_CELLS_PER_READ // cells // chunks[dim], 1) * chunks[dim]
+        skips = (np.diff(index // chunks[dim]) > 1) & (not in_memory)
+        cuts = np.flatnonzero(skips | (np.diff(index // longest) > 0)) + 1
+        starts, stops = np.r_[0, cuts], np.r_[cuts, index.size]
+        runs[dim] = [slice(start, stop) for start, stop in zip(starts, stops, strict=True)]
+        cells *= int(np.max(index[stops - 1] - index[starts])) + 1
+    return [runs[dim] for dim in picks]

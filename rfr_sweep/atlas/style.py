@@ -1,0 +1,140 @@
+"""The colours, labels and value scales that the figures and the HTML page share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from rfr_sweep.atlas.axes import value_labels
+from rfr_sweep.atlas.lattice import fixed_inputs
+from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
+
+# From Paul Tol's medium-contrast scheme: distinct under colour blindness, and in greyscale.
+PHASE_COLOURS = {
+    Phase.NOT_COMPUTED: "#B8B8B8",
+    Phase.LINEAR: "#6699CC",
+    Phase.NONLINEAR: "#EECC66",
+    Phase.PURELY_NONLINEAR: "#994455",
+    Phase.UNDEFINED: "#FFFFFF",
+}
+PHASE_LABELS = {
+    Phase.LINEAR: "linear",
+    Phase.NONLINEAR: "non-linear",
+    Phase.PURELY_NONLINEAR: "purely non-linear",
+    Phase.UNDEFINED: "undefined",
+    Phase.NOT_COMPUTED: "not computed",
+}
+# Okabe and Ito's colours, for curves that have names and no order.
+CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+INK = "#1A1A1A"
+
+_OUTLIERS = 1  # percent at each end. The risks diverge at the interpolation threshold.
+_LOG_FROM, _MOST_RANGE = 20, 1e6  # ratios of the largest value to the least
+
+
+def described(name: str) -> Variable:
+    """An input or output. Any other dimension goes by its name."""
+    return INPUTS.get(name) or OUTPUTS.get(name) or Variable(name, name, literal(name))
+
+
+def literal(text: str) -> str:
+    """`text` such that Matplotlib does not read it as mathtext."""
+    return "".join(c if c.isprintable() else " " for c in text).replace("$", r"\$")
+
+
+def title(name: str, tex: bool = True) -> str:
+    """The long name with the symbol, as in "Test error E"."""
+    variable = described(name)
+    words = variable.long_name.split(" (")[0]
+    words = literal(words) if tex else words
+    symbol = "" if variable.symbol in words.split() else variable.tex if tex else variable.symbol
+    return f"{words[:1].upper()}{words[1:]}  {symbol}".strip()
+
+
+def equation(name: str, label: str, tex: bool = True) -> str:
+    if name == "activation":
+        return literal(label) if tex else label
+    variable = described(name)
+    return f"{variable.tex} = {literal(label)}" if tex else f"{variable.symbol} = {label}"
+
+
+def conditions(cells: xr.Dataset, leaving_out: Iterable[str | None] = ()) -> list[str]:
+    """The variance, then the value of each input and axis that is fixed in `cells`."""
+    fixed = [*fixed_inputs(cells), *(str(d) for d, size in cells.sizes.items() if size == 1)]
+    shown = [name for name in dict.fromkeys(fixed) if name not in leaving_out]
+    return [*variance_note(cells), *(equation(n, value_labels(cells[n])[0]) for n in shown)]
+
+
+def variance_note(dataset: xr.Dataset) -> list[str]:
+    variance = dataset.attrs.get("variance")
+    if variance is None:
+        return []
+    return ["variance free" if isinstance(variance, str) else f"variance = {variance:g}"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The range of one variable over all the panels that show it."""
+
+    low: float
+    high: float
+    log: bool
+    colours: str  # the name of a Matplotlib colour map
+
+    @classmethod
+    def for_maps(cls, name: str, values: NDArray[Any]) -> Self:
+        if name == "linear_share":
+            return cls(0, 1, False, "cividis_r")
+        finite = values[np.isfinite(values)]
+        low, high = _range(finite, _OUTLIERS)
+        if low < 0 < high:
+            reach = _range(np.abs(finite), 5 * _OUTLIERS)[1]
+            return cls(-reach, reach, False, "RdBu_r")
+        least = _range(finite[finite > 0], _OUTLIERS)[0]
+        if low >= 0 and 0 < _LOG_FROM * least < high:
+            return cls(max(least, high / _MOST_RANGE), high, True, "viridis")
+        return cls(low, high, False, "viridis")
+
+
+def _range(values: NDArray[Any], outliers: float) -> tuple[float, float]:
+    """Two different numbers that enclose `values`, but for a percentage of outliers."""
+    if values.size == 0:
+        return 0.0, 1.0
+    for cut in (outliers, 0):
+        low, high = map(float, np.percentile(values, [cut, 100 - cut], method="nearest"))
+        if high - low > 1e-6 * abs(high):
+            return low, high
+    return (low - abs(low) / 10, high + abs(high) / 10) if high else (0.0, 1.0)
+
+
+def curves_need_log(values: NDArray[Any]) -> bool:
+    """Unlike a colour bar, a log axis has no place for a zero."""
+    finite = values[np.isfinite(values)]
+    return bool(finite.size and 0 < _LOG_FROM * finite.min() < finite.max())
+
+
+def curve_limits(values: NDArray[Any], log: bool) -> tuple[float, float]:
+    """The ends of an axis that holds `values`, but for a spike that would flatten the rest."""
+    finite = values[np.isfinite(values)]
+    heights = np.log10(finite) if log else finite
+    (low, high), (bulk_low, bulk_high) = _range(heights, 0), _range(heights, 5 * _OUTLIERS)
+    reach = 2 * (bulk_high - bulk_low)
+    low, high = max(low, bulk_low - reach), min(high, bulk_high + reach)
+    low, high = low - (high - low) / 20, high + (high - low) / 20
+    return (10**low, 10**high) if log else (low, high)
+
+
+def wrapped(phrases: Iterable[str], width: int) -> str:
+    """`phrases` joined by commas, in lines of about `width` printed characters."""
+    lines, used = [""], 0
+    for phrase in phrases:
+        length = len(re.sub(r"\\[a-z]+", "x", phrase).replace("$", "").replace("_", "")) + 3
+        if used and used + length > width:
+            lines, used = [*lines, ""], 0
+        lines[-1] += f"{phrase},  "
+        used += length
+    return "\n".join(line.rstrip() for line in lines).rstrip(",")
