@@ -1,0 +1,77 @@
+"""rfr-sweep run"""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import current_thread, main_thread
+
+import click
+
+from rfr_sweep.errors import RunError
+
+
+@click.command()
+@click.argument("spec")
+@click.option("-o", "--output", "store", metavar="STORE", help="A folder or an fsspec URL.")
+@click.option("--workers", type=int, metavar="N", help="Threads on this machine. [default: all]")
+@click.option("--scheduler", metavar="ADDRESS", help="A running Dask scheduler, or its file.")
+@click.option("--device", metavar="[cpu|cuda]", help="Where the kernels run. [default: cpu]")
+@click.option("--dry-run", is_flag=True, help="Estimate size, memory and time; write nothing.")
+@click.option("--overwrite", is_flag=True, help="Replace an existing store; do not resume it.")
+def run(
+    spec: str,
+    store: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    device: str | None,
+    dry_run: bool,
+    overwrite: bool,
+) -> None:
+    """Sweep the TOML file SPEC into a Zarr store.
+
+    The same command again resumes an unfinished store, with any number of workers.
+    """
+    if store is None and not dry_run:
+        raise click.UsageError("Missing option '-o' / '--output'.")
+    with _stopping_on_signals():
+        from rfr_sweep.engine.spec import read_spec
+
+        checked = read_spec(spec, device)  # before the imports that a bad spec need not wait for
+
+        from rfr_sweep.engine.driver import Driver
+        from rfr_sweep.engine.dry_run import forecast
+        from rfr_sweep.engine.report import Reporter
+        from rfr_sweep.engine.storage import storage_at
+        from rfr_sweep.engine.sweep import Placement, Sweep
+
+        storage = None if store is None else storage_at(store)
+        sweep = Sweep.plan(checked, Placement(scheduler, workers), storage, overwrite)
+        if storage is None or dry_run:
+            click.echo("\n".join(forecast(sweep, storage)))
+        else:
+            Driver(sweep, storage, overwrite, Reporter()).run()
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    """The first signal finishes the tiles in hand and releases batch jobs. A second one kills."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        numbers.append(signal.SIGHUP)
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise KeyboardInterrupt(signal.Signals(number).name)
+
+    before = {n: signal.signal(n, stop) for n in numbers if current_thread() is main_thread()}
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        raise RunError(
+            f"stopped by {interrupt}. Finished tiles are kept: run the same command again "
+            "(without --overwrite) to resume."
+        ) from None
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,158 @@
+"""Keeping a number of batch jobs alive through dask-jobqueue.
+
+Dask's own scaling does not replace a job that was cancelled or reached its walltime. So its
+cluster object provides the scheduler and the job scripts, and the jobs are kept here.
+"""
+
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import dask.config
+
+from rfr_sweep.engine.queue_options import LOOPBACK_DASHBOARD, SYSTEMS, QueueOptions
+from rfr_sweep.engine.report import Reporter, counted
+from rfr_sweep.engine.tally import RESUME_HINT
+from rfr_sweep.errors import InputError, RunError
+
+_GRACE_SECONDS = 30  # for a job to restart a worker that died
+_QUEUE_SECONDS = (2, 30)  # between looks at the queue: once a job has gone silent, and otherwise
+_FAILED_STARTS_PER_JOB = 3
+_REFUSED_SUBMISSIONS = 10
+
+
+@contextmanager
+def batch_jobs(options: QueueOptions, reporter: Reporter) -> Iterator["BatchJobs"]:
+    with _scheduler(options) as cluster:
+        jobs = BatchJobs(cluster, options, reporter)
+        try:
+            jobs.replenish()
+            submitted = counted(options.jobs, f"{options.system} job")
+            reporter.note(f"Submitted {submitted}. Dashboard: {cluster.dashboard_link}")
+            yield jobs
+        finally:
+            jobs.release()
+
+
+def _scheduler(options: QueueOptions) -> Any:
+    try:
+        import dask_jobqueue
+    except ImportError:
+        raise InputError(
+            "a [cluster] table needs dask-jobqueue: install rfr-sweep[cluster]"
+        ) from None
+    configured = dask.config.get(f"jobqueue.{options.system}")
+    scheduler = {"dashboard_address": LOOPBACK_DASHBOARD}
+    scheduler |= dask.config.get("scheduler-options", None, configured) or {}
+    if options.dashboard_address:
+        scheduler["dashboard_address"] = options.dashboard_address
+    # Each worker serves pages too. The user's own arguments come later, and so prevail.
+    arguments = ["--dashboard-address", LOOPBACK_DASHBOARD]
+    arguments += dask.config.get("worker-extra-args", None, configured) or []
+    try:
+        return getattr(dask_jobqueue, SYSTEMS[options.system])(
+            **{"job_name": "rfr-sweep", **options.job_options},
+            scheduler_options=scheduler,
+            worker_extra_args=arguments,
+        )
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"[cluster] cannot start on {options.system}: {error}") from None
+
+
+@dataclass
+class _Job:
+    handle: Any  # dask-jobqueue's
+    last_seen: float | None = None  # when one of its workers was last connected
+
+
+class BatchJobs:
+    def __init__(self, cluster: Any, options: QueueOptions, reporter: Reporter) -> None:
+        self.cluster, self._options, self._reporter = cluster, options, reporter
+        self._jobs: dict[str, _Job] = {}
+        self._numbers = count()
+        self._failed_starts = self._refusals = 0
+        self._has_had_workers = False
+        self._last_look = time.monotonic()
+        self._next_submission = 0.0
+
+    def replenish(self) -> None:
+        for name in self._ended():
+            self._retire(name)
+        while len(self._jobs) < self._options.jobs and time.monotonic() >= self._next_submission:
+            self._submit()
+
+    def release(self) -> None:
+        while self._jobs:
+            self.cluster.sync(self._jobs.popitem()[1].handle.close)
+
+    def _ended(self) -> list[str]:
+        now, silent = time.monotonic(), {}
+        # The workers of job "job7" are named "job7", or "job7-0", "job7-1" and so on.
+        workers = list(self.cluster.scheduler.workers.values())
+        connected = {str(worker.name).partition("-")[0] for worker in workers}
+        for name, job in self._jobs.items():
+            if name in connected:
+                self._failed_starts *= job.last_seen is not None
+                job.last_seen, self._has_had_workers = now, True
+            else:
+                silent[name] = job
+        gone = {n for n, job in silent.items() if now - (job.last_seen or now) > _GRACE_SECONDS}
+        urgent = not self._has_had_workers or any(job.last_seen for job in silent.values())
+        if silent and now - self._last_look > _QUEUE_SECONDS[not urgent]:
+            self._last_look = now
+            if (queued := self._queued()) is not None:
+                gone |= {name for name, job in silent.items() if job.handle.job_id not in queued}
+        return sorted(gone)
+
+    def _queued(self) -> set[str] | None:
+        """The user's jobs that wait or run, or None if the system does not say."""
+        if self._options.system != "slurm":
+            return None
+        command = ["squeue", "--me", "--all", "--noheader", "--format=%i"]
+        try:
+            listing = subprocess.run(
+                command, capture_output=True, text=True, check=True, timeout=20
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        return set(listing.stdout.split())
+
+    def _retire(self, name: str) -> None:
+        job = self._jobs.pop(name)
+        self.cluster.sync(job.handle.close)
+        self._failed_starts += job.last_seen is None
+        if self._failed_starts >= _FAILED_STARTS_PER_JOB * self._options.jobs:
+            logs = job.handle.log_directory or "the current folder"
+            raise RunError(
+                f"{self._failed_starts} jobs in a row ended before a worker connected. See the log "
+                f"of job {job.handle.job_id} in {logs}, and check that the nodes have this Python "
+                f"environment and can reach {self.cluster.scheduler_address}.\n{RESUME_HINT}"
+            )
+        self._reporter.note(f"Job {job.handle.job_id} has ended. Submitting another.")
+
+    def _submit(self) -> None:
+        name, template = f"job{next(self._numbers)}", self.cluster.new_spec
+        handle = template["cls"](self.cluster.scheduler_address, name=name, **template["options"])
+        self._jobs[name] = _Job(handle)  # first, so that an interrupt still releases it
+        try:
+            self.cluster.sync(handle.start)
+            self._refusals = 0
+        except (OSError, RuntimeError, ValueError) as error:
+            del self._jobs[name]
+            self._refused(
+                f"{handle.submit_command} failed: {str(error).split('stderr:')[-1].strip()}"
+            )
+
+    def _refused(self, message: str) -> None:
+        """At the start it is the spec's fault. Later it may be a busy controller."""
+        self._refusals += 1
+        if not self._has_had_workers:
+            raise RunError(message)
+        if not self._jobs and self._refusals >= _REFUSED_SUBMISSIONS:
+            raise RunError(f"{message}\n{RESUME_HINT}")
+        self._reporter.note(f"{message}\nTrying again in {_GRACE_SECONDS} s.")
+        self._next_submission = time.monotonic() + _GRACE_SECONDS

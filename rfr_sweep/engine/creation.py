@@ -1,0 +1,109 @@
+"""Creating, resuming and overwriting a store, safely against a kill at any moment.
+
+The root is written first and says whose the folder is. All else can be made again from the spec.
+"""
+
+import uuid
+
+from rfr_sweep.engine.layout import Layout
+from rfr_sweep.engine.manifest import differences, make_manifest
+from rfr_sweep.engine.metadata import (
+    DOCUMENT,
+    FORMAT_VERSION,
+    GENERATOR,
+    Document,
+    array_documents,
+    consolidated,
+    group_document,
+    root_document,
+    supporting_files,
+    to_bytes,
+)
+from rfr_sweep.engine.spec import Spec
+from rfr_sweep.engine.storage import PARTIAL, Storage
+from rfr_sweep.engine.store import DELETING, Store, StoreChangedError, read_root, staged_at_top
+from rfr_sweep.errors import InputError
+
+
+def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | None:
+    """The store that a run would continue, or None for a new one. Changes nothing."""
+    root = _root_or_empty(storage)
+    if root is None or overwrite or DELETING in root["attributes"]:
+        return None
+    store = Store.of(storage, root)
+    if lines := differences(root["attributes"]["manifest"], make_manifest(spec.plan, spec.dtype)):
+        kernels = all(line.startswith("results_version") for line in lines)
+        cause = "was computed by kernels whose results differ" if kernels else "holds another sweep"
+        raise InputError(
+            "\n  ".join([f"{storage} {cause}, so this run cannot resume it:", *lines])
+            + "\nChoose another store, or replace this one with --overwrite."
+        )
+    return store
+
+
+def create_store(spec: Spec, storage: Storage, layout: Layout, overwrite: bool) -> Store:
+    """Write a new root. If another driver gets there first, join it if it has the same sweep."""
+    new, old = root_document(spec, layout), _root_or_empty(storage)
+    if old is None:
+        storage.create(DOCUMENT, to_bytes(new))
+    elif overwrite or DELETING in old["attributes"]:
+        _replace(storage, old, new)
+    if (store := store_to_resume(spec, storage, overwrite=False)) is None:
+        raise StoreChangedError(f"another run is overwriting {storage}")
+    return store
+
+
+def write_supporting_files(store: Store, spec: Spec) -> None:
+    """Write whichever of the arrays' documents and the coordinates are missing."""
+    root = store.root()
+    if not array_documents(root):  # Zarr drops them when a user sets an attribute
+        root |= consolidated(spec.plan, store.layout)
+        store.write(DOCUMENT, to_bytes(root))
+    files = supporting_files(spec.plan, root).items()
+    if missing := [(key, [content]) for key, content in files if not store.storage.read(key)]:
+        store.storage.commit(missing, store.root)
+
+
+def bytes_to_be_deleted(storage: Storage) -> int:
+    root = read_root(storage)
+    names = set(_array_names(root) if root else ()) & set(storage.names())
+    return sum(size for name in names for _, size in storage.files(name))
+
+
+def _root_or_empty(storage: Storage) -> Document | None:
+    if (root := read_root(storage)) is not None:
+        return root
+    other = next((key for key, _ in storage.files() if not key.endswith(PARTIAL)), None)
+    # Another driver may have begun the store since the first look.
+    if other is not None and (root := read_root(storage)) is None:
+        raise InputError(
+            f"{storage} exists and is not an rfr-sweep store (it holds {other or 'data'}). It is "
+            "never overwritten: choose another path."
+        )
+    return root
+
+
+def _replace(storage: Storage, old: Document, new: Document) -> None:
+    """Delete the arrays and nothing else, under a root that says so and stops their writers."""
+    names = sorted({*_array_names(old), *_array_names(new)})
+    attrs = {"generator": GENERATOR, "format_version": FORMAT_VERSION, "complete": False}
+    notice = to_bytes(group_document(attrs | {DELETING: names, "by": uuid.uuid4().hex}))
+
+    def still_ours() -> None:
+        if storage.read(DOCUMENT) != notice:
+            raise StoreChangedError(f"another run is overwriting {storage}")
+
+    storage.write(DOCUMENT, notice)
+    # Only names from the listing are deleted, so no name in a document leads out of the store.
+    for name in staged_at_top(storage) + [name for name in storage.names() if name in names]:
+        still_ours()
+        storage.delete(name)
+    storage.write(DOCUMENT, to_bytes(new), still_ours)
+
+
+def _array_names(root: Document) -> list[str]:
+    attrs = root["attributes"]
+    try:
+        return attrs.get(DELETING) or Layout.from_json(attrs["layout"]).names
+    except (KeyError, TypeError, ValueError):
+        return list(array_documents(root))

@@ -1,0 +1,53 @@
+"""What a run would do, without writing anything."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import prod
+
+from rfr_sweep.engine.estimate import bytes_per_worker, file_count, sample_tiles
+from rfr_sweep.engine.executor import require_device
+from rfr_sweep.engine.report import counted, format_bytes, format_seconds
+from rfr_sweep.engine.storage import Storage
+from rfr_sweep.engine.sweep import Sweep
+from rfr_sweep.errors import InputError
+
+
+def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
+    """The lines to print."""
+    plan, layout = sweep.spec.plan, sweep.layout
+    yield from sweep.advice
+    if sweep.is_local:
+        require_device(plan.device)
+    else:  # the GPUs are the workers', and this machine may have none
+        plan = replace(plan, device="cpu")
+    sample = sample_tiles(plan, layout)
+    seconds, workers = sample.seconds_per_point * sweep.points_left, _workers(sweep)
+    duration = f"about {format_seconds(seconds)} on one {plan.device} worker"
+    if workers > 1:
+        duration += f", or {format_seconds(seconds / workers)} on {workers:,}"
+    done = f", {len(sweep.survey.done):,} already done" if sweep.existing else ""
+    rows = {
+        "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype})",
+        "lattice": sweep.lattice,
+        "points": f"{plan.points:,}",
+        "tiles": f"{layout.tiles:,} of up to {counted(prod(layout.tile), 'point')}{done}",
+        "files": f"{file_count(layout):,}",
+        "size on disk": f"about {format_bytes(sample.bytes_per_point * plan.points)}",
+        "memory a worker": f"{format_bytes(bytes_per_worker(plan, layout))} of buffers",
+        "time": f"{duration}, if the storage keeps up",
+    }
+    yield from (f"{name:<16} {text}" for name, text in rows.items())
+    yield f"Estimated from {counted(sample.tiles, 'tile')} on this machine. Nothing was written."
+    try:
+        if storage:
+            sweep.check_disk(storage)
+    except InputError as error:
+        yield f"Warning: {error}"
+
+
+def _workers(sweep: Sweep) -> int:
+    if sweep.is_local:
+        return sweep.local_workers()
+    if cluster := sweep.spec.cluster:
+        return min(cluster.jobs * cluster.job_options.get("cores", 1), len(sweep.survey.missing))
+    return 1

@@ -1,0 +1,179 @@
+"""How a lattice is cut into tiles and chunks. Nothing here depends on workers or devices."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.api.plan import Plan, Region
+from rfr_sweep.errors import InputError
+from rfr_sweep.variables import OUTPUTS
+
+MOST_TILES = 20_000_000
+
+_TILE_POINTS = 2**21
+_TILE_BYTES = 2**27
+_TILE_SECONDS = 2.0  # the most that a lost worker should cost
+_CHUNK_CELLS = 2**14
+_CHUNK_SIDE = 128
+_ONE_CHUNK_POINTS = 2**16
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """An output as it is stored. The shapes include its own trailing dimensions."""
+
+    name: str
+    dtype: str
+    shape: Shape
+    shard: Shape
+    chunk: Shape
+
+    def key(self, position: Shape) -> str:
+        """The file that holds this array's part of the tile at `position`."""
+        own = (0,) * (len(self.shape) - len(position))
+        return "/".join(map(str, (self.name, "c", *position, *own)))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Tiles are numbered in C order. `arrays` are in the order of writing, `phase` last."""
+
+    shape: Shape
+    tile: Shape
+    arrays: tuple[StoredArray, ...]
+    coords: tuple[str, ...]
+
+    @cached_property
+    def grid(self) -> Shape:
+        return blocks_in(self.shape, self.tile)
+
+    @property
+    def tiles(self) -> int:
+        return prod(self.grid)
+
+    @property
+    def names(self) -> list[str]:
+        return [*(array.name for array in self.arrays), *self.coords]
+
+    def position(self, tile: int) -> Shape:
+        return tuple(map(int, np.unravel_index(tile, self.grid)))
+
+    def region(self, tile: int) -> Region:
+        cuts = zip(self.position(tile), self.tile, self.shape, strict=True)
+        return tuple(slice(i * step, min((i + 1) * step, size)) for i, step, size in cuts)
+
+    def extent(self, tile: int) -> Shape:
+        return tuple(part.stop - part.start for part in self.region(tile))
+
+    def points_in(self, tiles: NDArray[np.intp]) -> int:
+        points = np.ones(len(tiles), np.int64)
+        for count, step, size in zip(
+            *map(reversed, (self.grid, self.tile, self.shape)), strict=True
+        ):
+            tiles, index = np.divmod(tiles, count)
+            points *= np.minimum(step, size - index * step)
+        return int(points.sum())
+
+    def tile_of(self, array: StoredArray, key: str) -> int | None:
+        """The tile whose shard of `array` is `key`, or None for any other file."""
+        try:
+            position = tuple(map(int, key.split("/")[2 : 2 + len(self.grid)]))
+            tile = int(np.ravel_multi_index(position, self.grid))
+        except (TypeError, ValueError):
+            return None
+        return tile if key == array.key(position) else None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Layout":
+        fields = json.loads(text, object_hook=_with_tuples)
+        return cls(**fields | {"arrays": tuple(StoredArray(**a) for a in fields["arrays"])})
+
+
+def _with_tuples(fields: dict[str, object]) -> dict[str, object]:
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+
+
+def blocks_in(shape: Shape, block: Shape) -> Shape:
+    return tuple(-(-size // step) for size, step in zip(shape, block, strict=True))
+
+
+def whole_blocks(shape: Shape, block: Shape) -> Shape:
+    """`shape`, rounded up to whole blocks."""
+    return tuple(n * step for n, step in zip(blocks_in(shape, block), block, strict=True))
+
+
+def choose_layout(plan: Plan, float_dtype: str) -> Layout:
+    tile, chunk = _tile_and_chunk(plan)
+    names = sorted(plan.outputs, key=lambda name: name == "phase")
+    arrays = tuple(_stored_array(plan, name, float_dtype, tile, chunk) for name in names)
+    layout = Layout(tuple(plan.sizes.values()), tile, arrays, tuple(plan.coords))
+    if layout.tiles > MOST_TILES:
+        raise InputError(
+            f"{plan.points:.3g} points of {plan.task.name} make {layout.tiles:.3g} tiles, and "
+            f"the limit is {MOST_TILES:.0e}: split the sweep into several stores"
+        )
+    return layout
+
+
+def _tile_and_chunk(plan: Plan) -> tuple[Shape, Shape]:
+    shape = tuple(plan.sizes.values())
+    shared = [axis for axis, dim in enumerate(plan.sizes) if dim in plan.shared_dims]
+    order = [*reversed(shared), *(axis for axis in range(len(shape)) if axis not in shared)]
+    # Cutting a shared axis would repeat work, so only memory may force that, and time may not.
+    timely = int(_TILE_SECONDS / plan.task.seconds_per_point(plan.inputs.variables))
+    wanted = max(timely, prod(shape[axis] for axis in shared))
+    points = max(1, min(wanted, _TILE_POINTS, _TILE_BYTES // plan.bytes_per_point))
+    cells = min(prod(plan.task.own_sizes(name).values()) for name in plan.outputs)
+    if points * cells <= _ONE_CHUNK_POINTS:
+        tile = _grown((1,) * len(shape), shape, order, points)
+        return tile, tile
+    chunk = _chunk(shape, min(points, _CHUNK_CELLS // cells))
+    return _grown(chunk, shape, order, points), chunk
+
+
+def _chunk(shape: Shape, points: int) -> Shape:
+    """Square in the first two axes where they allow it, because that plane is what gets drawn."""
+    chunk = [1] * len(shape)
+    axes = [axis for axis, size in enumerate(shape) if size > 1]
+    side = min(_CHUNK_SIDE, int(points**0.5))
+    for axis in axes[:2]:
+        chunk[axis] = max(1, min(shape[axis], side))
+    for axis in axes:
+        room = points // (prod(chunk) // chunk[axis])
+        chunk[axis] = max(1, min(shape[axis], room))
+    return tuple(chunk)
+
+
+def _grown(start: Shape, shape: Shape, axes: Iterable[int], points: int) -> Shape:
+    """Multiply `start` along each axis in turn, up to `points`, cutting each axis evenly."""
+    block = list(start)
+    for axis in axes:
+        steps = -(-shape[axis] // block[axis])
+        cuts = -(-steps // max(1, points // prod(block)))
+        block[axis] *= -(-steps // cuts)
+    return tuple(block)
+
+
+def _stored_array(
+    plan: Plan, name: str, float_dtype: str, tile: Shape, chunk: Shape
+) -> StoredArray:
+    own = tuple(plan.task.own_sizes(name).values())
+    own_chunk = _grown((1,) * len(own), own, range(len(own)), _CHUNK_CELLS // prod(chunk))
+    dtype = OUTPUTS[name].dtype
+    return StoredArray(
+        name,
+        float_dtype if np.dtype(dtype).kind == "f" else dtype,
+        tuple(plan.output_sizes(name).values()),
+        (*tile, *whole_blocks(own, own_chunk)),
+        (*chunk, *own_chunk),
+    )

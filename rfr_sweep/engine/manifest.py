@@ -1,0 +1,77 @@
+"""What decides a store's numbers. A resume must agree with the store on all of it."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.api.plan import Plan
+
+_LISTED_VALUES = 12
+
+
+def make_manifest(plan: Plan, float_dtype: str) -> str:
+    coords = plan.coords
+    own_sizes = {d: n for name in plan.outputs for d, n in plan.task.own_sizes(name).items()}
+    return to_json(
+        {
+            "task": plan.task.name,
+            "results_version": plan.task.results_version,
+            "dtype": float_dtype,
+            "outputs": plan.outputs,
+            "own_sizes": own_sizes,
+            "axes": {name: _summary(coords[name].values) for name in plan.inputs.variables},
+            "settings": plan.task.settings(),
+        }
+    )
+
+
+def differences(stored: str, wanted: str) -> list[str]:
+    """A line for each key on which two manifests differ."""
+    old, new = (dict(_flattened(json.loads(text))) for text in (stored, wanted))
+    return [
+        f"{path[-1]}: the store has {_shown(old.get(path))}, this run has {_shown(new.get(path))}"
+        for path in old | new
+        if old.get(path) != new.get(path)
+    ]
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(plain(value), allow_nan=False)
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's types. JSON has no infinity, so that becomes "inf", as in a spec."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return str(value) if isinstance(value, float) and not isfinite(value) else value
+
+
+def _summary(values: NDArray[Any]) -> Any:
+    """The values of a short axis, or the hash of a long one, whose values the store also holds."""
+    if values.size <= _LISTED_VALUES or values.dtype.kind not in "fi":
+        return values
+    digest = hashlib.sha256(values.astype("<f8").tobytes()).hexdigest()
+    return {"num": values.size, "first": values[0], "last": values[-1], "sha256": digest}
+
+
+def _flattened(manifest: dict[str, Any]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in manifest.items():
+        if isinstance(value, dict):
+            yield from (((key, name), item) for name, item in value.items())
+        else:
+            yield (key,), value
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict) and {"num", "sha256"} <= set(value):
+        return "{num} values from {first} to {last} (hash {sha256:.8})".format(**value)
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,120 @@
+"""Everything in a store but its shards, built in memory: Zarr documents and coordinates."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from rfr_sweep._version import __version__
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.layout import Layout, StoredArray
+from rfr_sweep.engine.manifest import make_manifest, plain, to_json
+from rfr_sweep.engine.shards import chunk_codecs, encode_chunk, is_text, shard_codecs
+from rfr_sweep.engine.spec import Spec
+from rfr_sweep.variables import OUTPUTS
+
+FORMAT_VERSION = 1
+GENERATOR = "rfr-sweep"
+DOCUMENT = "zarr.json"
+
+_LIBRARIES = ("dask", "numba", "numcodecs", "numpy", "scipy", "xarray", "zarr")
+
+Document = dict[str, Any]
+
+
+def root_document(spec: Spec, layout: Layout) -> Document:
+    attrs = {
+        **plain(spec.plan.attrs),
+        "generator": GENERATOR,
+        "format_version": FORMAT_VERSION,
+        "complete": False,
+        "device": spec.plan.device,
+        "spec": to_json(spec.canonical),
+        "results_version": spec.plan.task.results_version,
+        "rfr_sweep_version": __version__,
+        "library_versions": to_json(_library_versions()),
+        "manifest": make_manifest(spec.plan, spec.dtype),
+        "layout": layout.to_json(),
+    }
+    return group_document(attrs) | consolidated(spec.plan, layout)
+
+
+def group_document(attrs: Mapping[str, Any]) -> Document:
+    return {"zarr_format": 3, "node_type": "group", "attributes": dict(attrs)}
+
+
+def consolidated(plan: Plan, layout: Layout) -> Document:
+    """The root's copy of every array's document."""
+    arrays = {array.name: array for array in layout.arrays}
+    nodes = {name: _output_document(plan, arrays[name]) for name in plan.outputs}
+    nodes |= {name: _coord_document(coord) for name, coord in plan.coords.items()}
+    return {
+        "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": nodes}
+    }
+
+
+def array_documents(root: Document) -> dict[str, Document]:
+    return (root.get("consolidated_metadata") or {}).get("metadata", {})
+
+
+def coord_key(name: str, rank: int) -> str:
+    return f"{name}/c" + "/0" * rank
+
+
+def supporting_files(plan: Plan, root: Document) -> dict[str, bytes]:
+    """The coordinates' chunks and the arrays' own documents."""
+    coords, nodes = plan.coords.items(), array_documents(root).items()
+    chunks = {coord_key(name, coord.ndim): encode_chunk(coord.values) for name, coord in coords}
+    return chunks | {f"{name}/{DOCUMENT}": to_bytes(node) for name, node in nodes}
+
+
+def to_bytes(document: Document) -> bytes:
+    return json.dumps(document, indent=1, allow_nan=False).encode()
+
+
+def encoding(array: StoredArray) -> Document:
+    """The entries of an output's document that say how its files are to be read."""
+    return _encoding(array.shape, array.shard, np.dtype(array.dtype), shard_codecs(array))
+
+
+def _output_document(plan: Plan, array: StoredArray) -> Document:
+    attrs = OUTPUTS[array.name].attrs
+    # xarray learns from this attribute which arrays are coordinates without being dimensions.
+    if others := [name for name, coord in plan.coords.items() if coord.dims != (name,)]:
+        attrs = attrs | {"coordinates": " ".join(others)}
+    return encoding(array) | _description(list(plan.output_sizes(array.name)), attrs)
+
+
+def _coord_document(coord: xr.Variable) -> Document:
+    stored = _encoding(coord.shape, coord.shape, coord.dtype, chunk_codecs(coord.dtype))
+    return stored | _description(list(coord.dims), coord.attrs)
+
+
+def _encoding(
+    shape: tuple[int, ...], file_shape: tuple[int, ...], dtype: np.dtype[Any], codecs: list[Any]
+) -> Document:
+    return {
+        "shape": list(shape),
+        "data_type": "string" if is_text(dtype) else dtype.name,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": list(file_shape)}},
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
+        "fill_value": "" if is_text(dtype) else {"f": "NaN", "b": False}.get(dtype.kind, 0),
+        "codecs": codecs,
+    }
+
+
+def _description(dims: list[Any], attrs: Mapping[Any, Any]) -> Document:
+    names = {"dimension_names": dims} if dims else {}
+    return {"attributes": plain(attrs), **names, "zarr_format": 3, "node_type": "array"}
+
+
+def _library_versions() -> dict[str, str]:
+    versions = {}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions

@@ -1,0 +1,94 @@
+"""A spec's [cluster] table.
+
+Its values end up in a shell script, and a spec never runs code. So only resource requests are
+taken, in characters that mean nothing to a shell. All else belongs in Dask's own configuration.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rfr_sweep.engine.words import as_count, choice, standard_name, with_standard_keys
+from rfr_sweep.errors import InputError
+
+SYSTEMS = {
+    "slurm": "SLURMCluster",
+    "pbs": "PBSCluster",
+    "sge": "SGECluster",
+    "lsf": "LSFCluster",
+    "oar": "OARCluster",
+    "moab": "MoabCluster",
+    "htcondor": "HTCondorCluster",
+}
+LOOPBACK_DASHBOARD = "127.0.0.1:0"
+
+_MOST = 10_000
+_COUNTS = ("jobs", "cores", "processes")
+_SIZES = ("memory", "disk")
+_WORDS = (
+    *("walltime", "queue", "account", "project", "resource_spec", "job_name", "interface"),
+    *("log_directory", "local_directory", "dashboard_address"),
+)
+_DIRECTIVES = "job_extra_directives"
+_KEYS = ("system", *_COUNTS, *_SIZES, *_WORDS, _DIRECTIVES)
+_SHELL_KEYS = ("job_script_prologue", "env_extra", "python", "shebang", "worker_extra_args")
+_WORD = r"[\w./:@][\w./:@=,+-]*"
+_REQUESTS = (
+    "--constraint --exclude --exclusive --gpus --gpus-per-node --gres --hint --mail-type "
+    "--mail-user --nice --no-requeue --nodelist --qos --requeue --reservation --time-min "
+    "-C -gpu -l -pe"
+)
+_CONFIGURATION = "your own Dask configuration, such as ~/.config/dask/jobqueue.yaml"
+
+
+@dataclass(frozen=True)
+class QueueOptions:
+    system: str
+    jobs: int
+    dashboard_address: str | None
+    job_options: Mapping[str, Any]  # keyword arguments for dask-jobqueue
+
+
+def read_queue_options(table: Any, spec_keys: Iterable[str]) -> QueueOptions:
+    if not isinstance(table, Mapping):
+        raise InputError('cluster must be a table: [cluster], then system = "slurm" and so on')
+    for key in table:
+        if standard_name(key, [*spec_keys, "task", "dtype", "device"]):
+            raise InputError(f"{key} comes after [cluster], so TOML puts it there: move it above")
+        if standard_name(key, _SHELL_KEYS):
+            raise InputError(f"cluster.{key} would run code: set it in {_CONFIGURATION}")
+    given = with_standard_keys(table, _KEYS, "[cluster] key")
+    system = choice("cluster system", given.pop("system", "slurm"), SYSTEMS)
+    options = {key: _value(key, value) for key, value in given.items()}
+    if options.get("processes", 1) > options.get("cores", _MOST):
+        raise InputError("cluster.processes must not exceed cluster.cores")
+    jobs, dashboard_address = options.pop("jobs", 1), options.pop("dashboard_address", None)
+    return QueueOptions(system, jobs, dashboard_address, options)
+
+
+def _value(key: str, value: Any) -> Any:
+    if key in _COUNTS:
+        return as_count(f"cluster.{key}", value, _MOST)
+    if key == _DIRECTIVES:
+        return [_directive(item) for item in (value if isinstance(value, list) else [value])]
+    text = str(value).strip()  # TOML reads an unquoted 01:00:00 as a time, which prints the same
+    if key in _SIZES:
+        if not re.fullmatch(r"\d+(\.\d+)? ?[kmgt](i?b)?", text, re.IGNORECASE):
+            raise InputError(f'cluster.{key} = {value!r} must be a size with a unit, as in "16GB"')
+    elif not re.fullmatch(_WORD, text):
+        raise InputError(
+            f"cluster.{key} = {value!r} may hold only letters, digits and . / : @ = , + - _. "
+            f"Any other value can be set in {_CONFIGURATION}"
+        )
+    return text
+
+
+def _directive(value: Any) -> str:
+    names = "|".join(_REQUESTS.split())
+    if not re.fullmatch(rf"({names})(={_WORD}|( {_WORD})*)", text := str(value).strip()):
+        raise InputError(
+            f"cluster.{_DIRECTIVES}: {value!r} is not a plain resource request, which is one of "
+            f"{_REQUESTS} with its value. Any other directive can be set in {_CONFIGURATION}"
+        )
+    return text

@@ -1,0 +1,156 @@
+"""Zarr's chunk and shard encodings, without Zarr.
+
+Zarr's own writer does most of its work on one thread, at a fraction of the compressor's speed.
+Here the copy, the compression and the checksum run on the caller's thread, without the GIL.
+"""
+
+import struct
+from collections.abc import Iterator
+from math import prod
+from typing import Any
+
+import google_crc32c
+import numpy as np
+from numcodecs import VLenUTF8, blosc
+from numpy.typing import NDArray
+
+from rfr_sweep.engine.layout import Shape, StoredArray, blocks_in, whole_blocks
+from rfr_sweep.engine.scratch import Scratch
+
+_COMPRESSOR, _LEVEL = "lz4", 5
+_CRC = struct.Struct("<I")
+_ABSENT = 2**64 - 1
+_CACHE_BYTES = 2**19
+_LITTLE_ENDIAN = {"name": "bytes", "configuration": {"endian": "little"}}
+
+# Blosc's own threads would share one lock, and could order a chunk's blocks differently.
+blosc.use_threads = False
+
+
+class DamagedError(Exception):
+    """A file is not what was written."""
+
+
+def chunk_codecs(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
+    """What `encode_chunk` does, as Zarr metadata."""
+    if is_text(dtype):
+        return [{"name": "vlen-utf8", "configuration": {}}, {"name": "crc32c"}]
+    options = {"cname": _COMPRESSOR, "clevel": _LEVEL, "shuffle": "shuffle", "blocksize": 0}
+    return [
+        _LITTLE_ENDIAN if dtype.itemsize > 1 else {"name": "bytes"},
+        {"name": "blosc", "configuration": {"typesize": dtype.itemsize, **options}},
+        {"name": "crc32c"},
+    ]
+
+
+def shard_codecs(array: StoredArray) -> list[dict[str, Any]]:
+    """What `encode_shard` does, as Zarr metadata."""
+    codecs = chunk_codecs(np.dtype(array.dtype))
+    if not array.shape:  # Zarr cannot read a sharded scalar
+        return codecs
+    options = {
+        "chunk_shape": list(array.chunk),
+        "codecs": codecs,
+        "index_codecs": [_LITTLE_ENDIAN, {"name": "crc32c"}],
+        "index_location": "end",
+    }
+    return [{"name": "sharding_indexed", "configuration": options}]
+
+
+def is_text(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "OTU"
+
+
+def encode_chunk(values: NDArray[Any]) -> bytes:
+    if is_text(values.dtype):
+        return _with_checksum(bytes(VLenUTF8().encode(values.astype(object).ravel())))
+    return _with_checksum(
+        blosc.compress(values.ravel(), _COMPRESSOR.encode(), _LEVEL, blosc.SHUFFLE)
+    )
+
+
+def encode_shard(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> Iterator[bytes]:
+    """The pieces of the file. `values` is smaller than a shard at the lattice's edges."""
+    if not array.shape:
+        yield from map(encode_chunk, _as_chunks(array, values, scratch))
+        return
+    spans = np.empty((prod(blocks_in(values.shape, array.chunk)), 2), "<u8")
+    offset = 0
+    for number, chunk in enumerate(_as_chunks(array, values, scratch)):
+        yield (piece := encode_chunk(chunk))
+        spans[number] = offset, len(piece)
+        offset += len(piece)
+    index = np.full((*blocks_in(array.shard, array.chunk), 2), _ABSENT, "<u8")
+    used = index[_corner(blocks_in(values.shape, array.chunk))]
+    used[...] = spans.reshape(used.shape)
+    yield _with_checksum(index.tobytes())
+
+
+def read_chunks(array: StoredArray, content: bytes) -> list[bytes]:
+    """A shard's compressed chunks. Raises DamagedError unless every byte is accounted for."""
+    if not array.shape:
+        return [without_checksum(content)]
+    index_size = 16 * prod(blocks_in(array.shard, array.chunk)) + _CRC.size
+    if len(content) < index_size:
+        raise DamagedError("it is too short to hold its index")
+    spans = np.frombuffer(without_checksum(content[-index_size:]), "<u8").reshape(-1, 2)
+    spans = spans[spans[:, 0] != _ABSENT]
+    if int(spans[:, 1].sum()) + index_size != len(content):
+        raise DamagedError("its length differs from what its index says")
+    return [without_checksum(content[start : start + size]) for start, size in spans.tolist()]
+
+
+def decode_cells(array: StoredArray, content: bytes) -> NDArray[Any]:
+    """All the cells of a shard, with the fill that pads its edges, in the order of its chunks."""
+    return np.frombuffer(b"".join(map(blosc.decompress, read_chunks(array, content))), array.dtype)
+
+
+def without_checksum(content: bytes) -> bytes:
+    body = content[: -_CRC.size]
+    if not body or content[-_CRC.size :] != _CRC.pack(google_crc32c.value(body)):
+        raise DamagedError("a checksum fails")
+    return body
+
+
+def _with_checksum(body: bytes) -> bytes:
+    return body + _CRC.pack(google_crc32c.value(body))
+
+
+def _as_chunks(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> NDArray[Any]:
+    """One row a chunk, in the stored dtype."""
+    values = _padded(values, whole_blocks(values.shape, array.chunk), scratch)
+    grid, rank = blocks_in(values.shape, array.chunk), values.ndim
+    source = values.reshape([n for pair in zip(grid, array.chunk, strict=True) for n in pair])
+    by_chunk = [*range(0, 2 * rank, 2), *range(1, 2 * rank, 2)]
+    chunks = source.transpose(by_chunk)
+    if not chunks.flags.c_contiguous or chunks.dtype != array.dtype:
+        chunks = scratch.array("chunks", chunks.shape, array.dtype)
+        with np.errstate(over="ignore", under="ignore"):  # float32 rounds to inf and to 0
+            _copy_in_cache(chunks.transpose(np.argsort(by_chunk).tolist()), source)
+    return chunks.reshape(prod(grid), prod(array.chunk))
+
+
+def _padded(values: NDArray[Any], shape: Shape, scratch: Scratch) -> NDArray[Any]:
+    if values.shape == shape:
+        return values
+    padded = scratch.array("padded", shape, values.dtype)
+    padded[_corner(values.shape)] = values
+    for axis, size in enumerate(values.shape):
+        padded.swapaxes(0, axis)[size:] = np.nan if values.dtype.kind == "f" else 0
+    return padded
+
+
+def _copy_in_cache(target: NDArray[Any], source: NDArray[Any]) -> None:
+    """NumPy walks a transposition in the target's order. Give it sources that stay in the cache."""
+    if source.nbytes <= _CACHE_BYTES:
+        target[...] = source
+    elif rows := _CACHE_BYTES // source[0, ...].nbytes:
+        for start in range(0, len(source), rows):
+            target[start : start + rows] = source[start : start + rows]
+    else:
+        for target_row, source_row in zip(target, source, strict=True):
+            _copy_in_cache(target_row, source_row)
+
+
+def _corner(shape: Shape) -> tuple[slice, ...]:
+    return tuple(map(slice, shape))

@@ -1,0 +1,104 @@
+"""A spec, its store and its workers, with every check that changes nothing."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rfr_sweep.engine.creation import bytes_to_be_deleted, store_to_resume
+from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
+from rfr_sweep.engine.layout import Layout, choose_layout
+from rfr_sweep.engine.report import counted, format_bytes
+from rfr_sweep.engine.spec import Spec
+from rfr_sweep.engine.storage import Storage
+from rfr_sweep.engine.store import Store, Survey
+from rfr_sweep.engine.words import as_count
+from rfr_sweep.errors import InputError
+from rfr_sweep.machine import available_cores, available_memory
+
+_MOST_WORKERS = 4096
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the user wants the tiles to run. Either choice goes before a [cluster] table."""
+
+    client: Any = None  # a Dask client or cluster, a scheduler's address or a scheduler file
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.client is not None and self.workers is not None:
+            raise InputError("give workers (on this machine) or a scheduler or client, not both")
+        if self.workers is not None:
+            as_count("workers", self.workers, _MOST_WORKERS)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    spec: Spec
+    placement: Placement
+    layout: Layout
+    existing: Store | None
+    survey: Survey
+
+    @classmethod
+    def plan(
+        cls, spec: Spec, placement: Placement, storage: Storage | None, overwrite: bool
+    ) -> "Sweep":
+        if placement != Placement():
+            spec = replace(spec, cluster=None)
+        existing = store_to_resume(spec, storage, overwrite) if storage else None
+        if existing:  # its own layout, whatever this version would choose
+            return cls(spec, placement, existing.layout, existing, existing.survey())
+        layout = choose_layout(spec.plan, spec.dtype)
+        return cls(spec, placement, layout, None, Survey(np.zeros(layout.tiles, bool), 0))
+
+    @property
+    def is_local(self) -> bool:
+        return self.placement.client is None and self.spec.cluster is None
+
+    @property
+    def advice(self) -> list[str]:
+        plan = self.spec.plan
+        return [f"Note: {advice}" for advice in plan.task.advice(plan.inputs.variables)]
+
+    @property
+    def lattice(self) -> str:
+        sizes = self.spec.plan.sizes.items()
+        return " x ".join(f"{size} {dim}" for dim, size in sizes) or "no axes"
+
+    @cached_property
+    def points_left(self) -> int:
+        return self.spec.plan.points - self.layout.points_in(self.survey.done)
+
+    def __str__(self) -> str:
+        plan = self.spec.plan
+        points, tiles = counted(plan.points, "point"), counted(self.layout.tiles, "tile")
+        return f"{plan.task.name}: {points} ({self.lattice}) in {tiles}"
+
+    def local_workers(self) -> int:
+        """By default one a core, as far as the memory allows."""
+        each, free = bytes_per_worker(self.spec.plan, self.layout), available_memory()
+        # While one thread compresses and writes, another keeps the GPU busy.
+        cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
+        wanted = int(self.placement.workers or max(1, min(cores, free // each)))
+        workers = max(1, min(wanted, len(self.survey.missing)))
+        if workers * each > free:
+            raise InputError(
+                f"{counted(workers, 'worker')} of {format_bytes(each)} would not fit in the "
+                f"{format_bytes(free)} of memory that is available"
+            )
+        return workers
+
+    def check_disk(self, storage: Storage) -> None:
+        if (free := storage.free_bytes()) is None:
+            return
+        free += 0 if self.existing else bytes_to_be_deleted(storage)
+        needed = bytes_on_disk(self.spec.plan, self.layout, self.points_left, free)
+        if needed > free:
+            raise InputError(
+                f"the sweep needs about {format_bytes(needed)} of disk space, and {storage} has "
+                f'{format_bytes(free)} free. Ask for fewer outputs or dtype = "float32", or '
+                "choose another disk."
+            )

@@ -1,0 +1,85 @@
+"""The work of one tile, wherever it runs: compute it, encode it, write its shards."""
+
+import errno
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.task import Arrays
+from rfr_sweep.engine.layout import Layout
+from rfr_sweep.engine.scratch import Scratch, borrowed_scratch
+from rfr_sweep.engine.shards import encode_shard
+from rfr_sweep.engine.store import Store, StoreChangedError
+from rfr_sweep.variables import OUTPUTS, Phase
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that returns to the driver. A failure is a value, so that the other tiles go on."""
+
+    tile: int
+    phase_counts: tuple[int, ...] = ()
+    error: str | None = None
+    is_fatal: bool = False  # every other tile would fail too
+
+
+@dataclass(frozen=True)
+class TileJob:
+    store: Store
+    tile: int
+    part: Plan  # with only this tile's stretch of each axis
+
+    @classmethod
+    def of(cls, store: Store, plan: Plan, tile: int) -> "TileJob":
+        return cls(store, tile, plan.part(store.layout.region(tile)))
+
+    def run(self) -> Outcome:
+        try:
+            with borrowed_scratch() as scratch:
+                values = compute_part(self.part, scratch)
+                files = shard_files(self.store.layout, self.tile, values, scratch)
+                self.store.storage.commit(files, self.store.root)
+                return Outcome(
+                    self.tile, count_phases(values["phase"]) if "phase" in values else ()
+                )
+        except StoreChangedError as error:
+            return Outcome(self.tile, error=str(error), is_fatal=True)
+        except Exception as error:
+            is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+            return Outcome(self.tile, error=f"{type(error).__name__}: {error}", is_fatal=is_full)
+
+
+def compute_part(part: Plan, scratch: Scratch) -> Arrays:
+    out = {
+        name: scratch.array(name, tuple(part.output_sizes(name).values()), OUTPUTS[name].dtype)
+        for name in part.outputs
+    }
+    return part.compute(tuple(slice(0, size) for size in part.sizes.values()), out)
+
+
+def shard_files(
+    layout: Layout, tile: int, values: Arrays, scratch: Scratch
+) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Lazy, so that each chunk goes from the compressor to its file through the cache."""
+    position = layout.position(tile)
+    for array in layout.arrays:
+        yield array.key(position), encode_shard(array, values[array.name], scratch)
+
+
+def count_phases(phase: NDArray[Any]) -> tuple[int, ...]:
+    """By phase number. Cells that are not computed, such as a chunk's padding, count as none."""
+    return tuple(int(np.count_nonzero(phase == int(code))) if code else 0 for code in Phase)
+
+
+def describe_tile(plan: Plan, layout: Layout, tile: int) -> str:
+    """Such as "tile 3 (psi1 0.1 to 2, lam 0)"."""
+    coords, spans = plan.coords, []
+    for dim, part in zip(plan.sizes, layout.region(tile), strict=True):
+        ends = coords[dim].values[[part.start, part.stop - 1]].tolist()
+        texts = dict.fromkeys(end if isinstance(end, str) else f"{end:.6g}" for end in ends)
+        spans.append(f"{dim} {' to '.join(texts)}")
+    return f"tile {tile} ({', '.join(spans) or 'the only point'})"

@@ -1,0 +1,80 @@
+"""Keys and numbers as people type them."""
+
+import re
+import reprlib
+import unicodedata
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+from rfr_sweep.errors import ArgumentError, InputError, unknown_name
+
+_SYNONYMS = {
+    "lambda": "lam",
+    "λ": "lam",
+    "ψ1": "psi1",
+    "ψ2": "psi2",
+    "τ": "tau",
+    "α": "alpha",
+    "output": "outputs",
+    "activations": "activation",
+    "partition": "queue",
+}
+
+
+def standard_name(typed: object, known: Iterable[str]) -> str | None:
+    """The known name that `typed` spells, in any case and with any separators."""
+    squashed = _squashed(str(typed))
+    squashed = _SYNONYMS.get(squashed, squashed)
+    return next((name for name in known if _squashed(name) == squashed), None)
+
+
+def choice(kind: str, typed: object, known: Iterable[str]) -> str:
+    choices = list(known)
+    if (name := standard_name(typed, choices)) is None:
+        raise ArgumentError(unknown_name(kind, typed, choices))
+    return name
+
+
+def with_standard_keys(table: Mapping[Any, Any], known: Iterable[str], kind: str) -> dict[str, Any]:
+    choices = list(known)
+    spellings: dict[str, Any] = {}
+    for typed in table:
+        name = choice(kind, typed, choices)
+        if spellings.setdefault(name, typed) != typed:
+            raise InputError(f"{name} is given twice, as {spellings[name]!r} and as {typed!r}")
+    return {name: table[typed] for name, typed in spellings.items()}
+
+
+def unquoted(value: Any) -> Any:
+    """A number in quotes as that number, a whole one exactly. Anything else as it is."""
+    if isinstance(value, str):
+        for convert in (int, float):
+            try:
+                return convert(value.replace("∞", "inf").replace("−", "-"))
+            except ValueError:
+                continue
+    return value
+
+
+def as_number(key: str, value: Any) -> float:
+    number = unquoted(value)
+    if isinstance(number, bool) or not isinstance(number, Real):
+        raise InputError(f"{key}: {reprlib.repr(value)} is not a number")
+    try:
+        return float(number) + 0.0  # -0.0 is 0.0
+    except OverflowError:
+        raise InputError(f"{key}: a number is too large for a float") from None
+
+
+def as_count(key: str, value: Any, most: int) -> int:
+    number = as_number(key, value)
+    if not (1 <= number <= most and number.is_integer()):
+        raise InputError(
+            f"{key} = {number:.15g} must be a whole number from 1 to the limit, {most:,}"
+        )
+    return int(number)
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())

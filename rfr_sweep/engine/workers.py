@@ -1,0 +1,99 @@
+"""What runs on a Dask worker, and the checks that a worker must pass."""
+
+import hashlib
+import os
+import pkgutil
+import tempfile
+import threading
+from itertools import count
+from pathlib import Path
+from typing import IO, Any
+
+from distributed import Client
+
+from rfr_sweep._version import __version__
+from rfr_sweep.engine.executor import require_device
+from rfr_sweep.engine.storage import Storage
+from rfr_sweep.engine.tile import Outcome, TileJob
+from rfr_sweep.errors import InputError
+
+_VERSION = "rfr_sweep:__version__"
+
+_claim_lock = threading.Lock()
+_claim: list[tuple[int, IO[bytes]]] = []
+
+
+def check_workers(client: Client, storage: Storage, probe: str, device: str) -> None:
+    # A function of the standard library, because the worker may lack this package altogether.
+    for worker, found in _ask(client, pkgutil.resolve_name, _VERSION).items():
+        if isinstance(found, Exception):
+            raise InputError(f"worker {worker} cannot import rfr_sweep: {found}")
+        if found != __version__:
+            raise InputError(_version_mismatch(f"worker {worker}", found, __version__))
+    for worker, error in _ask(client, _reach, storage, probe).items():
+        # Another driver, on finishing the store, may have swept the probe away.
+        if error is not None and storage.read(probe) is not None:
+            raise InputError(
+                f"worker {worker} cannot reach the store {storage}: {error}. Put it on a file "
+                "system that all the workers share, or in an object store."
+            )
+    for worker, error in _ask(client, require_device, device).items():
+        if error is not None:
+            raise InputError(f"worker {worker}: {error}")
+
+
+def _ask(client: Client, function: Any, *args: Any) -> dict[str, Any]:
+    """Each worker's answer or error. One that was pre-empted meanwhile has no say."""
+    answers = client.run(function, *args, on_error="return")
+    alive = client.nthreads()
+    return {worker: answer for worker, answer in answers.items() if worker in alive}
+
+
+def _reach(storage: Storage, probe: str) -> None:
+    if storage.read(probe) is None:
+        raise OSError("it does not see a file that the driver has just written there")
+    storage.write(probe, probe.encode())
+
+
+def run_tile(job: TileJob, driver_version: str) -> Outcome:
+    """Workers that join after the checks are checked here."""
+    if (version := pkgutil.resolve_name(_VERSION)) != driver_version:
+        error = _version_mismatch("a worker that joined late", version, driver_version)
+        return Outcome(job.tile, error=error, is_fatal=True)
+    if job.part.device == "cuda":
+        from rfr_sweep.kernels.cuda import use_gpu
+
+        require_device(job.part.device)
+        use_gpu(gpu_slot())
+    return job.run()
+
+
+def _version_mismatch(who: str, theirs: str, ours: str) -> str:
+    return f"{who} has version {theirs} of rfr-sweep, and the driver {ours}: install one on both"
+
+
+def gpu_slot() -> int:
+    """The lowest number that no other worker with the same GPUs holds.
+
+    The claim is a lock on a file, which ends with the process. So the successor of a dead worker
+    takes over its GPU.
+    """
+    with _claim_lock:
+        if not _claim:
+            _claim.append(next(claim for slot in count() if (claim := _try_slot(slot))))
+        return _claim[0][0]
+
+
+def _try_slot(slot: int) -> tuple[int, IO[bytes]] | None:
+    import fcntl
+
+    # Batch jobs that share a host each number their own GPUs from 0.
+    scope = [os.environ.get(name) for name in ("CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID")]
+    digest = hashlib.sha256(repr([os.uname().nodename, os.getuid(), scope]).encode()).hexdigest()
+    file = (Path(tempfile.gettempdir()) / f"rfr-sweep-gpu-{digest[:12]}-{slot}.lock").open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        file.close()
+        return None
+    return slot, file
