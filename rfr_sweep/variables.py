@@ -99,6 +99,9 @@ INPUTS = {
     "repeat": Input("independent draw", "repeat", "repeat", _INDEX),
 }
 
+# The inputs that only weigh or scale the risks, so that all their values share one curve.
+SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha")
+
 OUTPUTS = {
     "phase": PhaseOutput("phase of the optimal activation", "phase", "phase"),
     "objective": Output("objective (1 - alpha) E + alpha S", "O", "$O$"),

@@ -11,7 +11,7 @@ from rfr_sweep.api.inputs import Inputs, Values, read_inputs, read_number
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Arrays, Block, Task
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import POSITIVE
+from rfr_sweep.variables import POSITIVE, SETTING_AXES
 
 FREE = "free"
 
@@ -23,7 +23,7 @@ class Optimize(Task):
     name = "optimize"
     default_outputs = ("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t")
     optional_outputs = ("linear_share", "slope", "curvature", "critical_t", "x")
-    shared_axes = ("snr", "f1", "tau", "f_star", "alpha")
+    shared_axes = SETTING_AXES
     devices = ("cpu", "cuda")
 
     def compute(self, block: Block, out: Arrays, device: str) -> None:

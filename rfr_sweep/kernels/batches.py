@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     """Flat arrays of one row of the table, which then serves all, or of every row."""
 
     signal: Floats
-    is_snr: bool
+    kind: int  # of signal
     tau: Floats
     f_star: Floats
     alpha: Floats
@@ -55,7 +55,7 @@ def blank_setting() -> Setting:
 def setting_at(settings: Settings, row: int, column: int) -> Setting:
     i = column if len(settings.alpha) == settings.columns else row * settings.columns + column
     return setting_of(
-        settings.signal[i], settings.is_snr, settings.tau[i], settings.f_star[i], settings.alpha[i]
+        settings.signal[i], settings.kind, settings.tau[i], settings.f_star[i], settings.alpha[i]
     )
 
 
@@ -96,7 +96,7 @@ def _load_run(lanes: Lanes[Setting], settings: Settings, run: Run) -> None:
     signal, tau = settings.signal[part], settings.tau[part]
     f_star, alpha = settings.f_star[part], settings.alpha[part]
     for i in range(run.length):
-        lanes[run.lane + i] = setting_of(signal[i], settings.is_snr, tau[i], f_star[i], alpha[i])
+        lanes[run.lane + i] = setting_of(signal[i], settings.kind, tau[i], f_star[i], alpha[i])
 
 
 @called

@@ -87,6 +87,8 @@ if TYPE_CHECKING:
 
     def lanes_like(example: T) -> list[T]: ...
 
+    def field_of(lanes: list[T], number: int) -> list[float]: ...
+
 else:
 
     @intrinsic
@@ -103,6 +105,15 @@ else:
             return builder.bitcast(memory, _WORD.as_pointer())
 
         return lanes(example), allocate
+
+    @intrinsic
+    def field_of(typing_context: Any, lanes: LanesType, number: types.Integer) -> Any:
+        """One field of lanes that hold only floats, by its number."""
+
+        def point(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.gep(args[0], [builder.mul(args[1], args[1].type(_STRIDE))])
+
+        return LanesType(types.float64)(lanes, types.intp), point
 
 
 @inlined

@@ -10,14 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.kernels.batches import Floats, Settings
+from rfr_sweep.theory.setting import F1, SNR, SNR_UNSCALED
+from rfr_sweep.variables import SETTING_AXES
 
 Arrays = Mapping[str, NDArray[Any]]
-
-SETTING_INPUTS = ("snr", "f1", "tau", "f_star", "alpha")
 
 
 def psi1_of(inputs: Arrays) -> Floats:
     return inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
+
+
+def setting_inputs(inputs: Arrays) -> tuple[int, list[Floats]]:
+    """The kind of signal, and the signal, τ, F★ and α. An SNR without τ leaves risks unscaled."""
+    kind = F1 if "f1" in inputs else SNR if "tau" in inputs else SNR_UNSCALED
+    signal = inputs["f1" if kind == F1 else "snr"]
+    noise = [inputs.get(name, np.zeros((1,) * signal.ndim)) for name in ("tau", "f_star")]
+    return kind, [signal, *noise, inputs["alpha"]]
 
 
 def varying_axes(arrays: Iterable[NDArray[Any]]) -> set[int]:
@@ -35,8 +43,12 @@ class Layout:
     @classmethod
     def of(cls, inputs: Arrays) -> "Layout":
         shape = np.broadcast_shapes(*(array.shape for array in inputs.values()))
-        rows = varying_axes(array for name, array in inputs.items() if name not in SETTING_INPUTS)
+        rows = varying_axes(array for name, array in inputs.items() if name not in SETTING_AXES)
         return cls(shape, tuple(sorted(rows)), tuple(i for i in range(len(shape)) if i not in rows))
+
+    @property
+    def rows(self) -> int:
+        return prod(self.shape[axis] for axis in self.row_axes)
 
     @property
     def columns(self) -> int:
@@ -45,21 +57,23 @@ class Layout:
     def per_row(self, array: NDArray[Any] | float) -> Floats:
         return self._flat(array, self.row_axes)
 
+    def per_point(self, array: NDArray[Any]) -> Floats:
+        return self._flat(array, self.row_axes + self.column_axes)
+
     def per_column(self, array: NDArray[Any]) -> Floats:
         return self._flat(array, self.column_axes)
 
     def settings(self, inputs: Arrays) -> Settings:
-        is_snr = "snr" in inputs
-        arrays = [inputs[name] for name in ("snr" if is_snr else "f1", "tau", "f_star", "alpha")]
+        kind, arrays = setting_inputs(inputs)
         same_in_all_rows = varying_axes(arrays).isdisjoint(self.row_axes)
         axes = self.column_axes if same_in_all_rows else self.row_axes + self.column_axes
         signal, tau, f_star, alpha = (self._flat(array, axes) for array in arrays)
-        return Settings(signal, is_snr, tau, f_star, alpha, self.columns)
+        return Settings(signal, kind, tau, f_star, alpha, self.columns)
 
     @contextmanager
     def flat(self, out: Arrays) -> Iterator[Arrays]:
         """`out` as flat arrays in the table's order. They are views wherever the orders agree."""
-        views = {name: self._in_table_order(array) for name, array in out.items()}
+        views = {name: self.in_table_order(array) for name, array in out.items()}
         copies = {
             name: np.empty(v.shape, v.dtype) for name, v in views.items() if not v.flags.carray
         }
@@ -67,7 +81,7 @@ class Layout:
         for name, copy in copies.items():
             views[name][...] = copy
 
-    def _in_table_order(self, array: NDArray[Any]) -> NDArray[Any]:
+    def in_table_order(self, array: NDArray[Any]) -> NDArray[Any]:
         own_axes = range(len(self.shape), array.ndim)
         return array.transpose(*self.row_axes, *self.column_axes, *own_axes)
 
@@ -76,9 +90,9 @@ class Layout:
         full = np.asarray(array, np.float64)
         full = full if full.shape == shape else np.broadcast_to(full, shape)
         # Numba would compile again for a read-only array.
-        return np.require(self._in_table_order(full), requirements="CW").reshape(-1)
+        return np.require(self.in_table_order(full), requirements="CW").reshape(-1)
 
 
-def wanted(fields: Iterable[str], flat: Arrays) -> list[NDArray[Any]]:
+def wanted(fields: Iterable[str], flat: Arrays) -> tuple[NDArray[Any], ...]:
     """The arrays for a kernel's outputs, with an empty one for each that is not wanted."""
-    return [flat.get(name, np.empty(0, "i1" if name == "phase" else "f8")) for name in fields]
+    return tuple(flat.get(name, np.empty(0, "i1" if name == "phase" else "f8")) for name in fields)

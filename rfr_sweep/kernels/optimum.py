@@ -1,40 +1,87 @@
-"""The optimal activation on a block of points: sends each regime's rows to its kernel."""
-
-from collections.abc import Iterator
+"""The optimal activation on a block of points: sends each regime's rows to its kernels."""
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Floats
-from rfr_sweep.kernels.curves import Curves, kind_of
+from rfr_sweep.kernels.batches import Floats, Settings
+from rfr_sweep.kernels.curves import Curves, kind_of, regimes
+from rfr_sweep.kernels.details import Details, critical_points, details
 from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.kernels.rescale import rescale, without_noise_axes
 from rfr_sweep.kernels.results import Optima
 from rfr_sweep.kernels.ridgeless import ridgeless_optima
 from rfr_sweep.kernels.scan import scanned_optima
+from rfr_sweep.theory.curve import Curve
 from rfr_sweep.theory.fixed_shape import FixedShape
-from rfr_sweep.theory.fixed_variance import FixedVariance
 from rfr_sweep.theory.ridgeless import Ridgeless
 
+Variance = float | str | Floats  # "free", or numbers that broadcast against the rows
 
-def fill_optimum(inputs: Arrays, variance: float | str, out: Arrays, device: str = "cpu") -> None:
+
+def fill_optimum(inputs: Arrays, variance: Variance, out: Arrays, device: str = "cpu") -> None:
+    distinct = without_noise_axes(inputs)
+    if distinct is None:
+        _fill_distinct(inputs, variance, out, device)
+        return
+    shape = Layout.of(distinct).shape
+    unscaled = {k: np.empty(shape + v.shape[len(shape) :], v.dtype) for k, v in out.items()}
+    _fill_distinct(distinct, variance, unscaled, device)
+    rescale(inputs, unscaled, out)
+
+
+def best_ridge(inputs: Arrays) -> Floats:
+    """The best λ of the activations that `inputs` has as `mu1_sq` and `mu_star_sq`."""
+    inputs = without_noise_axes(inputs) or inputs
+    layout, mu1_sq = Layout.of(inputs), inputs["mu1_sq"]
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        q = inputs["mu_star_sq"] / mu1_sq
+    # With no linear part t stays 0, where every risk grows as λ falls.
+    has_linear_part = q < 1e150
+    psi1, psi2, q = map(
+        layout.per_row, (psi1_of(inputs), inputs["psi2"], np.where(has_linear_part, q, 0))
+    )
+    curves = Curves(np.arange(len(q)), psi1, psi2, q, np.ones_like(q))
+    mu1_at_unit_ridge = np.empty(layout.shape)
+    with layout.flat({"mu1": mu1_at_unit_ridge}) as flat:
+        _find_optima(kind_of(FixedShape), curves, layout.settings(inputs), flat)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(has_linear_part, mu1_sq / mu1_at_unit_ridge**2, np.inf)
+
+
+def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str) -> None:
+    layout = Layout.of(inputs)
+    if any(name in out for name in Details._fields):
+        out = {"t": np.empty(layout.shape), "y": np.empty(layout.shape), **out}
+    optima = {name: array for name, array in out.items() if name in Optima._fields}
+    if device == "cuda":
+        from rfr_sweep.kernels.cuda import optimise_on_gpu
+
+        optimise_on_gpu(inputs, variance, optima)
+    elif optima:
+        settings = layout.settings(inputs)
+        with layout.flat(optima) as flat:
+            for kind, curves in regimes(inputs, variance, layout):
+                _find_optima(kind, curves, settings, flat)
+    if len(optima) < len(out):
+        _describe(inputs, variance, out)
+
+
+def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) -> None:
+    optima = Optima(*wanted(Optima._fields, flat))
+    if isinstance(kind, Ridgeless):
+        ridgeless_optima(curves, settings, optima)
+    else:
+        scanned_optima(kind, curves, settings, optima)
+
+
+def _describe(inputs: Arrays, variance: Variance, out: Arrays) -> None:
+    """Fill the outputs that follow from the optimum's `t` and `y`, and the critical points."""
     layout = Layout.of(inputs)
     settings = layout.settings(inputs)
-    with layout.flat(out) as flat:
-        optima = Optima(*wanted(Optima._fields, flat))
-        for curve_type, curves in regimes(inputs, variance, layout):
-            if curve_type is Ridgeless:
-                ridgeless_optima(curves, settings, optima)
-            else:
-                scanned_optima(kind_of(curve_type), curves, settings, optima)
-
-
-def regimes(inputs: Arrays, variance: float | str, layout: Layout) -> Iterator[tuple[type, Curves]]:
-    """The kinds of curve that occur, each with its rows."""
-    psi1, psi2, lam = map(layout.per_row, (psi1_of(inputs), inputs["psi2"], inputs["lam"]))
-    if isinstance(variance, str):
-        with_ridge, parameter, size = FixedShape, np.zeros_like(lam), np.where(lam > 0, lam, 1.0)
-    else:
-        size = layout.per_row(variance)
-        with_ridge, parameter = FixedVariance, lam / size
-    for curve_type, chosen in ((Ridgeless, lam == 0), (with_ridge, lam > 0)):
-        if len(rows := np.flatnonzero(chosen)):
-            yield curve_type, Curves(rows, psi1, psi2, parameter, size)
+    with layout.flat({k: v for k, v in out.items() if k not in Optima._fields}) as flat:
+        for kind, curves in regimes(inputs, variance, layout):
+            if "y" in out:
+                optima = layout.per_point(out["t"]), layout.per_point(out["y"])
+                details(kind, curves, settings, optima, Details(*wanted(Details._fields, flat)))
+            if "critical_t" in out:
+                roots = flat["critical_t"].reshape(-1, out["critical_t"].shape[-1])
+                critical_points(kind, curves, settings, roots)

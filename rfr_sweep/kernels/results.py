@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rfr_sweep.kernels.batches import Batch, Floats, Rows, Run, run_at, run_count
 from rfr_sweep.kernels.lanes import Lanes
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Candidate, phase_of
+from rfr_sweep.theory.optimum import Candidate, linear_share, phase_of
 from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective
 
 
@@ -24,6 +24,7 @@ class Optima(NamedTuple):
     mu_star: Floats
     t: Floats
     y: Floats
+    linear_share: Floats
 
 
 class Found(NamedTuple):
@@ -41,7 +42,7 @@ def _write_run(out: Optima, found: Found, run: Run) -> None:
     lane, part = run.lane, slice(run.point, run.point + run.length)
     phase, objective, error = out.phase[part], out.objective[part], out.test_error[part]
     sensitivity, mu1, mu_star = out.sensitivity[part], out.mu1[part], out.mu_star[part]
-    t, y = out.t[part], out.y[part]
+    t, y, share = out.t[part], out.y[part], out.linear_share[part]
     for i in range(len(phase)):
         phase[i] = phase_of(winners[lane + i])
     for i in range(len(objective)):
@@ -58,6 +59,8 @@ def _write_run(out: Optima, found: Found, run: Run) -> None:
         t[i] = winners[lane + i].position.t
     for i in range(len(y)):
         y[i] = winners[lane + i].position.y
+    for i in range(len(share)):
+        share[i] = linear_share(winners[lane + i].shape)
 
 
 @called

@@ -16,7 +16,7 @@ from rfr_sweep.kernels.batches import (
     next_batch,
 )
 from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.curves import Curves, curve_of
+from rfr_sweep.kernels.curves import Curves, curve_in_row
 from rfr_sweep.kernels.lanes import LANES, Lanes, lanes_like, whole_vectors
 from rfr_sweep.kernels.results import Found, Optima, write_optima
 from rfr_sweep.theory.cells import (
@@ -198,7 +198,7 @@ def scanned_optima(kind: Curve, curves: Curves, settings: Settings, out: Optima)
         count = 0
         for index in range(batch.height):
             row = curves.rows[batch.first + index]
-            curve = curve_of(kind, (curves.psi1[row], curves.psi2[row], curves.parameter[row]))
+            curve = curve_in_row(kind, curves, row)
             lanes, size = range(index * batch.width, (index + 1) * batch.width), curves.size[row]
             for i in lanes:
                 found.winners[i], found.sizes[i] = no_candidate(), size

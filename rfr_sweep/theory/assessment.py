@@ -47,7 +47,10 @@ class Assessment(NamedTuple):
 def case_of(psi1: float, psi2: float, lam: float, mu1_sq: float, mu_star_sq: float) -> Case:
     variance = mu1_sq + mu_star_sq
     unit = 1 / variance if variance > 0 else 1.0
-    model = model_of(psi1, psi2, mu1_sq * unit, mu_star_sq * unit, lam * unit)
+    at_threshold = lam == 0 and psi1 == psi2 and mu_star_sq > 0
+    model = model_of(
+        psi1, psi2, nan if at_threshold else mu1_sq * unit, mu_star_sq * unit, lam * unit
+    )
     return Case(model, unit, int(lam == 0))
 
 

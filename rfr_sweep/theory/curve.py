@@ -80,9 +80,9 @@ def _shape_per_variance(curve: Curve, position: Position) -> Shape:
 
 @inlined
 def _shape_per_ridge(curve: FixedShape, position: Position) -> Shape:
+    """μ★ is left at 0: either it is, or the caller knows the activation and asks only for λ."""
     t, s, _, a, b = motion(curve, position)[0]
-    mu1_sq = inf if position.y == 0 else t / (s * a * b)
-    return Shape(mu1_sq, curve.q * mu1_sq if curve.q > 0 else 0.0)
+    return Shape(inf if position.y == 0 else t / (s * a * b), 0.0)
 
 
 shape_at = by_curve(

@@ -20,9 +20,14 @@ _VANISHING = 1e-35
 
 
 @inlined
+def is_infinitesimal(value: float) -> bool:
+    return abs(value) < _VANISHING
+
+
+@inlined
 def limit(value: float, at_limit: bool) -> float:
     """0 or ±∞ for a value that is a power of an infinitesimal, and else the value itself."""
-    if at_limit and abs(value) < _VANISHING:
+    if at_limit and is_infinitesimal(value):
         return 0.0
     if at_limit and abs(value) > 1 / _VANISHING:
         return value * inf

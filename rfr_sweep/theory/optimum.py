@@ -54,6 +54,11 @@ def unit_shape(position: Position, state: State) -> Shape:
 
 
 @inlined
+def linear_share(shape: Shape) -> float:
+    return 1.0 if shape.mu_star_sq == 0 else shape.mu1_sq
+
+
+@inlined
 def candidate_of(position: Position, shape: Shape, factors: Factors, weights: Weights) -> Candidate:
     at_end = position.y == 0
     return Candidate(

@@ -129,12 +129,19 @@ def problem_of(curve: Ridgeless, weights: Weights) -> Problem:
 
 
 @inlined
-def curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> float:
+def _curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> float:
     """h³ O″/2."""
     near, far = curve.pole_distance + position.y, curve.pole + position.t
     near_cubed, far_cubed = near * near * near, far * far * far
     poles = problem.near_pole * far_cubed + problem.far_pole * near_cubed
     return poles - problem.quintic.bend * near_cubed * far_cubed
+
+
+@inlined
+def ridgeless_curvature(curve: Ridgeless, problem: Problem, position: Position) -> float:
+    """O″."""
+    _, _, h = slope_terms(curve, problem.quintic, position)
+    return 2 * _curvature_term(curve, problem, position) / (h * h * h)
 
 
 @inlined
@@ -153,7 +160,7 @@ def advanced(curve: Ridgeless, problem: Problem, search: Search) -> Search:
     here = search.position
     up, down, h = slope_terms(curve, problem.quintic, here)
     rising, falling = up > down * (1 + ROUNDING), down > up * (1 + ROUNDING)
-    curvature = curvature_term(curve, problem, here)
+    curvature = _curvature_term(curve, problem, here)
     step = (down - up) * h / curvature
     there = moved(here, step)
     moves = (search.pending != 0) & ((rising & (here.t > 0)) | (falling & (here.y > 0)))

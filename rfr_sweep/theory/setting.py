@@ -5,6 +5,9 @@ from typing import NamedTuple
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.risk import Weights
 
+# What a `signal` is. The last leaves the risks in units of F₁², to be scaled later.
+F1, SNR, SNR_UNSCALED = range(3)
+
 
 class Setting(NamedTuple):
     weights: Weights
@@ -13,12 +16,13 @@ class Setting(NamedTuple):
 
 
 @inlined
-def setting_of(signal: float, is_snr: bool, tau: float, f_star: float, alpha: float) -> Setting:
-    """`signal` is the SNR or F₁."""
+def setting_of(signal: float, kind: int, tau: float, f_star: float, alpha: float) -> Setting:
     noise = tau * tau + f_star * f_star
-    f1_sq = signal * noise if is_snr else signal * signal
-    nu = (1.0 if is_snr else noise) / (signal if is_snr else f1_sq)
-    return Setting(Weights(nu, alpha), f1_sq, f_star * f_star)
+    f1_sq = signal * signal if kind == F1 else signal * noise
+    weights = Weights((noise if kind == F1 else 1.0) / (f1_sq if kind == F1 else signal), alpha)
+    if kind == SNR_UNSCALED:
+        return Setting(weights, 1.0, 0.0)
+    return Setting(weights, f1_sq, f_star * f_star)
 
 
 @inlined

@@ -1,0 +1,96 @@
+"""The risks of given activations on a block of points."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rfr_sweep.kernels.batches import (
+    Batch,
+    Floats,
+    Rows,
+    Settings,
+    blank_setting,
+    first_batch,
+    load_settings,
+    next_batch,
+)
+from rfr_sweep.kernels.cache import kernel
+from rfr_sweep.kernels.lanes import Lanes, field_of, lanes_like
+from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.theory.assessment import Assessment, Case, assess, case_of
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.state import MOST_STEPS, Estimate, first_estimate, improved
+
+
+class Cases(NamedTuple):
+    """An entry for every row."""
+
+    psi1: Floats
+    psi2: Floats
+    lam: Floats
+    mu1_sq: Floats
+    mu_star_sq: Floats
+
+
+def fill_assessment(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
+    """`inputs` has the activations as `mu1_sq` and `mu_star_sq`."""
+    if device == "cuda":
+        from rfr_sweep.kernels.cuda import assess_on_gpu
+
+        return assess_on_gpu(inputs, out)
+    layout = Layout.of(inputs)
+    columns = (psi1_of(inputs), *(inputs[name] for name in Cases._fields[1:]))
+    cases = Cases(*map(layout.per_row, columns))
+    rows, settings = np.arange(len(cases.lam)), layout.settings(inputs)
+    with layout.flat(out) as flat:
+        return _assessments(rows, cases, settings, wanted(Assessment._fields, flat))
+
+
+@inlined
+def _load_cases(lanes: Lanes[Case], cases: Cases, batch: Batch) -> None:
+    part = slice(batch.first, batch.first + batch.height)
+    psi1, psi2, lam = cases.psi1[part], cases.psi2[part], cases.lam[part]
+    mu1_sq, mu_star_sq = cases.mu1_sq[part], cases.mu_star_sq[part]
+    for i in range(batch.height):
+        lanes[i] = case_of(psi1[i], psi2[i], lam[i], mu1_sq[i], mu_star_sq[i])
+
+
+@inlined
+def _solve(cases: Lanes[Case], roots: Lanes[Estimate], count: int) -> None:
+    for i in range(count):
+        roots[i] = first_estimate(cases[i].model)
+    for _ in range(MOST_STEPS):
+        pending = 0
+        for i in range(count):
+            roots[i] = estimate = improved(cases[i].model, roots[i])
+            pending |= estimate.pending
+        if not pending:
+            break
+
+
+@kernel
+def _assessments(rows: Rows, table: Cases, settings: Settings, out: tuple[Floats, ...]) -> None:
+    example = case_of(1.0, 1.0, 1.0, 1.0, 1.0)
+    cases, roots = lanes_like(example), lanes_like(first_estimate(example.model))
+    chosen = lanes_like(blank_setting())
+    results = lanes_like(assess(example, 1.0, blank_setting()))
+    batch = first_batch(rows, settings.columns)
+    while batch.height:
+        load_settings(chosen, settings, batch, rows)
+        _load_cases(cases, table, batch)
+        _solve(cases, roots, batch.height)
+        if batch.width == 1:
+            for i in range(batch.height):
+                results[i] = assess(cases[i], roots[i].w, chosen[i])
+        else:  # the compiler hoists what the settings do not change
+            for index in range(batch.height):
+                case, w = cases[index], roots[index].w
+                for i in range(index * batch.width, (index + 1) * batch.width):
+                    results[i] = assess(case, w, chosen[i])
+        start = batch.first * settings.columns + batch.column
+        for field in range(len(out)):
+            part = out[field][start : start + batch.height * batch.width]
+            values = field_of(results, field)
+            for i in range(len(part)):
+                part[i] = values[i]
+        batch = next_batch(batch, rows, settings.columns)

@@ -1,0 +1,52 @@
+"""At a fixed SNR, τ and F★ only scale the risks. Solve once, then spread along their axes."""
+
+from math import prod
+
+import numpy as np
+
+from rfr_sweep.kernels.batches import Floats, Rows, Settings, setting_at
+from rfr_sweep.kernels.cache import kernel
+from rfr_sweep.kernels.layout import Arrays, Layout, varying_axes
+from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
+
+_OBJECTIVE, _ERROR, _PROPORTIONAL = range(3)
+_RULES = {"objective": _OBJECTIVE, "test_error": _ERROR} | dict.fromkeys(
+    ("sensitivity", "slope", "curvature"), _PROPORTIONAL
+)
+
+
+def without_noise_axes(inputs: Arrays) -> Arrays | None:
+    """The inputs of the distinct problems, or None if no point repeats another's."""
+    others = {name: array for name, array in inputs.items() if name not in ("tau", "f_star")}
+    repeats = "snr" in inputs and varying_axes(inputs.values()) != varying_axes(others.values())
+    return others if repeats else None
+
+
+def rescale(inputs: Arrays, unscaled: Arrays, out: Arrays) -> None:
+    """Fill `out` from the results of `without_noise_axes(inputs)`."""
+    layout = Layout.of(inputs)
+    settings = layout.settings(inputs)
+    shape = next(iter(unscaled.values())).shape
+    widths = [shape[axis] if axis in layout.column_axes else 1 for axis in range(len(layout.shape))]
+    sources = layout.per_column(np.arange(prod(widths)).reshape(widths)).astype(np.int64)
+    with layout.flat(out) as flat:
+        for name, values in unscaled.items():
+            table = layout.in_table_order(values).reshape(layout.rows, prod(widths), -1)
+            target = flat[name].reshape(layout.rows, layout.columns, -1)
+            if name in _RULES:
+                _scale(np.ascontiguousarray(table), sources, settings, _RULES[name], target)
+            else:
+                np.take(table, sources, axis=1, out=target, mode="clip")
+
+
+@kernel
+def _scale(table: Floats, sources: Rows, settings: Settings, rule: int, out: Floats) -> None:
+    for row in range(len(table)):
+        for column in range(settings.columns):
+            value, setting = table[row, sources[column], 0], setting_at(settings, row, column)
+            if rule == _OBJECTIVE:
+                out[row, column, 0] = scaled_objective(value, setting)
+            elif rule == _ERROR:
+                out[row, column, 0] = scaled_error(value, setting)
+            else:
+                out[row, column, 0] = scaled(value, setting)

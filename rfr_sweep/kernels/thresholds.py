@@ -1,0 +1,25 @@
+"""The ridgeless thresholds on a block of points."""
+
+from rfr_sweep.kernels.batches import Floats, Settings, setting_at
+from rfr_sweep.kernels.cache import kernel
+from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.theory.ridgeless import ridgeless_curve
+from rfr_sweep.theory.thresholds import Thresholds, thresholds_of
+
+
+def fill_thresholds(inputs: Arrays, out: Arrays) -> None:
+    layout = Layout.of(inputs)
+    psi1, psi2 = layout.per_row(psi1_of(inputs)), layout.per_row(inputs["psi2"])
+    with layout.flat(out) as flat:
+        _thresholds(psi1, psi2, layout.settings(inputs), wanted(Thresholds._fields, flat))
+
+
+@kernel
+def _thresholds(psi1: Floats, psi2: Floats, settings: Settings, out: tuple[Floats, ...]) -> None:
+    for row in range(len(psi1)):
+        curve = ridgeless_curve(psi1[row], psi2[row])
+        for column in range(settings.columns):
+            values = thresholds_of(curve, setting_at(settings, row, column).weights)
+            for field in range(len(out)):
+                if len(out[field]):
+                    out[field][row * settings.columns + column] = values[field]

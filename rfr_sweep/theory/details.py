@@ -1,0 +1,81 @@
+"""The local picture of the objective on a curve: its slope, its curvature and the paper's x."""
+
+from math import nan
+from typing import Any
+
+from rfr_sweep.theory.curve import Curve, by_curve, layer_width, linear_end, slopes_at
+from rfr_sweep.theory.fixed_shape import FixedShape
+from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.limits import ROUNDING, is_infinitesimal, limit
+from rfr_sweep.theory.optimum import Position, moved
+from rfr_sweep.theory.ridgeless import Ridgeless, problem_of, ridgeless_curvature
+from rfr_sweep.theory.risk import Factors, Weights, objective_of
+
+_NEAR_END = 2.0**-18  # balances rounding, which grows as 1/y, against an error of order y²
+
+
+@inlined
+def end_slope(curve: Curve, weights: Weights) -> float:
+    """dO/dt at the linear end."""
+    return limit(objective_of(slopes_at(curve, linear_end(curve)), weights), True)
+
+
+@called
+def is_flat(curve: Curve, weights: Weights, end: Position) -> bool:
+    """Whether the slope at an end of the curve is zero."""
+    b, v, sb, sv = slopes = slopes_at(curve, end)
+    terms = objective_of(Factors(abs(b), abs(v), abs(sb), abs(sv)), weights)
+    return abs(objective_of(slopes, weights)) <= ROUNDING * terms or is_infinitesimal(terms)
+
+
+@called
+def _complex_step(curve: Curve, weights: Weights, position: Position) -> float:
+    """The slope is analytic, so an imaginary step differentiates it without a subtraction."""
+    size = 1e-20 * min(position.y + layer_width(curve), curve.t_end)
+    step: Any = 1j * size
+    return objective_of(slopes_at(curve, moved(position, step)), weights).imag / size
+
+
+@inlined
+def _curvature_by_step(curve: Curve, where: tuple[Weights, Position]) -> float:
+    weights, position = where
+    if position.y > 0 or not is_infinitesimal(layer_width(curve)):
+        return _complex_step(curve, weights, position)
+    # The slope is 0/0 at this end, so extrapolate to it.
+    near = _complex_step(curve, weights, moved(position, -_NEAR_END * curve.t_end))
+    return 2 * near - _complex_step(curve, weights, moved(position, -2 * _NEAR_END * curve.t_end))
+
+
+@inlined
+def _closed_curvature(curve: Ridgeless, where: tuple[Weights, Position]) -> float:
+    return limit(ridgeless_curvature(curve, problem_of(curve, where[0]), where[1]), True)
+
+
+# (curve, (weights, position)) → d²O/dt²
+curvature_at = by_curve(
+    {
+        Ridgeless: _closed_curvature,
+        FixedVariance: _curvature_by_step,
+        FixedShape: _curvature_by_step,
+    }
+)
+
+
+@inlined
+def _x_ridgeless(curve: Ridgeless, position: Position) -> float:
+    return limit(-(curve.c_end + position.y), True)
+
+
+@inlined
+def _x_scale_free(curve: FixedShape, position: Position) -> float:
+    return 2 * position.t - 1 if min(curve.widths.u1, curve.widths.u2) == 0 else nan
+
+
+@inlined
+def _no_x(curve: FixedVariance, position: Position) -> float:
+    return nan
+
+
+# (curve, position) → the root variable of Theorems 9, 10 and 11
+papers_x = by_curve({Ridgeless: _x_ridgeless, FixedVariance: _no_x, FixedShape: _x_scale_free})
