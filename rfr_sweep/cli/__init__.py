@@ -5,6 +5,10 @@ from typing import Any
 import click
 
 from rfr_sweep._version import __version__
+from rfr_sweep.cli.atlas import atlas
+from rfr_sweep.cli.init import init
+from rfr_sweep.cli.run import run
+from rfr_sweep.cli.status import status
 from rfr_sweep.errors import InputError, RunError
 
 
@@ -26,3 +30,9 @@ def main() -> None:
 
     Exit status 2 means bad input, and 1 a failed or unfinished run.
     """
+
+
+main.add_command(init)
+main.add_command(run)
+main.add_command(status)
+main.add_command(atlas)
