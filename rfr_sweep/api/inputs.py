@@ -75,7 +75,8 @@ def _variable(name: str, value: Any, domain: Domain) -> xr.Variable:
             f"{name} has shape {numbers.shape}: give a number, a 1-D sequence, "
             "or an xarray.DataArray with named dimensions"
         )
-    return xr.Variable((name,) * numbers.ndim, numbers, INPUTS[name].attrs)
+    # Without the fast path xarray imports dask.array and much of SciPy, which takes half a second.
+    return xr.Variable((name,) * numbers.ndim, numbers, INPUTS[name].attrs, fastpath=True)
 
 
 def _numbers(name: str, value: Any, domain: Domain) -> NDArray[Any]:
