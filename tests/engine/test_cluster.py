@@ -1,0 +1,186 @@
+"""Real Dask clusters on loopback."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import dask.config
+import pytest
+from distributed import Client, LocalCluster
+
+import rfr_sweep as rfr
+from rfr_sweep.engine import cluster as cluster_module
+from rfr_sweep.engine.driver import Driver
+from rfr_sweep.engine.report import Reporter
+from rfr_sweep.engine.spec import Spec
+from rfr_sweep.engine.storage import Folder
+from rfr_sweep.engine.sweep import Placement, Sweep
+from rfr_sweep.engine.workers import gpu_slot
+from rfr_sweep.errors import InputError, RunError
+from tests.engine.support import (
+    assert_same_dataset,
+    command,
+    contents,
+    free_port,
+    shards,
+    wait_until,
+)
+from tests.engine.toy import started, sweep, toy_plan
+
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "worker_dashboard_address": "127.0.0.1:0",
+    "threads_per_worker": 1,
+}
+QUICK_RESTARTS = {
+    "distributed.worker.multiprocessing-method": "forkserver",
+    "distributed.scheduler.allowed-failures": 0,
+}
+
+
+@pytest.fixture(scope="module")
+def processes():
+    with (
+        dask.config.set(QUICK_RESTARTS),
+        LocalCluster(n_workers=2, **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(processes):
+    processes.wait_for_workers(2)
+    return processes
+
+
+@pytest.fixture
+def empty_cluster():
+    with LocalCluster(n_workers=0, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+        yield cluster
+
+
+def test_a_client_an_address_and_a_scheduler_file_give_the_local_files(client, tmp_path):
+    spec = tmp_path / "spec.toml"
+    spec.write_text("psi1 = [1, 2, 8]\npsi2 = 3\nlam = 0\nsnr = [1, 5]\n[cluster]\njobs = 2")
+    client.write_scheduler_file(tmp_path / "scheduler.json")
+    assert_same_dataset(
+        rfr.run(spec, tmp_path / "client", client),
+        rfr.optimize(psi1=[1, 2, 8], psi2=3, lam=0, snr=[1, 5]),
+    )
+    places = {
+        "local": ["--workers", 1],
+        "address": ["--scheduler", client.scheduler.address],
+        "file": ["--scheduler", tmp_path / "scheduler.json"],
+    }
+    for name, options in places.items():
+        assert command("run", spec, "-o", tmp_path / name, *options).exit_code == 0
+        assert contents(tmp_path / name) == contents(tmp_path / "client")
+    assert client.status == "running"
+
+
+def test_the_scheduler_holds_a_window_of_tasks_and_then_none(client, store, undisturbed):
+    tasks, most = client.cluster.scheduler.tasks, 0
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(sweep, toy_plan(tiles=200), store, client)
+        while not run.done():
+            most = max(most, wait_until(lambda: len(tasks) or run.done()))
+    assert 1 < most < 100
+    assert contents(run.result()) == undisturbed(tiles=200)
+    wait_until(lambda: not tasks)
+
+
+def test_the_tiles_of_a_killed_worker_are_run_again(client, store, log, undisturbed):
+    victim = min(client.run(os.getpid).values())
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(sweep, toy_plan(tiles=40, seconds=0.05, log=log), store, client)
+        wait_until(lambda: len(started(log)) > 4)
+        os.kill(victim, signal.SIGKILL)
+    assert contents(run.result()) == undisturbed(tiles=40)
+
+
+def test_a_tile_that_kills_its_workers_takes_no_other_with_it(client, store):
+    with pytest.raises(RunError, match=r"(?s)1 of 8 tiles.*tile 2 \(psi1 3, .*workers kept dying"):
+        sweep(toy_plan(tiles=8, dies_at=(3,)), store, client)
+    assert len(shards(store)) == 7
+
+
+def test_a_tile_that_raises_is_reported_after_the_others(client, store):
+    with pytest.raises(RunError, match=r"tile 0 \(psi1 1, .*ZeroDivisionError: the toy broke"):
+        sweep(toy_plan(fails_at=(1,)), store, client)
+    assert len(shards(store)) == 3
+
+
+def set_version(version):
+    rfr.__version__ = version
+
+
+@pytest.fixture
+def outdated_worker(client):
+    worker = min(client.nthreads())
+    client.run(set_version, "0.0.0", workers=[worker])
+    yield worker
+    client.run(set_version, rfr.__version__)
+
+
+def test_a_worker_with_another_version_is_refused_first(client, store, outdated_worker):
+    with pytest.raises(InputError, match=f"{outdated_worker} has version 0.0.0"):
+        sweep(toy_plan(), store, client)
+    assert not store.exists()
+
+
+def test_it_computes_nothing_if_it_joins_late(client, store, outdated_worker, monkeypatch):
+    monkeypatch.setattr(cluster_module, "check_workers", lambda *arguments: None)
+    with pytest.raises(RunError, match=r"joined late has version 0\.0\.0"):
+        sweep(toy_plan(tiles=20, seconds=0.02), store, client)
+
+
+def test_a_worker_that_sees_another_folder_is_refused_first(client, tmp_path, monkeypatch):
+    """A relative path stands for a disk that each machine has for itself."""
+    monkeypatch.chdir(tmp_path)
+    storage = Folder(Path("on-each-machine.zarr"))
+    planned = Sweep.plan(Spec(toy_plan(), "float64", None, {}), Placement(client), storage, False)
+    with pytest.raises(InputError, match="cannot reach the store"):
+        Driver(planned, storage, False, Reporter()).run()
+    assert not list(tmp_path.iterdir())
+
+
+def test_workers_on_one_host_claim_different_gpus_and_keep_them(client):
+    slots = client.run(gpu_slot)
+    assert len(set(slots.values())) == 2
+    assert client.run(gpu_slot) == slots
+
+
+def test_the_gpu_is_looked_for_on_the_workers(client, store):
+    client.run(os.putenv, "CUDA_VISIBLE_DEVICES", "")
+    with pytest.raises(InputError, match=r"worker tcp://127\.0\.0\.1"):
+        sweep(toy_plan(device="cuda"), store, client)
+    assert not store.exists()
+
+
+def test_with_no_workers_it_says_so_and_waits(empty_cluster, store, capsys, undisturbed):
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(sweep, toy_plan(), store, empty_cluster.scheduler_address)
+        wait_until(lambda: "Waiting for workers" in capsys.readouterr().err)
+        empty_cluster.scale(1)
+    assert contents(run.result()) == undisturbed()
+
+
+def test_a_lost_scheduler_ends_the_run(empty_cluster, store, undisturbed):
+    empty_cluster.scale(1)
+    with ThreadPoolExecutor(1) as pool:
+        plan = toy_plan(tiles=100, seconds=0.05)
+        run = pool.submit(sweep, plan, store, empty_cluster.scheduler_address)
+        wait_until(lambda: shards(store))
+        empty_cluster.close()
+    with pytest.raises(RunError, match="connection to the Dask scheduler is lost"):
+        run.result()
+    assert contents(sweep(toy_plan(tiles=100), store)) == undisturbed(tiles=100)
+
+
+def test_a_scheduler_that_does_not_answer_is_reported(store, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.5)
+    with pytest.raises(RunError, match="cannot reach the scheduler"):
+        sweep(toy_plan(), store, f"tcp://127.0.0.1:{free_port()}")

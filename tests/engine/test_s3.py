@@ -1,0 +1,109 @@
+"""An object store: moto's S3 server on loopback, with dummy credentials."""
+
+import os
+import uuid
+
+import fsspec
+import pytest
+import xarray as xr
+from distributed import Client
+from moto.server import ThreadedMotoServer
+
+import rfr_sweep as rfr
+from rfr_sweep.engine.storage import storage_at
+from rfr_sweep.errors import InputError, RunError
+from tests.engine.support import assert_same_dataset, command
+from tests.engine.test_cluster import LOOPBACK
+from tests.engine.toy import started, sweep, toy_plan
+
+
+@pytest.fixture(scope="module")
+def endpoint():
+    server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    url = "http://{}:{}".format(*server.get_host_and_port())
+    environment = {
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": url,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "NO_PROXY": "127.0.0.1",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in environment.items():
+            patch.setenv(name, value)
+        fsspec.get_filesystem_class("s3").clear_instance_cache()
+        yield url
+    server.stop()
+
+
+@pytest.fixture
+def s3(endpoint):
+    return fsspec.filesystem("s3", endpoint_url=endpoint, use_listings_cache=False)
+
+
+@pytest.fixture
+def url(s3):
+    s3.mkdir(bucket := uuid.uuid4().hex)
+    return f"s3://{bucket}/sweeps/store.zarr"
+
+
+def objects(s3, url):
+    prefix = url.removeprefix("s3://") + "/"
+    return {path.removeprefix(prefix): s3.cat_file(path) for path in s3.find(url)}
+
+
+def test_a_sweep_to_s3_is_the_in_memory_result(url, endpoint):
+    arguments = {"psi1": [1, 2, 8], "psi2": 3, "lam": 0, "snr": [1, 5], "outputs": ["phase", "t"]}
+    options = {"endpoint_url": endpoint, "secret": "not-to-be-stored", "key": "dummy"}
+    stored = rfr.run(arguments, url, storage_options=options)
+    assert_same_dataset(stored, rfr.optimize(**arguments))
+    assert_same_dataset(xr.open_zarr(url), rfr.optimize(**arguments))
+    assert "not-to-be-stored" not in str(stored.attrs)
+
+
+def test_resume_verify_and_overwrite(s3, url, log, undisturbed):
+    with pytest.raises(RunError, match="the toy broke"):
+        sweep(toy_plan(fails_at=(2,)), url)
+    s3.pipe_file(f"{url}/objective/c/3/0", s3.cat_file(f"{url}/objective/c/3/0")[:-1])
+    result = command("status", url, "--verify")
+    assert (result.exit_code, "damaged objective/c/3/0" in result.stdout) == (1, True)
+    assert objects(s3, sweep(toy_plan(log=log), url)) == undisturbed()
+    assert started(log) == [2, 4]
+
+    with pytest.raises(InputError, match="psi1: the store has"):
+        sweep(toy_plan(tiles=2), url)
+    s3.pipe_file(f"{url}.notes", b"mine")
+    assert objects(s3, sweep(toy_plan(tiles=2), url, overwrite=True)) == undisturbed(tiles=2)
+    assert s3.cat_file(f"{url}.notes") == b"mine"
+
+
+def test_dask_workers_write_to_s3(s3, url, undisturbed):
+    options = {"processes": False, "protocol": "tcp", "set_as_default": False}
+    with Client(n_workers=2, **options, **LOOPBACK) as client:
+        assert objects(s3, sweep(toy_plan(), url, client)) == undisturbed()
+
+
+def test_only_the_first_root_is_written(url):
+    storage = storage_at(url)
+    for content in (b"first", b"second"):
+        storage.create("zarr.json", content)
+    assert storage.read("zarr.json") == b"first"
+
+
+@pytest.mark.parametrize("suffix", ["", "/data.csv"])
+def test_other_objects_are_never_touched(s3, url, suffix):
+    s3.pipe_file(url + suffix, b"mine")
+    with pytest.raises(InputError, match="never overwritten"):
+        sweep(toy_plan(), url, overwrite=True)
+    assert list(objects(s3, url).values()) == [b"mine"]
+
+
+def test_a_missing_bucket_is_bad_input(endpoint):
+    with pytest.raises(InputError, match="bucket does not exist"):
+        sweep(toy_plan(), "s3://no-such-bucket/store.zarr")

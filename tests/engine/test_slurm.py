@@ -1,0 +1,111 @@
+"""A spec's [cluster] table, on a real Slurm."""
+
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import dask.config
+import psutil
+import pytest
+
+from rfr_sweep.engine import batch_jobs
+from rfr_sweep.engine.queue_options import SYSTEMS, read_queue_options
+from rfr_sweep.engine.report import Reporter
+from rfr_sweep.errors import InputError, RunError
+from tests.engine.slurm import missing_programs, one_node_slurm
+from tests.engine.support import ROOT, background, command, contents, shards, wait_until
+from tests.engine.toy import sweep, toy_plan
+
+SPEC = "psi1 = [1, 2, 8]\npsi2 = 3\nlam = 0\nsnr = [1, 5]\n"
+
+
+@pytest.fixture(scope="module")
+def running_slurm():
+    if missing := missing_programs():
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"Slurm is not installed: no {', '.join(missing)}")
+    with one_node_slurm() as slurm:
+        yield slurm
+
+
+@pytest.fixture
+def slurm(running_slurm, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", str(running_slurm.configuration))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))  # for the toy task
+    yield running_slurm
+    wait_until(lambda: not running_slurm.jobs())  # however a run ends, it releases its jobs
+
+
+@pytest.fixture
+def table(tmp_path):
+    return {"cores": 1, "memory": "1GB", "interface": "lo", "log_directory": str(tmp_path / "logs")}
+
+
+def spec_file(folder, table):
+    lines = [f"{key} = {value!r}" for key, value in table.items()]
+    (path := folder / "spec.toml").write_text("\n".join([SPEC, "[cluster]", *lines]))
+    return path
+
+
+def test_the_command_runs_on_slurm(slurm, table, store, tmp_path):
+    spec = spec_file(tmp_path, table | {"job_extra_directives": ["--nice=5"]})
+    result = command("run", spec, "-o", store)
+    assert result.exit_code == 0
+    assert "Dashboard: http://127.0.0.1:" in result.stderr
+    command("run", spec, "-o", tmp_path / "local", "--workers", 1)
+    assert contents(store) == contents(tmp_path / "local")
+
+
+def test_a_job_that_is_ended_is_replaced(slurm, table, store, undisturbed, capsys):
+    cluster = read_queue_options(table | {"cores": 2, "processes": 2}, [])
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(sweep, toy_plan(tiles=60, seconds=0.1), store, cluster=cluster)
+        wait_until(lambda: shards(store) or run.done())
+        [job] = slurm.jobs()
+        slurm.call("scancel", job)  # the same signals as at the walltime
+    assert contents(run.result()) == undisturbed(tiles=60)
+    assert f"Job {job} has ended" in capsys.readouterr().err
+
+
+def test_sigterm_in_the_queue_releases_the_jobs(slurm, table, store, tmp_path):
+    spec = spec_file(tmp_path, table | {"jobs": 2, "cores": 64})  # more than the node has
+    with background("-m", "rfr_sweep", "run", spec, "-o", store) as driver:
+        assert any("Waiting for workers" in line for line in driver.stdout)
+        assert len(slurm.jobs()) == 2
+        sockets = psutil.Process(driver.pid).net_connections()
+        assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+        driver.send_signal(signal.SIGTERM)
+        assert "Traceback" not in driver.communicate(timeout=120)[0]
+    assert (driver.returncode, store.exists()) == (1, False)
+
+
+def test_a_request_that_slurm_refuses_is_reported(slurm, table, store, tmp_path):
+    result = command("run", spec_file(tmp_path, table | {"queue": "nowhere"}), "-o", store)
+    assert (result.exit_code, "invalid partition" in result.stderr) == (1, True)
+
+
+def test_jobs_that_never_connect_are_not_submitted_for_ever(slurm, table, store):
+    with (
+        dask.config.set({"jobqueue.slurm.job-script-prologue": ["exit 1"]}),
+        pytest.raises(RunError, match="3 jobs in a row ended before a worker connected"),
+    ):
+        sweep(toy_plan(), store, cluster=read_queue_options(table, []))
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_each_system_is_reached_by_name(system, table, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))  # so that no real queue gets a job
+    table |= {"system": system} | ({"disk": "1GB"} if system == "htcondor" else {})
+    program = {"slurm": "sbatch", "lsf": "bsub", "oar": "oar", "htcondor": "condor_submit"}
+    with (
+        pytest.raises((InputError, RunError), match=program.get(system, "[qm]sub")),
+        batch_jobs.batch_jobs(read_queue_options(table, []), Reporter()),
+    ):
+        pass
+
+
+def test_a_missing_extra_is_named(table, store, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dask_jobqueue", None)
+    with pytest.raises(InputError, match=r"rfr-sweep\[cluster\]"):
+        sweep(toy_plan(), store, cluster=read_queue_options(table, []))

@@ -1,0 +1,88 @@
+"""A task that the engine does not know: instant, cut into small tiles, and able to misbehave."""
+
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rfr_sweep.api.inputs import read_inputs
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.task import Task
+from rfr_sweep.engine.driver import Driver
+from rfr_sweep.engine.report import Reporter
+from rfr_sweep.engine.spec import Spec
+from rfr_sweep.engine.storage import storage_at
+from rfr_sweep.engine.sweep import Placement, Sweep
+
+
+@dataclass(frozen=True)
+class Toy(Task):
+    """One tile a value of psi1. Only `scale` changes the results."""
+
+    scale: float = 1.0
+    log: Path | None = None  # gets a line for each tile that starts
+    seconds: float = 0.0
+    fails_at: tuple[float, ...] = ()
+    dies_at: tuple[float, ...] = ()
+    only_once: bool = False  # whether a tile that is in the log behaves
+
+    name = "toy"
+    default_outputs = ("phase", "objective")
+    optional_outputs = ("critical_t",)
+    shared_axes = ("snr",)
+    devices = ("cpu", "cuda")
+
+    def compute(self, block, out, device):
+        psi1, snr = block.inputs["psi1"], block.inputs["snr"]
+        self._act(psi1.item(0))
+        values = self.scale * np.sin(psi1 * snr) + block.offsets["psi1"] + _index(psi1)
+        for name, array in out.items():
+            if name == "phase":
+                array[...] = 1 + (psi1 > snr)
+            else:
+                array[...] = values if name == "objective" else values[..., None] * np.arange(3)
+
+    def _act(self, psi1):
+        behaves = self.only_once and psi1 in started(self.log)
+        if self.log:
+            with self.log.open("a") as file:
+                file.write(f"{psi1}\n")
+        time.sleep(self.seconds)
+        if psi1 in self.dies_at and not behaves:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if psi1 in self.fails_at and not behaves:
+            raise ZeroDivisionError("the toy broke")
+
+    def settings(self):
+        return {"scale": self.scale}
+
+    def own_sizes(self, output):
+        return {"root": 3} if output == "critical_t" else {}
+
+    def seconds_per_point(self, inputs):
+        return 1e3
+
+
+def _index(array):
+    return np.arange(array.size).reshape(array.shape)
+
+
+def toy_plan(tiles=4, outputs=None, device="cpu", task=Toy, **options):
+    inputs = read_inputs(psi1=np.arange(1.0, tiles + 1), psi2=3, snr=np.linspace(0.5, 9, 40))
+    return Plan.of(task(**options), inputs, outputs, device)
+
+
+def sweep(plan, store, client=None, *, workers=None, overwrite=False, cluster=None):
+    storage = storage_at(store)
+    spec = Spec(plan, "float64", cluster, {})
+    planned = Sweep.plan(spec, Placement(client, workers), storage, overwrite)
+    Driver(planned, storage, overwrite, Reporter()).run()
+    return store
+
+
+def started(log):
+    """The psi1 of each tile that was started, in order of size."""
+    return sorted(map(float, log.read_text().split())) if log.exists() else []
