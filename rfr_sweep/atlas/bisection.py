@@ -23,8 +23,10 @@ States = NDArray[np.float64]  # along the first axis: the phase, t over its rang
 
 LARGE_JUMP = 0.02  # the least that is reported inside a phase, in the units of States
 _TOLERANCE = 1e-11  # relative width of a finished bracket
-_PROBE = 1e3  # a continuous change is this much larger over a bracket that is this much wider
+_PROBE = 1e3  # how much longer than a bracket the way beside it is, in `are_jumps`
 _NOISE = 1e-13
+# A smooth change forks a bracket into a hundred at most. Rounding noise could go on for ever.
+_MOST_FORKS = 256
 _NUDGE = 1e-13  # relative step off the interpolation threshold, far inside any bracket
 
 # A coarse axis is scanned more finely, so that a thin phase between two like cells is not missed.
@@ -73,6 +75,10 @@ class Lines:
         others = {name: v[line] if v.ndim else v for name, v in self.others.items()}
         return others | {self.along: values}
 
+    def points(self, line: Indices, values: Floats) -> dict[str, xr.Variable]:
+        given = self.inputs(line, values)
+        return {name: xr.Variable(["point"] * v.ndim, v) for name, v in given.items()}
+
     def at(self, line: Indices, values: Floats) -> States:
         """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
         found = self._solve(line, values)
@@ -83,10 +89,7 @@ class Lines:
     def _solve(self, line: Indices, values: Floats) -> States:
         if line.size == 0:
             return np.empty((3, 0))
-        points = {
-            n: xr.Variable(["point"] * v.ndim, v) for n, v in self.inputs(line, values).items()
-        }
-        return states(points, self.variance).values
+        return states(self.points(line, values), self.variance).values
 
 
 @dataclass(frozen=True)
@@ -123,31 +126,45 @@ def may_hold_transition(below: States, above: States) -> NDArray[np.bool_]:
 def narrowed(lines: Lines, brackets: Brackets) -> Brackets:
     """The finished brackets, in order along each line."""
     finished = []
+    most = _MOST_FORKS * brackets.line.size
     while True:
         done = brackets.open_ended | (brackets.high - brackets.low <= _TOLERANCE * brackets.low)
         finished.append(brackets[done])
         if done.all():
             found = Brackets.joined(finished)
             return found[np.lexsort((found.low, found.line))]
-        brackets = _halved(lines, brackets[~done])
+        brackets = _halved(lines, brackets[~done], may_fork=done.size < most)
 
 
-def _halved(lines: Lines, wide: Brackets) -> Brackets:
+def _halved(lines: Lines, wide: Brackets, may_fork: bool) -> Brackets:
     middle = wide.low + (wide.high - wide.low) / 2
     state = lines.at(wide.line, middle)
-    halves = [
-        Brackets(wide.line, wide.step, wide.low, middle, wide.below, state),
-        Brackets(wide.line, wide.step, middle, wide.high, state, wide.above),
-    ]
-    return Brackets.joined([half[may_hold_transition(half.below, half.above)] for half in halves])
+    lower = Brackets(wide.line, wide.step, wide.low, middle, wide.below, state)
+    upper = Brackets(wide.line, wide.step, middle, wide.high, state, wide.above)
+    in_lower = may_hold_transition(wide.below, state)
+    in_upper = may_hold_transition(state, wide.above) & (may_fork | ~in_lower)
+    return Brackets.joined([lower[in_lower], upper[in_upper]])
 
 
 def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
-    """Whether the change across each bracket is about as large as across a much wider one.
+    """Whether the optimum moves more across each bracket than over a far longer way beside it.
 
-    No threshold on the change itself would do: next to t = 1 a jump is only of the order of λ.
+    No threshold on the move itself would do: a jump shrinks to nothing at a critical point.
     """
     factor = np.where(narrow.open_ended, _PROBE, 1 + _PROBE * _TOLERANCE)
     high = np.minimum(narrow.high * factor, INPUTS[lines.along].domain.high)
-    wide = distance(lines.at(narrow.line, narrow.low / factor), lines.at(narrow.line, high))
-    return distance(narrow.below, narrow.above) > wide / 2 + _NOISE
+    beside = distance(lines.at(narrow.line, narrow.low / factor), narrow.below)
+    beside += distance(narrow.above, lines.at(narrow.line, high))
+    jumps = distance(narrow.below, narrow.above) > beside + _NOISE
+    if lines.along == "lam" and (at_zero := narrow.low == 0).any():
+        jumps[at_zero] |= _objective_jumps(lines, narrow[at_zero])
+    return jumps
+
+
+def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
+    """From λ = 0 to λ > 0, c can fall from ψ − 1 to 0 with t and the linear share both at 1."""
+    below, above, beyond = (
+        solve(lines.points(narrow.line, lam), lines.variance, ["objective"])["objective"].values
+        for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
+    )
+    return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

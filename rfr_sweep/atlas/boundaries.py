@@ -1,6 +1,6 @@
 """The table of transitions between neighbouring cells of a lattice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
 
@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from rfr_sweep.atlas import bisection
 from rfr_sweep.atlas.axes import Axis, Floats
 from rfr_sweep.atlas.bisection import Brackets, Lines, States
-from rfr_sweep.atlas.lattice import Picks, axis_name, inputs, prepared, sizes
-from rfr_sweep.atlas.optimum import evidence, require_phases, status
+from rfr_sweep.atlas.lattice import Picks, axis_name, inputs, prepared, repeating_axes, sizes
+from rfr_sweep.atlas.optimum import completed, evidence, has_phases, require_phases, status
 from rfr_sweep.atlas.reading import Track, chunk_sizes, read, silently
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import PHASE_NAMES, Phase
 
 DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]
-STEP = "step"  # an internal column: the index of the cell below the transition
+# Internal columns: the index of the cell below a transition, and of its line in a block.
+STEP, _LINE = "step", "line"
 
 _POINTS_PER_BLOCK = 2**21
 _BISECTIONS_PER_LINE = 100  # about three transitions of 32 steps
@@ -44,43 +45,52 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     axes = list(dict.fromkeys(axis_name(dataset, name) for name in (x, y) if name is not None))
     for name in axes:
         _check_crossable(dataset, name)
-    return transition_table(dataset, axes)[columns(dataset)]
+    return _joined(dataset, transitions(dataset, axes, {}))[columns(dataset)]
 
 
 def _check_crossable(dataset: xr.Dataset, name: str) -> None:
     if name not in dataset.dims:
         varying = ", ".join(sizes(dataset)) or "none"
         raise InputError(f"{name} is fixed in this dataset. The axes to cross are: {varying}")
-    if not crossable(dataset, name):
+    if not crossable(dataset, [name]):
         raise InputError(f"cannot bisect along {name}: it must be one input, varying on its own")
 
 
-def crossable(dataset: xr.Dataset, name: str) -> bool:
-    return [key for key, variable in inputs(dataset).items() if name in variable.dims] == [name]
+def crossable(dataset: xr.Dataset, axes: Sequence[str]) -> list[str]:
+    """Those of `axes` along which there are phases to cross, and exactly one input varies."""
+    given = inputs(dataset).items() if has_phases(dataset) else ()
+    return [name for name in axes if [key for key, v in given if name in v.dims] == [name]]
 
 
 def columns(dataset: xr.Dataset) -> list[str]:
     return [*inputs(dataset), *DESCRIPTION]
 
 
-def transition_table(dataset: xr.Dataset, axes: Sequence[str]) -> pd.DataFrame:
-    """All of `transitions` in one table."""
-    tables = list(transitions(dataset, axes, {}))
-    if not tables:
-        return pd.DataFrame(columns=[*columns(dataset), STEP])
-    return pd.concat(tables, ignore_index=True)
+def drawn_transitions(cells: xr.Dataset, axes: Sequence[str]) -> pd.DataFrame:
+    """The transitions for a picture, whose lines carry on beside the undefined cells."""
+    return _joined(cells, transitions(cells, crossable(cells, axes), {}, gaps=[Phase.NOT_COMPUTED]))
+
+
+def _joined(dataset: xr.Dataset, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    parts = list(tables) or [pd.DataFrame(columns=[*columns(dataset), STEP])]
+    return pd.concat(parts, ignore_index=True)
 
 
 def transitions(
-    dataset: xr.Dataset, axes: Sequence[str], picks: Picks, track: Track = silently
+    dataset: xr.Dataset,
+    axes: Sequence[str],
+    picks: Picks,
+    track: Track = silently,
+    gaps: Sequence[Phase] = (Phase.NOT_COMPUTED, Phase.UNDEFINED),
 ) -> Iterator[pd.DataFrame]:
     """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
     scans = {name: bisection.scan_points(Axis.of(dataset[name])) for name in axes}
+    axes = [name for name in axes if dataset.sizes[name] > 1]
     blocks = [(a, block) for a in axes for block in _blocks(dataset, a, scans[a].size, picks)]
     witnesses = dataset[evidence(dataset)]
     for name, block in track(blocks, "Boundaries"):
         cells = read(witnesses, block)
-        usable = ~status(cells).isin([Phase.NOT_COMPUTED, Phase.UNDEFINED])
+        usable = ~status(completed(cells, ["phase"])).isin(gaps)
         if usable.any():
             yield _transitions_along(name, scans[name], cells, usable)
 
@@ -113,6 +123,21 @@ def _blocks(dataset: xr.Dataset, along: str, scanned: int, picks: Picks) -> list
 def _transitions_along(
     name: str, scan: Floats, cells: xr.Dataset, usable: xr.DataArray
 ) -> pd.DataFrame:
+    """τ and F★ cannot move the optimum at a fixed SNR, so one search serves all their values."""
+    idle = crossable(cells, sorted(repeating_axes(cells, "phase") - {name}))
+    pairs = usable.transpose(*idle, ..., name).values
+    pairs = pairs[..., 1:] & pairs[..., :-1]
+    copies = list(product(*(cells[dim].values for dim in idle)))
+    pairs = pairs.reshape(len(copies), -1, pairs.shape[-1])  # by copy, line and step
+    table = _search(name, scan, cells.isel(dict.fromkeys(idle, 0)), pairs.any(axis=0))
+    tables = (
+        table[wanted[table[_LINE], table[STEP]]].assign(**dict(zip(idle, values, strict=True)))
+        for values, wanted in zip(copies, pairs, strict=True)
+    )
+    return pd.concat(tables, ignore_index=True)[[*columns(cells), STEP]]
+
+
+def _search(name: str, scan: Floats, cells: xr.Dataset, pairs: NDArray[np.bool_]) -> pd.DataFrame:
     given, variance = inputs(cells), cells.attrs["variance"]
     across = {dim: size for dim, size in sizes(cells).items() if dim != name}
     others = {
@@ -125,25 +150,23 @@ def _transitions_along(
     scanned = bisection.states(given | {name: xr.Variable(name, scan)}, variance)
     states = scanned.set_dims({"state": 3, **across, name: scan.size}).values
     states = _off_threshold(lines, scan, states.reshape(3, -1, scan.size))
-    on_line = usable.transpose(*across, name).values.reshape(-1, cells.sizes[name])
-    wide = _first_brackets(scan, states, given[name].values, on_line)
-    table = _table(lines, bisection.narrowed(lines, wide), given[name].values)
-    return table[[*columns(cells), STEP]]
+    wide = _first_brackets(scan, states, given[name].values, pairs)
+    return _table(lines, bisection.narrowed(lines, wide), given[name].values)
 
 
 def _first_brackets(
-    scan: Floats, states: States, cells: Floats, usable: NDArray[np.bool_]
+    scan: Floats, states: States, cells: Floats, pairs: NDArray[np.bool_]
 ) -> Brackets:
     steps = np.searchsorted(cells, scan[:-1], side="right") - 1
-    searched = (usable[:, 1:] & usable[:, :-1])[:, steps]
     below, above = states[..., :-1], states[..., 1:]
-    line, node = np.nonzero(searched & bisection.may_hold_transition(below, above))
+    defined = (below[0] != Phase.UNDEFINED) & (above[0] != Phase.UNDEFINED)
+    line, node = np.nonzero(pairs[:, steps] & defined & bisection.may_hold_transition(below, above))
     ends = below[:, line, node], above[:, line, node]
     return Brackets(line, steps[node], scan[node], scan[node + 1], *ends)
 
 
 def _off_threshold(lines: Lines, scan: Floats, states: States) -> States:
-    """A point that the scan added between two cells may lie exactly on ψ₁ = ψ₂."""
+    """Step off ψ₁ = ψ₂. A line that runs along the threshold stays undefined."""
     line, node = np.nonzero(states[0] == Phase.UNDEFINED)
     if line.size:
         states = states.copy()
@@ -167,5 +190,6 @@ def _table(lines: Lines, narrow: Brackets, cells: Floats) -> pd.DataFrame:
             "phase_above": phases[narrow.above[0].astype(int)],
             "kind": np.where(jumps, "jump", "continuous"),
             STEP: narrow.step,
+            _LINE: narrow.line,
         }
     )

@@ -13,7 +13,7 @@ import xarray as xr
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from rfr_sweep.atlas import boundaries
+from rfr_sweep.atlas.boundaries import columns, crossable, search_cost, transitions
 from rfr_sweep.atlas.cover import cover, describe, thinning
 from rfr_sweep.atlas.explorer import explorer
 from rfr_sweep.atlas.figures import PRINT_STYLE, figures
@@ -26,7 +26,7 @@ from rfr_sweep.atlas.layout import (
     choose_values,
     figure_variables,
 )
-from rfr_sweep.atlas.optimum import completed, evidence, has_phases
+from rfr_sweep.atlas.optimum import completed, evidence
 from rfr_sweep.atlas.reading import Track, read, silently
 from rfr_sweep.errors import InputError, RunError
 
@@ -57,19 +57,11 @@ def write_atlas(
     table_picks = _table_picks(dataset, layout, picks, options.all_boundaries)
     notes = _notes(dataset, options, picks, table_picks)
     sections = describe(whole)
-    variables = figure_variables(dataset)
+    first_page = partial(cover, name, sections | ({"This atlas": notes} if notes else {}))
     with _staging(folder) as staging:
-        cells = read(
-            dataset[evidence(dataset, [*variables, "t"] if layout.x == "node" else variables)],
-            picks,
-            track,
-        )
-        cells = completed(cells, variables)
-        first_page = partial(cover, name, sections | ({"This atlas": notes} if notes else {}))
-        _write_figures(
-            staging, first_page, figures(cells, layout, variables), options.formats, track
-        )
-        del cells
+        drawings = _drawings(dataset, layout, picks, track)
+        _write_figures(staging, first_page, drawings, options.formats, track)
+        del drawings  # they hold their cells
         _write_table(staging / "boundaries.csv", dataset, layout, table_picks, track)
         page = explorer(dataset, layout, name, sections, track)
         (staging / "index.html").write_bytes(page.encode())
@@ -90,17 +82,20 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Layout, Pi
     return dataset, layout, choose_values(dataset, layout, listed, options.pages)
 
 
-def _crossed(dataset: xr.Dataset, layout: Layout) -> list[str]:
-    return [
-        name for name in layout.plane if has_phases(dataset) and boundaries.crossable(dataset, name)
-    ]
+def _drawings(
+    dataset: xr.Dataset, layout: Layout, picks: Picks, track: Track
+) -> dict[str, Callable[[], Figure]]:
+    variables = figure_variables(dataset)
+    abscissa = ["t"] if layout.x == "node" else []
+    cells = read(dataset[evidence(dataset, variables + abscissa)], picks, track)
+    return figures(completed(cells, variables), layout, variables)
 
 
 def _table_picks(dataset: xr.Dataset, layout: Layout, drawn: Picks, everything: bool) -> Picks:
     """All the store if that is affordable, else the planes that are drawn, else their lines."""
     planes = {dim: index for dim, index in drawn.items() if dim not in layout.plane}
     for picks in ({}, planes):
-        cost = boundaries.search_cost(dataset, _crossed(dataset, layout), picks)
+        cost = search_cost(dataset, crossable(dataset, layout.plane), picks)
         if everything or cost <= _MOST_SOLVED_FOR_THE_TABLE:
             return picks
     return drawn
@@ -158,8 +153,8 @@ def _write_figures(
 def _write_table(
     path: Path, dataset: xr.Dataset, layout: Layout, picks: Picks, track: Track
 ) -> None:
-    columns = boundaries.columns(dataset)
+    header = columns(dataset)
     with path.open("w", encoding="utf-8", newline="") as file:
-        pd.DataFrame(columns=columns).to_csv(file, index=False)
-        for table in boundaries.transitions(dataset, _crossed(dataset, layout), picks, track):
-            table.to_csv(file, columns=columns, header=False, index=False)
+        pd.DataFrame(columns=header).to_csv(file, index=False)
+        for table in transitions(dataset, crossable(dataset, layout.plane), picks, track):
+            table.to_csv(file, columns=header, header=False, index=False)

@@ -18,7 +18,7 @@ from matplotlib.transforms import offset_copy
 
 from rfr_sweep.atlas import panels, style
 from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
-from rfr_sweep.atlas.boundaries import crossable, transition_table
+from rfr_sweep.atlas.boundaries import drawn_transitions
 from rfr_sweep.atlas.grid import Grid, Sheet
 from rfr_sweep.atlas.lattice import repeating_axes, spread
 from rfr_sweep.atlas.layout import Layout
@@ -53,8 +53,7 @@ def figures(
     cells: xr.Dataset, layout: Layout, variables: list[str]
 ) -> dict[str, Callable[[], Figure]]:
     """A function that draws each figure, by the stem of its file name."""
-    axes = [name for name in layout.plane if crossable(cells, name)]
-    table = transition_table(cells, axes) if has_phases(cells) else None
+    table = drawn_transitions(cells, layout.plane) if has_phases(cells) else None
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
         series = _Series(name, _values(cells, layout, name), layout, table)
@@ -67,7 +66,7 @@ def _values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
     """One variable with what it takes to draw it, and without the panels that would repeat."""
     kept = [name, "t"] if layout.x == "node" and "t" in cells else [name]
     values = cells[kept].assign({_STATUS: status_of(cells, name)})
-    for dim in repeating_axes(cells, name) - repeating_axes(cells, "objective"):
+    for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
         if dim in cells.dims and dim not in layout.plane:
             values = values.isel({dim: spread(cells[dim], 1)})
     for dim in layout.averaged:

@@ -38,7 +38,7 @@ class Sheet:
     def __init__(self, grid: Grid, heading: str, caption: list[str]) -> None:
         self.grid = grid
         self._size = grid.panel_width, grid.panel_width * grid.aspect
-        self._pitch = self._size[0] + 0.26, self._size[1] + (0.42 if grid.titled else 0.2)
+        self._pitch = self._size[0] + 0.32, self._size[1] + (0.42 if grid.titled else 0.24)
         self._span = [
             (count - 1) * pitch + size
             for count, pitch, size in zip(

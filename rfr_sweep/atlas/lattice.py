@@ -85,6 +85,8 @@ def repeating_axes(dataset: xr.Dataset, variable: str) -> set[str]:
     axes = {"tau", "f_star"} if "snr" in dataset.coords else set()
     if dataset.attrs["task"] in ("evaluate", "landscape") and variable not in _DEPEND_ON_ALPHA:
         axes.add("alpha")
+    if variable != "critical_t":
+        axes.add("root")
     return axes
 
 

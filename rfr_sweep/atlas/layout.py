@@ -112,7 +112,7 @@ def _choose_plane(
     if asked.x is None and not spare:
         raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
     x = asked.x or (free or spare)[0]
-    others = [dim for dim in free if dim != x and dim not in idle]
+    others = [dim for dim in free if dim not in (x, "root", *idle)]
     if asked.y is not None or not others:
         return x, asked.y
     y = others[0]

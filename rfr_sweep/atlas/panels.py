@@ -76,7 +76,7 @@ def _slots_of_pixels(axis: Axis) -> NDArray[np.intp]:
 
 def draw_outlines(ax: Axes, x: Axis, y: Axis, table: pd.DataFrame, halo: bool = False) -> set[str]:
     """Draw the transitions of one plane, and return their kinds. A halo shows on any colour."""
-    lines = outlines(table, x, y)
+    lines = outlines(table, x, y) if {x.name, y.name} <= set(table) else {}
     for kind, paths in lines.items():
         if halo:
             under = LineCollection(paths, colors="white", linewidths=1.9 * _LINE_WIDTH, alpha=0.8)
@@ -99,6 +99,8 @@ def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) ->
 
 def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
     """Draw the transitions of one line as uprights, and return their kinds."""
+    if table.empty:
+        return set()
     for place, kind in zip(x.place(table[x.name]), table["kind"], strict=True):
         ax.axvline(place, color=INK, linewidth=0.8 * _LINE_WIDTH, linestyle=_LINE_STYLES[kind])
     return set(table["kind"])

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from rfr_sweep.atlas import panels
 from rfr_sweep.atlas.axes import Axis
-from rfr_sweep.atlas.boundaries import crossable, transition_table
+from rfr_sweep.atlas.boundaries import drawn_transitions
 from rfr_sweep.atlas.lattice import axis_name, prepared, sizes, spread, with_axes
 from rfr_sweep.atlas.optimum import completed, evidence, require_phases, status
 from rfr_sweep.atlas.reading import read
@@ -39,7 +39,7 @@ def plot_phase(
         ax = pyplot.subplots(figsize=(6.4, 4.6), layout="constrained")[1]
     across, up = Axis.of(cells[x]), Axis.of(cells[y])
     phases = status(cells).transpose(y, x).values
-    table = transition_table(cells, [name for name in (x, y) if crossable(cells, name)])
+    table = drawn_transitions(cells, (x, y))
     panels.draw_map(ax, across, up, panels.phase_pixels(phases))
     kinds = panels.draw_outlines(ax, across, up, table)
     panels.frame(ax, across, up, most_ticks=7)

@@ -40,9 +40,8 @@ def read(dataset: xr.Dataset, picks: Picks, track: Track = silently) -> xr.Datas
     for box in track(list(product(*_runs(dataset, picks))), "Reading"):
         wanted = [index[run] for index, run in zip(picks.values(), box, strict=True)]
         source = {dim: slice(i[0], i[-1] + 1) for dim, i in zip(picks, wanted, strict=True)}
-        within = np.ix_(*(index - index[0] for index in wanted))
         for name, target in values.items():
-            target[box] = _load(dataset[name], source)[within]
+            target[box] = _pick(_load(dataset[name], source), wanted)
     variables = {name: (tuple(picks), values[name], dataset[name].attrs) for name in values}
     return xr.Dataset(variables, dataset.isel(picks).coords, dataset.attrs)
 
@@ -55,6 +54,13 @@ def _load(array: xr.DataArray, box: Mapping[str, slice]) -> NDArray[Any]:
             f"could not read {array.name}: {error}\n"
             "`rfr-sweep status STORE --verify` finds damaged tiles, and a new run recomputes them."
         ) from error
+
+
+def _pick(box: NDArray[Any], wanted: list[NDArray[np.intp]]) -> NDArray[Any]:
+    for axis, index in enumerate(wanted):
+        if index.size < box.shape[axis]:
+            box = box.take(index - index[0], axis)
+    return box
 
 
 def chunk_sizes(dataset: xr.Dataset) -> dict[str, int]:

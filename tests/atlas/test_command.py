@@ -1,0 +1,172 @@
+"""`rfr-sweep atlas` on real stores."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+import zarr
+from matplotlib.image import imread
+
+import rfr_sweep as rfr
+from rfr_sweep.atlas import build, reading
+from rfr_sweep.atlas.lattice import prepared
+from tests.atlas.stores import PLANE, make_atlas, make_store, pdf_pages, run_atlas
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return make_store(tmp_path_factory.mktemp("store"), **PLANE, alpha=[0, 0.5], dtype="float32")
+
+
+def table(folder):
+    return pd.read_csv(folder / "boundaries.csv")
+
+
+def test_the_files_of_an_atlas(store, tmp_path):
+    make_atlas(store, tmp_path, "--format", "png", "--format", "svg")
+    figures = {f"{v}.{f}" for v in ("phase", "objective", "linear_share") for f in ("png", "svg")}
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written == {"index.html", "atlas.pdf", "boundaries.csv", *figures}
+    assert imread(tmp_path / "phase.png").std() > 0.1
+    assert ElementTree.parse(tmp_path / "phase.svg").getroot().tag.endswith("svg")
+    expected = rfr.boundaries(xr.open_zarr(store), "psi1", "psi2")
+    pd.testing.assert_frame_equal(table(tmp_path), expected, rtol=1e-13, atol=0)
+    cover, *pages = pdf_pages(tmp_path)
+    assert "24 values from 0.1 to 100 on a log scale" in cover
+    assert "without the label noise" in cover
+    assert len(pages) == 3
+    assert all("variance free" in page and "SNR = 1" in page for page in pages)
+
+
+def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path, monkeypatch):
+    store = make_store(tmp_path, **PLANE, tau=[1, 2])
+    monkeypatch.setattr(build, "_MOST_SOLVED_FOR_THE_TABLE", 10_000)
+    assert "boundaries.csv covers only τ = 1 (1 of 2)" in run_atlas(store, tmp_path / "a").stderr
+    assert set(table(tmp_path / "a").tau) == {1}
+    assert set(table(make_atlas(store, tmp_path / "a", "--all-boundaries")).tau) == {1, 2}
+
+
+@pytest.mark.parametrize("outputs", [["phase"], ["objective"]])
+def test_an_unfinished_run(tmp_path, outputs):
+    store = make_store(tmp_path, **PLANE, outputs=outputs)
+    array = zarr.open_array(store / outputs[0])
+    array[:, 12:] = array.fill_value
+    zarr.open_group(store).attrs["complete"] = False
+    result = run_atlas(store, tmp_path / "atlas")
+    assert "unfinished" in result.stderr
+    assert all("not computed" in p and "undefined" in p for p in pdf_pages(tmp_path / "atlas")[1:])
+    assert 0 < table(tmp_path / "atlas").psi2.max() <= xr.open_zarr(store).psi2[11]
+
+
+def test_an_evaluate_store_has_no_boundaries(tmp_path):
+    spec = {"task": "evaluate", "activation": ["relu", "tanh"], "outputs": ["test_error"]}
+    folder = make_atlas(make_store(tmp_path, **PLANE, **spec), tmp_path / "atlas")
+    assert table(folder).empty
+    [_, page] = pdf_pages(folder)
+    assert all(word in page for word in ("Test error", "relu", "tanh"))
+
+
+class RangeHandler(SimpleHTTPRequestHandler):
+    """Shards are read by byte range, which the standard handler ignores."""
+
+    def do_GET(self):
+        if "Range" not in self.headers or not (file := self.content()):
+            return super().do_GET()
+        first, last = self.headers["Range"].removeprefix("bytes=").split("-")
+        part = file[int(first) : int(last or len(file)) + 1] if first else file[-int(last) :]
+        self.send_response(206)
+        self.send_header("Content-Length", str(len(part)))
+        self.end_headers()
+        return self.wfile.write(part)
+
+    def content(self):
+        path = Path(self.translate_path(self.path))
+        return path.read_bytes() if path.is_file() else None
+
+    def log_message(self, *args):
+        pass
+
+
+@contextmanager
+def serving(folder):
+    with HTTPServer(("127.0.0.1", 0), partial(RangeHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_url(store, tmp_path):
+    with serving(store.parent) as address:
+        make_atlas(f"{address}/{store.name}", tmp_path, "--sel", "alpha=0.5")
+    expected = rfr.boundaries(xr.open_zarr(store).sel(alpha=0.5), "psi1", "psi2")
+    pd.testing.assert_frame_equal(table(tmp_path), expected)
+    assert "127.0.0.1" not in (tmp_path / "index.html").read_text().split("<script>")[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--x", "psi3"], "unknown axis 'psi3'"),
+        (["--rows", "snr"], "snr is fixed in this store"),
+        (["--x", "alpha", "--cols", "alpha"], "alpha is given twice"),
+        (["--y", "psi1", "--rows", "psi2", "--cols", "alpha"], "no axis is left for x"),
+        (["--sel", "alpha"], "takes NAME=VALUE"),
+        (["--sel", "alpha=0.4"], "Nearest values: 0, 0.5"),
+        (["--sel", "snr=2"], "Nearest values: 1"),
+        (["--sel", "alpha=big"], "is not a number"),
+        (["--sel", "alfa=0"], "did you mean 'alpha'"),
+    ],
+)
+def test_bad_options_write_nothing(store, tmp_path, options, message):
+    result = run_atlas(store, tmp_path / "atlas", *options)
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert message in result.stderr
+
+
+def test_bad_places(store, tmp_path):
+    xr.Dataset({"phase": ("x", [1])}).to_zarr(tmp_path / "foreign.zarr", consolidated=False)
+    (tmp_path / "file").write_text("mine")
+    for source, folder, message in [
+        (tmp_path / "foreign.zarr", tmp_path / "atlas", "not an rfr-sweep store"),
+        (tmp_path / "nothing", tmp_path / "atlas", "nothing"),
+        (store, tmp_path / "file", "cannot write into"),
+        (store, store / "atlas", "inside the store"),
+    ]:
+        result = run_atlas(source, folder)
+        assert result.exit_code == 2
+        assert message in result.stderr
+    assert (tmp_path / "file").read_text() == "mine"
+
+
+def test_a_damaged_store_leaves_the_earlier_atlas(tmp_path):
+    store = make_store(tmp_path, **PLANE)
+    [shard] = [path for path in (store / "t" / "c").rglob("*") if path.is_file()]
+    shard.write_bytes(shard.read_bytes()[:-9])  # only the last stage reads t
+    folder = tmp_path / "atlas"
+    folder.mkdir()
+    (folder / "atlas.pdf").write_text("earlier")
+    result = run_atlas(store, folder)
+    assert result.exit_code == 1
+    assert "--verify" in result.stderr
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"atlas.pdf": "earlier"}
+
+
+def test_reading_picks_needs_only_their_chunks(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).random((20, 9, 12))
+    whole = xr.Dataset({"t": (("psi1", "psi2", "snr"), values)}, attrs={"task": "optimize"})
+    whole.to_zarr(tmp_path, encoding={"t": {"chunks": (4, 9, 1)}}, consolidated=False)
+    picks = {"psi1": np.array([0, 3, 5, 17]), "snr": np.array([1, 2, 3, 7, 11])}
+    for chunk in (tmp_path / "t" / "c").glob("*/*/*"):
+        if int(chunk.parts[-3]) not in picks["psi1"] // 4 or int(chunk.name) not in picks["snr"]:
+            chunk.write_bytes(b"reading this fails")
+    stored = prepared(xr.open_zarr(tmp_path, chunks=None, consolidated=False))
+    for cells_per_read in (2**22, 80):
+        monkeypatch.setattr(reading, "_CELLS_PER_READ", cells_per_read)
+        np.testing.assert_array_equal(reading.read(stored, picks).t, whole.t.isel(picks))

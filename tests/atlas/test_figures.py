@@ -1,0 +1,228 @@
+"""What the figures show, read from their pixels and their artists."""
+
+from itertools import combinations
+
+import matplotlib.style
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from numpy.testing import assert_allclose
+
+import rfr_sweep as rfr
+from rfr_sweep.atlas import build
+from rfr_sweep.atlas.build import Options, write_atlas
+from rfr_sweep.atlas.layout import Roles
+from rfr_sweep.atlas.style import PHASE_COLOURS
+from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Phase
+
+PSI = np.geomspace(0.1, 100, 16)
+
+
+def new_axes():
+    return Figure(layout="constrained").subplots()
+
+
+def colours_at(ax, points):
+    for collection in ax.collections:
+        collection.set_visible(False)
+    canvas = FigureCanvasAgg(ax.figure)
+    canvas.draw()
+    pixels = np.asarray(canvas.buffer_rgba())[::-1]
+    columns, rows = ax.transData.transform(points).astype(int).T
+    return [to_hex(pixel / 255).upper() for pixel in pixels[rows, columns]]
+
+
+def lines(ax, kind):
+    return [c for c in ax.collections if c.get_label() == kind]
+
+
+@pytest.mark.parametrize("psi2", [PSI, [0.5, 0.9, 1.6, 2, 5, 7], [3]], ids=["log", "uneven", "one"])
+def test_each_cell_has_its_phases_colour_at_its_own_coordinates(psi2):
+    best = rfr.optimize(psi1=PSI, psi2=psi2, lam=0, snr=1, alpha=0.45)
+    best.phase[:2] = 0
+    ax = rfr.plot_phase(best, ax=new_axes())
+    points = [(x, y) for x in PSI for y in psi2]
+    assert colours_at(ax, points) == [PHASE_COLOURS[phase] for phase in best.phase.values.ravel()]
+    assert len(set(PHASE_COLOURS.values())) == len(Phase)
+
+
+def test_zero_and_infinity_have_bands_of_their_own():
+    lam = [0, *np.geomspace(1e-4, 1, 9)]
+    best = rfr.optimize(psi1=[*PSI, np.inf], psi2=3, lam=lam, snr=1, variance=1)
+    ax = rfr.plot_phase(best, y="lam", ax=new_axes())
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+    infinity, zero = ax.get_xticklabels()[-1], ax.get_yticklabels()[0]
+    assert (infinity.get_text(), zero.get_text()) == ("∞", "0")
+    points = [(x, zero.get_position()[1]) for x in PSI]
+    points += [(infinity.get_position()[0], y) for y in lam[1:]]
+    phases = [*best.phase.values[:-1, 0], *best.phase.values[-1, 1:]]
+    assert colours_at(ax, points) == [PHASE_COLOURS[phase] for phase in phases]
+
+
+def test_a_continuous_boundary_is_one_solid_line_on_the_closed_form():
+    best = rfr.optimize(psi1=np.geomspace(3, 100, 30), psi2=np.geomspace(2.1, 9, 30), lam=0, snr=2)
+    ax = rfr.plot_phase(best, ax=new_axes())
+    [solid] = lines(ax, "continuous")
+    [path] = solid.get_segments()
+    psi1, psi2 = path[1:-1].T  # the ends run on to the frame
+    assert_allclose(psi1, psi2 + (psi2 - 1) ** 2, rtol=1e-9)
+    assert len(psi1) > 50
+    assert solid.get_linestyle()[0][1] is None
+    assert not lines(ax, "jump")
+
+
+def test_a_jump_is_dashed_and_the_conditions_are_stated():
+    alpha = np.linspace(0, 1, 21)
+    best = rfr.optimize(psi1=PSI, psi2=3, lam=0.1, snr=1, alpha=alpha, variance=2, outputs=["t"])
+    ax = rfr.plot_phase(best, y="alpha", ax=new_axes())
+    assert lines(ax, "jump")[0].get_linestyle()[0][1] is not None
+    assert ax.get_yscale() == "linear"
+    assert "variance = 2" in ax.get_title()
+    assert r"$\lambda$ = 0.1" in ax.get_title()
+    assert [text.get_text() for text in ax.get_legend().get_texts()][-2:] == ["continuous", "jump"]
+
+
+def test_an_unchosen_axis_is_refused_with_the_remedy():
+    best = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, snr=[1, 2])
+    with pytest.raises(InputError, match=r"dataset\.sel\(snr=1\.0\)"):
+        rfr.plot_phase(best, ax=new_axes())
+    with pytest.raises(InputError, match="both psi1"):
+        rfr.plot_phase(best, "psi1", "psi1", ax=new_axes())
+
+
+@pytest.fixture
+def drawn(monkeypatch, tmp_path):
+    """The figures of a dataset's atlas, by name, with the cover."""
+
+    def draw(dataset, **options):
+        found = {}
+
+        def keep(folder, first_page, drawings, formats, track):
+            with matplotlib.style.context(build.PRINT_STYLE):
+                for name, drawing in {"cover": first_page, **drawings}.items():
+                    found[name] = drawing()
+                    assert_legible(found[name])
+
+        monkeypatch.setattr(build, "_write_figures", keep)
+        write_atlas(dataset, "test", tmp_path, Options(**options))
+        return found
+
+    return draw
+
+
+def assert_legible(figure):
+    """No text is cut off or runs into another, and no panel is empty."""
+    renderer, boxes = FigureCanvasAgg(figure).get_renderer(), {}
+    with pytest.MonkeyPatch.context() as patch:
+
+        def record(text, renderer):
+            if text.get_visible() and text.get_text().strip():
+                boxes[text] = text.get_window_extent(renderer).padded(-1)
+
+        patch.setattr(Text, "draw", record)
+        figure.draw(renderer)
+    for text, box in boxes.items():
+        assert figure.bbox.count_contains(box.corners()) == 4, text
+    for one, other in combinations(boxes, 2):
+        assert not boxes[one].overlaps(boxes[other]), (one, other)
+    assert all(ax.has_data() for ax in figure.axes)
+
+
+def titles(figure):
+    return [ax.get_title() for ax in figure.axes if ax.get_title()]
+
+
+def caption(figure):
+    return figure.texts[1].get_text()
+
+
+def test_pages_are_bounded_and_tau_repeats_no_panel(drawn):
+    lam, alpha = [0, 1e-9, 1e-3, 0.01, 0.1, 1], np.linspace(0, 0.9, 7)
+    best = rfr.optimize(
+        psi1=PSI, psi2=PSI, lam=lam, snr=[1, 5], tau=[0.5, 1, 2], alpha=alpha, variance=1
+    )
+    figures = drawn(best, pages=2)
+    stems = ["phase", "objective", "linear_share"]
+    assert list(figures) == ["cover", *(stem + page for stem in stems for page in ("", "-2"))]
+    assert len(figures["phase"].axes) == 4 * 2
+    assert all("variance = 1" in caption(figures[stem]) for stem in stems)
+    assert r"$\tau$ = 1," in caption(figures["phase"])
+    assert caption(figures["phase"]) != caption(figures["phase-2"])
+    one, other = (figures[name].axes[-1].get_ylim() for name in ("objective", "objective-2"))
+    assert one == other  # the colour bars
+
+
+def test_tau_is_shown_where_it_moves_the_boundary(drawn):
+    best = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, f1=1, tau=np.linspace(0.25, 1.5, 6))
+    assert len(titles(drawn(best)["phase"])) == 6
+
+
+def test_one_ridge_stands_for_all_when_the_scale_is_free(drawn):
+    best = rfr.optimize(psi1=PSI, psi2=PSI, lam=[0, 0.1, 1, 10], snr=1, variance="free")
+    assert titles(drawn(best)["phase"]) == [r"$\lambda$ = 0", r"$\lambda$ = 0.1"]
+
+
+def test_roles_and_selections_choose_the_panels(drawn):
+    best = rfr.optimize(psi1=PSI, psi2=[1, 3, 9], lam=0, snr=[1, 2, 5], alpha=[0, 0.3, 0.6])
+    selections = {"psi2": ["3", "9"], "snr": ["5"]}
+    figure = drawn(best, roles=Roles("alpha", "psi1", cols="psi2"), selections=selections)["phase"]
+    assert titles(figure) == [r"$\psi_2$ = 3", r"$\psi_2$ = 9"]
+    assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == (r"$\alpha$", r"$\psi_1$")
+    assert "SNR = 5" in caption(figure)
+
+
+def test_one_varying_axis_gives_curves(drawn):
+    best = rfr.optimize(psi1=[*PSI, np.inf], psi2=3, lam=0, snr=1)
+    curve, boundary = drawn(best)["objective"].axes[0].lines
+    assert_allclose(np.delete(curve.get_ydata(), -2), best.objective)  # but for the gap before ∞
+    assert_allclose(boundary.get_xdata(), 5, rtol=1e-9)
+
+
+def test_activations_are_curves_and_their_names_stay_text(drawn):
+    names = ["relu", r"$\nonsense{$", "_tanh"]
+    risks = rfr.evaluate(["relu", "gelu", "tanh"], ratio=PSI, psi2=3, lam=[0.01, 1], snr=1)
+    figures = drawn(risks.assign_coords(activation=names))
+    assert "test_error" not in figures  # at α = 0 it is the objective
+    shown = [text.get_text() for text in figures["objective"].legends[0].get_texts()]
+    assert shown == ["relu", r"\$\nonsense{\$", "_tanh"]
+    for line, values in zip(
+        figures["objective"].axes[1].lines, risks.objective[:, 1].T, strict=True
+    ):
+        assert_allclose(line.get_ydata(), values)
+
+
+def test_draws_are_averaged(drawn):
+    runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
+    figure = drawn(runs)["test_error"]
+    assert_allclose(figure.axes[0].lines[0].get_ydata(), runs.test_error.mean("repeat"))
+    bars = [np.ptp(bar[:, 1]) / 2 for bar in figure.axes[0].collections[0].get_segments()]
+    assert_allclose(bars, runs.test_error.std("repeat", ddof=1) / 2)
+
+
+def test_a_landscape_is_drawn_along_t(drawn):
+    curves = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, alpha=[0.5, 0.7], variance=1, num=40)
+    line = drawn(curves)["objective"].axes[0].lines[1]
+    assert_allclose(line.get_xydata().T, [curves.t[1], curves.objective[1]])
+
+
+SHORT = PSI[::2]
+POINT = {"psi2": 3, "snr": 1}
+KINDS = {
+    "one point": lambda: rfr.optimize(psi1=2, lam=0, **POINT),
+    "all undefined": lambda: rfr.optimize(psi1=3, lam=0, alpha=[0, 0.5], **POINT),
+    "short axes": lambda: rfr.optimize(psi1=[2, np.inf], psi2=[3], lam=[0, 1], snr=1, variance=1),
+    "noiseless": lambda: rfr.optimize(ratio=SHORT, psi2=SHORT, lam=0, f1=1, tau=0),
+    "only tau": lambda: rfr.optimize(psi1=2, lam=0, tau=[0, 1, 2], **POINT),
+    "only roots": lambda: rfr.optimize(psi1=SHORT, lam=0, outputs=["critical_t"], **POINT),
+    "best ridge": lambda: rfr.tune_ridge("relu", psi1=SHORT, psi2=SHORT, snr=1, alpha=[0, 1]),
+    "thresholds": lambda: rfr.thresholds(psi1=SHORT, psi2=SHORT, snr=1),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_other_kinds_of_dataset_are_legible(drawn, kind):
+    assert len(drawn(KINDS[kind]())) > 3
