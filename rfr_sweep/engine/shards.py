@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from rfr_sweep.engine.layout import Shape, StoredArray, blocks_in, whole_blocks
 from rfr_sweep.engine.scratch import Scratch
 
-_COMPRESSOR, _LEVEL = "lz4", 5
+COMPRESSOR, LEVEL = "lz4", 5
 _CRC = struct.Struct("<I")
 _ABSENT = 2**64 - 1
 _CACHE_BYTES = 2**19
@@ -35,7 +35,7 @@ def chunk_codecs(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
     """What `encode_chunk` does, as Zarr metadata."""
     if is_text(dtype):
         return [{"name": "vlen-utf8", "configuration": {}}, {"name": "crc32c"}]
-    options = {"cname": _COMPRESSOR, "clevel": _LEVEL, "shuffle": "shuffle", "blocksize": 0}
+    options = {"cname": COMPRESSOR, "clevel": LEVEL, "shuffle": "shuffle", "blocksize": 0}
     return [
         _LITTLE_ENDIAN if dtype.itemsize > 1 else {"name": "bytes"},
         {"name": "blosc", "configuration": {"typesize": dtype.itemsize, **options}},
@@ -64,19 +64,17 @@ def is_text(dtype: np.dtype[Any]) -> bool:
 def encode_chunk(values: NDArray[Any]) -> bytes:
     if is_text(values.dtype):
         return _with_checksum(bytes(VLenUTF8().encode(values.astype(object).ravel())))
-    return _with_checksum(
-        blosc.compress(values.ravel(), _COMPRESSOR.encode(), _LEVEL, blosc.SHUFFLE)
-    )
+    return _with_checksum(blosc.compress(values.ravel(), COMPRESSOR.encode(), LEVEL, blosc.SHUFFLE))
 
 
 def encode_shard(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> Iterator[bytes]:
     """The pieces of the file. `values` is smaller than a shard at the lattice's edges."""
     if not array.shape:
-        yield from map(encode_chunk, _as_chunks(array, values, scratch))
+        yield from map(encode_chunk, as_chunks(array, values, scratch))
         return
     spans = np.empty((prod(blocks_in(values.shape, array.chunk)), 2), "<u8")
     offset = 0
-    for number, chunk in enumerate(_as_chunks(array, values, scratch)):
+    for number, chunk in enumerate(as_chunks(array, values, scratch)):
         yield (piece := encode_chunk(chunk))
         spans[number] = offset, len(piece)
         offset += len(piece)
@@ -116,7 +114,7 @@ def _with_checksum(body: bytes) -> bytes:
     return body + _CRC.pack(google_crc32c.value(body))
 
 
-def _as_chunks(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> NDArray[Any]:
+def as_chunks(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> NDArray[Any]:
     """One row a chunk, in the stored dtype."""
     values = _padded(values, whole_blocks(values.shape, array.chunk), scratch)
     grid, rank = blocks_in(values.shape, array.chunk), values.ndim

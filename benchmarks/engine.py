@@ -1,0 +1,187 @@
+"""What the engine adds to the kernels, in time and in memory.
+
+Each measurement has a fresh process, so that its peak memory is its own.
+"""
+
+import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import psutil
+from numcodecs import blosc
+
+import rfr_sweep as rfr
+from rfr_sweep.engine import layout as layouts
+from rfr_sweep.engine.scratch import Scratch
+from rfr_sweep.engine.shards import COMPRESSOR, LEVEL, as_chunks
+from rfr_sweep.engine.spec import read_spec
+from rfr_sweep.engine.tile import compute_part
+
+# (ψ₁, ψ₂, λ), each with 16 SNRs and 8 values of α. No τ axis: every point is a distinct problem.
+LATTICES = {"1e7": (128, 128, 5), "1e8": (384, 256, 8), "1e9": (1024, 1024, 8)}
+TWO_OUTPUTS = ["phase", "objective"]
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds_per_point: float
+    peak_bytes: int
+
+
+def lattice_spec(size: str, outputs: list[str] | None) -> dict[str, Any]:
+    n_psi1, n_psi2, n_lam = LATTICES[size]
+    return {
+        "psi1": {"log": [0.1, 100], "num": n_psi1},
+        "psi2": {"log": [0.1, 100], "num": n_psi2},
+        "lam": [0, {"log": [1e-4, 1], "num": n_lam - 1}],
+        "snr": {"log": [0.1, 100], "num": 16},
+        "alpha": {"linear": [0, 0.7], "num": 8},
+        "variance": 1,
+        "outputs": outputs,
+    }
+
+
+def peak_bytes(pid: int) -> int:
+    """Linux's high-water mark. Unlike getrusage, it does not inherit the parent's."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+
+def warm_up(spec: dict[str, Any], folder: Path) -> None:
+    rfr.run(spec | {"psi1": [1, 2], "psi2": 3}, folder / "warm-up", quiet=True)
+
+
+def time_run(folder: Path, spec: dict[str, Any], workers: int) -> Measured:
+    warm_up(spec, folder)
+    start = time.perf_counter()
+    points = rfr.run(spec, folder / "store", workers=workers, quiet=True).phase.size
+    return Measured((time.perf_counter() - start) / points, peak_bytes(os.getpid()))
+
+
+def time_floor(folder: Path, spec: dict[str, Any]) -> tuple[float, float]:
+    """Seconds a point in the kernel, and to compress the same chunks and write plain files."""
+    warm_up(spec, folder)
+    plan, scratch = read_spec(spec).plan, Scratch()
+    layout = layouts.choose_layout(plan, "float64")
+    kernel = output = 0.0
+    for tile in range(layout.tiles):
+        part, start = plan.part(layout.region(tile)), time.perf_counter()
+        values = compute_part(part, scratch)
+        kernel += time.perf_counter() - start
+        for array in layout.arrays:
+            chunks = as_chunks(array, values[array.name], scratch)  # the engine's cost: not timed
+            start = time.perf_counter()
+            with (folder / f"{array.name}-{tile}").open("wb") as file:
+                for chunk in chunks:
+                    file.write(blosc.compress(chunk, COMPRESSOR.encode(), LEVEL, blosc.SHUFFLE))
+            output += time.perf_counter() - start
+    return kernel / plan.points, output / plan.points
+
+
+def in_fresh_process(parent: Path | None, function: Callable[..., Any], *arguments: Any) -> Any:
+    os.sync()  # or the last measurement's writing would slow this one
+    with (
+        tempfile.TemporaryDirectory(dir=parent) as folder,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(function, Path(folder), *arguments).result()
+
+
+def throughput(options: argparse.Namespace) -> None:
+    outputs = None if options.all_outputs else TWO_OUTPUTS
+    small, large = ("1e7", "1e8") if options.quick else ("1e8", "1e9")
+    cases = [(large, 1), (large, 2), (small, 2), ("1e7", 2)]
+    runs: dict[tuple[str, int], list[Measured]] = {case: [] for case in cases}
+    floors = []
+    for _ in range(options.repeats):
+        floors.append(in_fresh_process(options.folder, time_floor, lattice_spec(large, outputs)))
+        for (size, workers), found in runs.items():
+            spec = lattice_spec(size, outputs)
+            found.append(in_fresh_process(options.folder, time_run, spec, workers))
+
+    kernel, output = np.median(floors, axis=0)
+    each = {case: median(run.seconds_per_point for run in found) for case, found in runs.items()}
+    print(f"run, with {'the default outputs' if outputs is None else ' and '.join(outputs)}")
+    print(f"  kernel {kernel * 1e9:.1f} ns a point; compression and plain files {output * 1e9:.1f}")
+    for (size, workers), found in runs.items():
+        peak = max(run.peak_bytes for run in found) / 1e6
+        time_a_point = f"{each[size, workers] * 1e9:.1f} ns a point"
+        print(f"  {size} points, {workers} worker(s): {time_a_point}, peak memory {peak:.0f} MB")
+    print(
+        f"  {large} points against kernel + plain files: {(kernel + output) / each[large, 1]:.0%}"
+    )
+    print(f"  2 workers against 1: {each[large, 1] / each[large, 2]:.2f}x")
+    print(f"  time a point, {large} against {small}: {each[large, 2] / each[small, 2]:.2f}x")
+
+
+@contextmanager
+def dask_process(*arguments: Any) -> Iterator[psutil.Process]:
+    loopback = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+    command = [sys.executable, "-m", "dask", *map(str, arguments), *loopback]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            process.kill()
+
+
+def run_many_tiles(folder: Path, tiles: int) -> str:
+    """Tiles of one point, on a scheduler and a worker with a process each."""
+    axes = {"psi1": {"log": [0.1, 100], "num": tiles // 100}, "psi2": {"log": [1, 9], "num": 100}}
+    spec, file = axes | {"lam": 0, "snr": 1, "outputs": ["phase"]}, folder / "scheduler.json"
+    with (
+        dask_process("scheduler", "--port", 0, "--scheduler-file", file) as scheduler,
+        dask_process("worker", "--scheduler-file", file, "--nthreads", 2, "--no-nanny"),
+        patch.object(layouts, "_TILE_POINTS", 1),
+    ):
+        while not file.exists() and scheduler.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.1)
+        rfr.run(spec | {"psi1": 1, "psi2": 2}, folder / "warm-up", file, quiet=True)
+        processes = {"driver": psutil.Process(), "scheduler": scheduler}
+        before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
+        rfr.run(spec, folder / "store", file, quiet=True)
+        return "; ".join(
+            f"{name} {peak_bytes(process.pid) / 1e6:.0f} MB and "
+            f"{(sum(process.cpu_times()[:2]) - before[name]) / tiles * 1e3:.2f} ms a tile"
+            for name, process in processes.items()
+        )
+
+
+def many_tiles(options: argparse.Namespace) -> None:
+    print("peak memory and processor time on a Dask cluster")
+    for tiles in (10**3, 10**4) if options.quick else (10**4, 10**5):
+        print(f"  {tiles:,} tiles: {in_fresh_process(options.folder, run_many_tiles, tiles)}")
+
+
+PARTS = {"throughput": throughput, "tiles": many_tiles}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.engine", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--repeats", type=int, default=3, help="interleaved; medians are shown")
+    parser.add_argument("--all-outputs", action="store_true", help="all seven default outputs")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the points and tiles")
+    parser.add_argument("--folder", type=Path, help="for the stores; by default the temporary one")
+    options = parser.parse_args(argv)
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"unknown part: {', '.join(unknown)}")
+    for name in options.parts or PARTS:
+        PARTS[name](options)
+
+
+if __name__ == "__main__":
+    main()
