@@ -1,8 +1,9 @@
 """rfr-sweep run"""
 
+import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import current_thread, main_thread
 
 import click
@@ -62,6 +63,8 @@ def _stopping_on_signals() -> Iterator[None]:
     def stop(number: int, frame: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        with suppress(OSError):  # print is not safe in a signal handler
+            os.write(2, b"\nStopping after the tiles in hand. Interrupt again to stop at once.\n")
         raise KeyboardInterrupt(signal.Signals(number).name)
 
     before = {n: signal.signal(n, stop) for n in numbers if current_thread() is main_thread()}

@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -20,7 +20,7 @@ from rfr_sweep.engine.tally import RESUME_HINT
 from rfr_sweep.errors import InputError, RunError
 
 _GRACE_SECONDS = 30  # for a job to restart a worker that died
-_QUEUE_SECONDS = (2, 30)  # between looks at the queue: once a job has gone silent, and otherwise
+_QUEUE_SECONDS = (2, 30)  # the least and the most between looks at the queue
 _FAILED_STARTS_PER_JOB = 3
 _REFUSED_SUBMISSIONS = 10
 
@@ -66,7 +66,9 @@ def _scheduler(options: QueueOptions) -> Any:
 @dataclass
 class _Job:
     handle: Any  # dask-jobqueue's
-    last_seen: float | None = None  # when one of its workers was last connected
+    last_heard: float = field(default_factory=time.monotonic)  # submitted, or last connected
+    is_connected: bool = False
+    has_worked: bool = False
 
 
 class BatchJobs:
@@ -89,24 +91,32 @@ class BatchJobs:
         while self._jobs:
             self.cluster.sync(self._jobs.popitem()[1].handle.close)
 
-    def _ended(self) -> list[str]:
-        now, silent = time.monotonic(), {}
+    def _ended(self) -> set[str]:
+        self._take_roll()
+        now = time.monotonic()
+        silent = {name: job for name, job in self._jobs.items() if not job.is_connected}
+        silences = {name: now - job.last_heard for name, job in silent.items()}
+        ended = {n for n, job in silent.items() if job.has_worked and silences[n] > _GRACE_SECONDS}
+        # A job that has waited for hours is asked after less often, to spare the controller.
+        shortest, longest = _QUEUE_SECONDS
+        pause = min(max(min(silences.values(), default=0) / 5, shortest), longest)
+        if silent and now - self._last_look > pause:
+            self._last_look = now
+            if (queued := self._queued()) is not None:
+                ended |= {name for name, job in silent.items() if job.handle.job_id not in queued}
+        return ended
+
+    def _take_roll(self) -> None:
         # The workers of job "job7" are named "job7", or "job7-0", "job7-1" and so on.
         workers = list(self.cluster.scheduler.workers.values())
         connected = {str(worker.name).partition("-")[0] for worker in workers}
         for name, job in self._jobs.items():
-            if name in connected:
-                self._failed_starts *= job.last_seen is not None
-                job.last_seen, self._has_had_workers = now, True
-            else:
-                silent[name] = job
-        gone = {n for n, job in silent.items() if now - (job.last_seen or now) > _GRACE_SECONDS}
-        urgent = not self._has_had_workers or any(job.last_seen for job in silent.values())
-        if silent and now - self._last_look > _QUEUE_SECONDS[not urgent]:
-            self._last_look = now
-            if (queued := self._queued()) is not None:
-                gone |= {name for name, job in silent.items() if job.handle.job_id not in queued}
-        return sorted(gone)
+            job.is_connected = name in connected
+            if job.is_connected:
+                job.last_heard = time.monotonic()
+            if job.is_connected and not job.has_worked:
+                job.has_worked = self._has_had_workers = True
+                self._failed_starts = 0
 
     def _queued(self) -> set[str] | None:
         """The user's jobs that wait or run, or None if the system does not say."""
@@ -124,7 +134,7 @@ class BatchJobs:
     def _retire(self, name: str) -> None:
         job = self._jobs.pop(name)
         self.cluster.sync(job.handle.close)
-        self._failed_starts += job.last_seen is None
+        self._failed_starts += not job.has_worked
         if self._failed_starts >= _FAILED_STARTS_PER_JOB * self._options.jobs:
             logs = job.handle.log_directory or "the current folder"
             raise RunError(

@@ -11,8 +11,10 @@ from rfr_sweep.engine.layout import Layout
 from rfr_sweep.engine.scratch import Scratch
 from rfr_sweep.engine.tile import compute_part, shard_files
 
-_MOST_TILES = 12
-_MOST_SECONDS = 2.0
+_MOST_TILES = 24
+_MOST_SECONDS = 4.0
+_SUSPECT_SECONDS = 0.4
+_CHEAP_SECONDS = 1e-4
 _BLOCK_BYTES = 4096  # the least that a file takes on a disk
 
 
@@ -24,19 +26,33 @@ class Sample:
 
 
 def sample_tiles(plan: Plan, layout: Layout) -> Sample:
-    scratch = Scratch()
-    compute_part(plan.part(tuple(slice(0, 1) for _ in layout.shape)), scratch)  # compiles
+    """Tiles can differ in cost, so the time scales the task's own guess and is not averaged."""
     chosen = np.random.default_rng(0).choice(layout.tiles, min(layout.tiles, _MOST_TILES), False)
-    start, count, size = time.perf_counter(), 0, 0
+    scratch, seconds, guessed, sizes = Scratch(), 0.0, 0.0, []
     for tile in chosen.tolist():
-        values = compute_part(plan.part(layout.region(tile)), scratch)
-        files = shard_files(layout, tile, values, scratch)
-        size += sum(max(sum(map(len, pieces)), _BLOCK_BYTES) for _, pieces in files)
-        count += 1
-        if time.perf_counter() - start > _MOST_SECONDS:
+        part = plan.part(layout.region(tile))
+        elapsed, size = _measure(part, layout, tile, scratch)
+        # Any tile may be the first to need some kernel, and compiling is no cost of a point.
+        if _guess(part) < _CHEAP_SECONDS and (elapsed > _SUSPECT_SECONDS or not sizes):
+            elapsed, size = _measure(part, layout, tile, scratch)
+        sizes.append(size)
+        seconds += elapsed
+        guessed += _guess(part) * part.points
+        if seconds > _MOST_SECONDS:
             break
-    points = layout.points_in(chosen[:count])
-    return Sample(count, (time.perf_counter() - start) / points, size / points)
+    points = layout.points_in(chosen[: len(sizes)])
+    return Sample(len(sizes), _guess(plan) * seconds / guessed, sum(sizes) / points)
+
+
+def _guess(plan: Plan) -> float:
+    return plan.task.seconds_per_point(plan.inputs.variables)
+
+
+def _measure(part: Plan, layout: Layout, tile: int, scratch: Scratch) -> tuple[float, int]:
+    start = time.perf_counter()
+    files = shard_files(layout, tile, compute_part(part, scratch), scratch)
+    size = sum(max(sum(map(len, pieces)), _BLOCK_BYTES) for _, pieces in files)
+    return time.perf_counter() - start, size
 
 
 def bytes_on_disk(plan: Plan, layout: Layout, points: int, free: int) -> float:

@@ -9,22 +9,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rfr_sweep.api import TASK_NAMES, planner
-from rfr_sweep.api.plan import Plan
 from rfr_sweep.engine.axes import read_axis
 from rfr_sweep.engine.queue_options import QueueOptions, read_queue_options
 from rfr_sweep.engine.words import choice, standard_name, unquoted, with_standard_keys
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import INPUTS, OUTPUTS
 
+if TYPE_CHECKING:
+    from rfr_sweep.api.plan import Plan
+
 MOST_BYTES = 4_000_000
 MOST_POINTS = 10**13
 
 _ENGINE_KEYS = ("task", "dtype", "cluster", "device")
+_AXES = tuple(name for name in INPUTS if name != "activation")
 _PATH_KEYS = ("data",)
 _MOMENTS = ("mu0", "mu1", "mu_star")
 
@@ -33,7 +36,7 @@ SpecSource = str | os.PathLike[str] | Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Spec:
-    plan: Plan
+    plan: "Plan"
     dtype: str  # of the stored floats
     cluster: QueueOptions | None
     canonical: Mapping[str, Any]  # the same for all ways of typing it, without where it runs
@@ -68,10 +71,10 @@ def _load_toml(path: Path) -> dict[str, Any]:
 
 
 def _decoded(content: bytes) -> str:
-    """As editors save it. Bytes of a legacy code page are harmless in comments."""
+    """As editors save it and web pages give it. A legacy code page is harmless in comments."""
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _located(message: str, text: str) -> str:
@@ -85,6 +88,7 @@ def _located(message: str, text: str) -> str:
 
 def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     table = {key: value for key, value in table.items() if value is not None}
+    _check_size(table)
     named = next((v for k, v in table.items() if standard_name(k, ["task"])), "optimize")
     task = choice("task", named, TASK_NAMES)
     parameters = inspect.signature(planner(task)).parameters
@@ -113,13 +117,11 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
 
 def _arguments(given: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """The planner's arguments, and the same as the store records them."""
-    axes = {k: read_axis(k, v) for k, v in given.items() if k in INPUTS and k != "activation"}
-    _check_points(prod(axis.size for axis in axes.values()))
     arguments: dict[str, Any] = {}
     written: dict[str, Any] = {}
     for key, value in given.items():
-        if key in axes:
-            arguments[key], written[key] = axes[key].resolve()
+        if key in _AXES:
+            arguments[key], written[key] = read_axis(key, value).resolve()
         elif key in _PATH_KEYS and isinstance(value, str | os.PathLike):
             arguments[key] = str((folder / Path(value).expanduser()).resolve())
             written[key] = os.fspath(value)
@@ -174,6 +176,12 @@ def _recorded(value: Any) -> Any:
 
 def _dtype(value: Any) -> str:
     return choice("dtype", getattr(value, "__name__", value), ("float64", "float32"))
+
+
+def _check_size(table: Mapping[str, Any]) -> None:
+    """Before any axis is generated, and before the slow import of the task."""
+    named = {standard_name(key, _AXES): value for key, value in table.items()}
+    _check_points(prod(read_axis(name, value).size for name, value in named.items() if name))
 
 
 def _check_points(points: int) -> None:

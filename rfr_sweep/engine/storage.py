@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from rfr_sweep.errors import InputError
+from rfr_sweep.errors import InputError, RunError
 
 PARTIAL = ".partial"
 
@@ -63,7 +63,7 @@ def storage_at(location: Location, options: Mapping[str, Any] | None = None) -> 
     if not text.strip():
         raise InputError("the store's path is empty")
     if "://" not in text or text.startswith("file://"):
-        return Folder(Path(text.removeprefix("file://")).expanduser().resolve())
+        return Folder(Path(text.removeprefix("file://")).expanduser().absolute())
     remote = Remote(text.rstrip("/"), dict(options or {}))
     try:
         remote.locate("")
@@ -139,7 +139,7 @@ class Folder(Storage):
                     yield from self.files(key)
                 else:
                     with suppress(FileNotFoundError):
-                        yield key, entry.stat(follow_symlinks=False).st_size
+                        yield key, entry.stat().st_size
 
     def names(self) -> list[str]:
         with suppress(FileNotFoundError):
@@ -208,6 +208,14 @@ class Remote(Storage):
         guard()
         for key, content in contents:
             self._put(key, content, "overwrite")
+        # An upload cannot be staged, so one that overlapped an overwrite is taken back.
+        if uploads := [key for key, _ in contents if "/" in key]:
+            try:
+                guard()
+            except RunError:
+                for key in uploads:
+                    self.delete(key)
+                raise
 
     def create(self, key: str, content: bytes) -> None:
         with suppress(FileExistsError):

@@ -111,6 +111,7 @@ class Store:
             intact = not nodes or all(
                 encoding(array).items() <= nodes[array.name].items() for array in layout.arrays
             )
+            intact &= all(map(str.isidentifier, layout.names))  # they become paths
         except (KeyError, TypeError, ValueError):
             intact = False
         if not intact:

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from unittest.mock import Mock
 
 import fsspec
 import pytest
@@ -87,6 +88,13 @@ def test_dask_workers_write_to_s3(s3, url, undisturbed):
     options = {"processes": False, "protocol": "tcp", "set_as_default": False}
     with Client(n_workers=2, **options, **LOOPBACK) as client:
         assert objects(s3, sweep(toy_plan(), url, client)) == undisturbed()
+
+
+def test_an_upload_that_overlaps_an_overwrite_is_taken_back(s3, url):
+    guard = Mock(side_effect=[None, RunError("overwritten")])
+    with pytest.raises(RunError, match="overwritten"):
+        storage_at(url).commit([("phase/c/0", [b"stale"])], guard)
+    assert objects(s3, url) == {}
 
 
 def test_only_the_first_root_is_written(url):

@@ -93,6 +93,7 @@ def test_jobs_that_never_connect_are_not_submitted_for_ever(slurm, table, store)
         sweep(toy_plan(), store, cluster=read_queue_options(table, []))
 
 
+@pytest.mark.filterwarnings("ignore:OAR Job memory")
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_each_system_is_reached_by_name(system, table, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))  # so that no real queue gets a job

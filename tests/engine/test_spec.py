@@ -58,6 +58,7 @@ SAME = {
     "code page": edited("ψ₁", "é").encode("cp1252"),
     "CRLF": edited("\n", "\r\n"),
     "CR": edited("\n", "\r"),
+    "no-break spaces": edited(" ", "\N{NO-BREAK SPACE}"),
     "capitals": CLEAN.upper().replace("INF", '"INF"'),
     "lambda": edited("lam", "lambda"),
     "Greek": edited("psi1", '"ψ₁"').replace("lam", '"λ"'),
