@@ -50,11 +50,13 @@ class Quadratic(Formula):
 
 
 @dataclass(frozen=True, repr=False)
-class SaturatedLinear(Formula):
+class _Kinked(Formula):
     constant: float
     slope: float
     corner: float
 
+
+class SaturatedLinear(_Kinked):
     def __call__(self, x: ArrayLike) -> Floats:
         x = np.asarray(x, dtype=np.float64)
         return self.constant + self.slope * np.clip(x, -self.corner, self.corner)
@@ -63,12 +65,7 @@ class SaturatedLinear(Formula):
         return {"": self.constant, f"clip(x, {-self.corner:.6g}, {self.corner:.6g})": self.slope}
 
 
-@dataclass(frozen=True, repr=False)
-class ShiftedRelu(Formula):
-    constant: float
-    slope: float
-    corner: float
-
+class ShiftedRelu(_Kinked):
     def __call__(self, x: ArrayLike) -> Floats:
         x = np.asarray(x, dtype=np.float64)
         return self.constant + self.slope * np.maximum(x - self.corner, 0)

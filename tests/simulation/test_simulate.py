@@ -119,3 +119,11 @@ def test_threads_give_way_when_only_one_model_fits(monkeypatch):
 def test_bad_input_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         simulate("relu", **SMALL | change)
+
+
+def test_results_change_only_with_their_version():
+    """Otherwise a resume would mix two kinds of draws in one store."""
+    golden = {1: [1.022756053, 0.8059418722, 0.5799718497, 1.209969383, 0.9403569404]}
+    plan = simulate.plan("tanh", **SMALL | {"f_star": 0.5, "repeats": 1})
+    values = in_memory.compute_dataset(plan).to_dataarray().values.ravel()
+    np.testing.assert_allclose(values, golden[plan.task.results_version], rtol=1e-8)

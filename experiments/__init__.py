@@ -1,0 +1,1 @@
+"""The experiments of docs/validation.md. Run one with `scripts/experiment NAME`."""
