@@ -21,17 +21,25 @@ from unittest.mock import patch
 
 import numpy as np
 import psutil
+import xarray as xr
 from numcodecs import blosc
 
 import rfr_sweep as rfr
 from rfr_sweep.engine import layout as layouts
+from rfr_sweep.engine.creation import create_store, write_supporting_files
 from rfr_sweep.engine.scratch import Scratch
 from rfr_sweep.engine.shards import COMPRESSOR, LEVEL, as_chunks
 from rfr_sweep.engine.spec import read_spec
-from rfr_sweep.engine.tile import compute_part
+from rfr_sweep.engine.storage import storage_at
+from rfr_sweep.engine.tile import TileJob, compute_part
 
 # (ψ₁, ψ₂, λ), each with 16 SNRs and 8 values of α. No τ axis: every point is a distinct problem.
-LATTICES = {"1e7": (128, 128, 5), "1e8": (384, 256, 8), "1e9": (1024, 1024, 8)}
+LATTICES = {
+    "1e7": (128, 128, 5),
+    "1e8": (384, 256, 8),
+    "1e9": (1024, 1024, 8),
+    "1e10": (1024, 1024, 75),
+}
 TWO_OUTPUTS = ["phase", "objective"]
 
 
@@ -166,7 +174,37 @@ def many_tiles(options: argparse.Namespace) -> None:
         print(f"  {tiles:,} tiles: {in_fresh_process(options.folder, run_many_tiles, tiles)}")
 
 
-PARTS = {"throughput": throughput, "tiles": many_tiles}
+def write_ridgeless_slab(path: Path) -> None:
+    """A store of 1e10 points with only the tiles that a plane at λ = 0 lies in."""
+    spec = read_spec(lattice_spec("1e10", TWO_OUTPUTS))
+    layout = layouts.choose_layout(spec.plan, spec.dtype)
+    store = create_store(spec, storage_at(path), layout, overwrite=False)
+    write_supporting_files(store, spec)
+    for tile in range(layout.tiles):
+        if layout.position(tile)[2] == 0 and (
+            error := TileJob.of(store, spec.plan, tile).run().error
+        ):
+            raise RuntimeError(error)
+
+
+def time_plane(path: Path, **options: Any) -> str:
+    process = psutil.Process()
+    start, read = time.perf_counter(), process.io_counters().read_chars
+    xr.open_zarr(path, **options).objective.sel(lam=0, snr=1, alpha=0.3).load()
+    read = process.io_counters().read_chars - read
+    return f"{time.perf_counter() - start:.2f} s, {read / 1e6:.1f} MB read"
+
+
+def slices(options: argparse.Namespace) -> None:
+    print("opening a store of 1e10 points, and reading a 1024 x 1024 plane of float64")
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        write_ridgeless_slab(path := Path(folder))
+        time_plane(path, chunks=None)  # imports
+        print(f"  chunks=None: {time_plane(path, chunks=None)}")
+        print(f"  xarray's default: {time_plane(path)}")
+
+
+PARTS = {"throughput": throughput, "tiles": many_tiles, "slices": slices}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -28,7 +28,8 @@ class Sample:
 def sample_tiles(plan: Plan, layout: Layout) -> Sample:
     """Tiles can differ in cost, so the time scales the task's own guess and is not averaged."""
     chosen = np.random.default_rng(0).choice(layout.tiles, min(layout.tiles, _MOST_TILES), False)
-    scratch, seconds, guessed, sizes = Scratch(), 0.0, 0.0, []
+    scratch, seconds, guessed = Scratch(), 0.0, 0.0
+    sizes: list[int] = []
     for tile in chosen.tolist():
         part = plan.part(layout.region(tile))
         elapsed, size = _measure(part, layout, tile, scratch)
