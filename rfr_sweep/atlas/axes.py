@@ -171,5 +171,5 @@ def _round_values(low: float, high: float, log: bool, most: int) -> Floats:
             if values.size <= most:
                 break
         return values
-    values = np.asarray(MaxNLocator(most - 1, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
+    values = np.asarray(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
     return values[(values >= first) & (values <= last)]

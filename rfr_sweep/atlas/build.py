@@ -26,11 +26,12 @@ from rfr_sweep.atlas.layout import (
     choose_values,
     figure_variables,
 )
-from rfr_sweep.atlas.optimum import completed, evidence
+from rfr_sweep.atlas.optimum import completed, evidence, has_phases
 from rfr_sweep.atlas.reading import Track, read, silently
 from rfr_sweep.errors import InputError, RunError
 
-_MOST_SOLVED_FOR_THE_TABLE = 15 * 10**7
+# Points that may be solved for boundaries.csv. A store too large to search is slow to read as well.
+_MOST_FOR_THE_STORE, _MOST_FOR_A_PART = 15 * 10**7, 5 * 10**7
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,11 @@ def _drawings(
 
 
 def _table_picks(dataset: xr.Dataset, layout: Layout, drawn: Picks, everything: bool) -> Picks:
-    """All the store if that is affordable, else the planes that are drawn, else their lines."""
+    """All the store if that is affordable, else the drawn planes, else only the drawn cells."""
     planes = {dim: index for dim, index in drawn.items() if dim not in layout.plane}
-    for picks in ({}, planes):
+    for picks, most in [({}, _MOST_FOR_THE_STORE), (planes, _MOST_FOR_A_PART)]:
         cost = search_cost(dataset, crossable(dataset, layout.plane), picks)
-        if everything or cost <= _MOST_SOLVED_FOR_THE_TABLE:
+        if everything or cost <= most:
             return picks
     return drawn
 
@@ -154,6 +155,8 @@ def _write_table(
     path: Path, dataset: xr.Dataset, layout: Layout, picks: Picks, track: Track
 ) -> None:
     header = columns(dataset)
+    if has_phases(dataset) and layout.x in picks:  # whole lines would cross every chunk
+        dataset, picks = read(dataset[evidence(dataset)], picks, track), {}
     with path.open("w", encoding="utf-8", newline="") as file:
         pd.DataFrame(columns=header).to_csv(file, index=False)
         for table in transitions(dataset, crossable(dataset, layout.plane), picks, track):

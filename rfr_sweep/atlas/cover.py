@@ -84,9 +84,9 @@ def thinning(dataset: xr.Dataset, picks: Picks) -> list[str]:
     phrases = []
     for dim, index in picks.items():
         if index.size < (size := dataset.sizes[dim]):
-            some = f"{index.size} of {size}"
+            some = f"at {index.size} of its {size} values"
             if index.size <= _MOST_LISTED:
-                some = f"= {values_text(dataset[dim][index])} ({some})"
+                some = f"= {values_text(dataset[dim][index])} ({index.size} of {size})"
             phrases.append(f"{described(dim).symbol} {some}")
     return phrases
 

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
@@ -19,10 +18,18 @@ from rfr_sweep.activations import simplest_activation
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
 from rfr_sweep.atlas.cover import Section, thinning
-from rfr_sweep.atlas.lattice import Picks, fixed_inputs, names, sizes, spread, typical_index
+from rfr_sweep.atlas.lattice import (
+    Picks,
+    cut_until,
+    fixed_inputs,
+    names,
+    sizes,
+    spread,
+    typical_index,
+)
 from rfr_sweep.atlas.layout import Layout, figure_variables, idle_axes
 from rfr_sweep.atlas.optimum import completed, has_phases, status
-from rfr_sweep.atlas.reading import Track, affordable, read
+from rfr_sweep.atlas.reading import Track, read, within_read_limit
 from rfr_sweep.variables import Phase
 
 MOST_BYTES = 29 * 10**6
@@ -62,10 +69,12 @@ def explorer(
 
 def _picks(dataset: xr.Dataset, layout: Layout, most_cells: int) -> Picks:
     counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
-    weights = dict.fromkeys(counts, 1.0)
-    weights |= {dim: _IDLE_WEIGHT for dim in idle_axes(dataset) | {"repeat"} if dim in counts}
-    weights |= dict.fromkeys(layout.plane, _PLANE_WEIGHT)
-    counts = affordable(dataset, counts, weights, most_cells)
+    idle = idle_axes(dataset) | {"repeat"}
+    plane = dict.fromkeys(layout.plane, _PLANE_WEIGHT)
+    sliders = {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in counts if dim not in plane}
+    # Thinning a plane within its chunks saves no reading, so the sliders go first.
+    counts = within_read_limit(dataset, counts, sliders, plane)
+    counts = cut_until(lambda cut: prod(cut.values()) <= most_cells, counts, sliders | plane)
     return {dim: spread(dataset[dim], count) for dim, count in counts.items()}
 
 
@@ -136,7 +145,7 @@ def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
         "high": scale.high,
         "log": scale.log,
         "logCurves": style.curves_need_log(values),
-        "colours": [[stop, to_hex(colormaps[scale.colours](stop))] for stop in stops],
+        "colours": [[stop, to_hex(scale.colours(stop))] for stop in stops],
         "values": _packed(_narrowed(values)),
     }
 

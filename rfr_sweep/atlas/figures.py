@@ -19,10 +19,10 @@ from matplotlib.transforms import offset_copy
 from rfr_sweep.atlas import panels, style
 from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
 from rfr_sweep.atlas.boundaries import drawn_transitions
+from rfr_sweep.atlas.figure_values import ERROR, STATUS, figure_values, is_undefined
 from rfr_sweep.atlas.grid import Grid, Sheet
-from rfr_sweep.atlas.lattice import repeating_axes, spread
 from rfr_sweep.atlas.layout import Layout
-from rfr_sweep.atlas.optimum import has_phases, status_of
+from rfr_sweep.atlas.optimum import has_phases
 from rfr_sweep.variables import Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
@@ -45,7 +45,6 @@ PRINT_STYLE: list[Any] = [
     },
 ]
 
-_STATUS, _ERROR = "status", "standard_error"
 _GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
@@ -56,27 +55,12 @@ def figures(
     table = drawn_transitions(cells, layout.plane) if has_phases(cells) else None
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
-        series = _Series(name, _values(cells, layout, name), layout, table)
+        series = _Series(name, figure_values(cells, layout, name), layout, table)
+        if drawings and is_undefined(series.values, name).all():
+            continue
         for number, page in enumerate(series.pages(), start=1):
             drawings[name if number == 1 else f"{name}-{number}"] = partial(series.draw, page)
     return drawings
-
-
-def _values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
-    """One variable with what it takes to draw it, and without the panels that would repeat."""
-    kept = [name, "t"] if layout.x == "node" and "t" in cells else [name]
-    values = cells[kept].assign({_STATUS: status_of(cells, name)})
-    for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
-        if dim in cells.dims and dim not in layout.plane:
-            values = values.isel({dim: spread(cells[dim], 1)})
-    for dim in layout.averaged:
-        count = values[name].count(dim)
-        mean = values[name].sum(dim) / count.where(count > 0)
-        squares = ((values[name] - mean) ** 2).sum(dim)
-        error = (squares / (count * (count - 1)).where(count > 1)) ** 0.5
-        averages = {name: mean, _ERROR: error, _STATUS: values[_STATUS].max(dim)}
-        values = xr.Dataset(averages, attrs=values.attrs | {"draws": cells.sizes[dim]})
-    return values
 
 
 @dataclass(frozen=True)
@@ -106,6 +90,8 @@ class _Series:
             row, column = divmod(number, grid.columns)
             ax, panel = sheet.panel(row, column), page.isel(dict(zip(facets, index, strict=True)))
             kinds |= self._curves(ax, panel) if layout.as_curves else self._map(ax, panel)
+            if is_undefined(panel, self.name).all():
+                ax.text(0.5, 0.5, "undefined", transform=ax.transAxes, ha="center", color="grey")
             self._name_panel(ax, dict(zip(facets, index, strict=True)), row, column)
             _keep_outer_labels(ax, left=column == 0, bottom=number + grid.columns >= len(indices))
         if grid.colour_bar:
@@ -135,17 +121,17 @@ class _Series:
         x, y = self._axes
         panel = panel.transpose(y.name, x.name)
         if self.name == "phase":
-            pixels = panels.phase_pixels(panel[_STATUS].values)
+            pixels = panels.phase_pixels(panel[STATUS].values)
         else:
-            pixels = panels.value_pixels(
-                panel[self.name].values, panel[_STATUS].values, self._scale
-            )
+            pixels = panels.value_pixels(panel[self.name].values, panel[STATUS].values, self._scale)
         panels.draw_map(ax, x, y, pixels)
         panels.frame(ax, x, y, self._grid.most_ticks)
         if self.transitions is None:
             return set()
         inside = panels.rows_in_panel(self.transitions, panel)
-        return panels.draw_outlines(ax, x, y, inside, halo=self.name != "phase")
+        return panels.draw_outlines(
+            ax, x, y, inside, halo=self.name not in ("phase", "linear_share")
+        )
 
     def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x = self._axes[0]
@@ -158,11 +144,11 @@ class _Series:
             return set()
         panels.frame(ax, x, None, self._grid.most_ticks)
         if self.transitions is None:
-            done = panel[_STATUS].min([dim for dim in panel.dims if dim != x.name]).values
+            done = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
             shades = np.where(done == Phase.NOT_COMPUTED, done, Phase.UNDEFINED)
             panels.draw_phase_bands(ax, x, shades, self._opacity)
             return set()
-        panels.draw_phase_bands(ax, x, panel[_STATUS].values, self._opacity)
+        panels.draw_phase_bands(ax, x, panel[STATUS].values, self._opacity)
         return panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
 
     @property
@@ -179,7 +165,7 @@ class _Series:
             if self._along_t:
                 ax.plot(curve["t"], curve[self.name], color=colour, linewidth=1.5)
                 continue
-            errors = curve[_ERROR].values if _ERROR in curve else None
+            errors = curve[ERROR].values if ERROR in curve else None
             panels.draw_curve(ax, self._axes[0], curve[self.name].values, errors, colour)
         log, limits = self._height
         ax.set_yscale("log" if log else "linear")
@@ -189,7 +175,7 @@ class _Series:
 
     @cached_property
     def _height(self) -> tuple[bool, tuple[float, float]]:
-        values, errors = self.values[self.name], self.values.get(_ERROR, xr.DataArray(0)).fillna(0)
+        values, errors = self.values[self.name], self.values.get(ERROR, xr.DataArray(0)).fillna(0)
         log = style.curves_need_log(values.values)
         reach = [values, values + errors, values if log else values - errors]
         return log, style.curve_limits(np.ravel(reach), log)
@@ -225,11 +211,11 @@ class _Series:
         sheet.figure.colorbar(mapping, sheet.colour_bar(), extend=extend, label=label)
 
     def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
-        shown = set(np.unique(page[_STATUS]))
+        shown = set(np.unique(page[STATUS]))
         if self.layout.as_curves and self.transitions is None:
             shown &= {Phase.NOT_COMPUTED}
         elif not self.layout.as_curves and self.name != "phase":
-            blank = page[self.name].isnull() & (page[_STATUS] != Phase.NOT_COMPUTED)
+            blank = is_undefined(page, self.name)
             shown = (shown & _GAPS) | ({Phase.UNDEFINED} if blank.any() else set())
         entries = panels.legend_entries(shown, kinds, self._opacity)
         if self.layout.as_curves and self.layout.y is not None:

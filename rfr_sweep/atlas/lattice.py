@@ -1,6 +1,6 @@
 """The lattice of a Dataset: which inputs vary, which are fixed, and which part a user selects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import xarray as xr
@@ -11,6 +11,8 @@ from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.variables import INPUTS, OUTPUTS
 
 Picks = dict[str, NDArray[np.intp]]  # ascending indices, by dimension
+Counts = dict[str, int]  # how many values are picked, by dimension
+Weights = Mapping[str, float]
 
 _PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
 
@@ -107,6 +109,15 @@ def spread(coordinate: xr.DataArray, count: int) -> NDArray[np.intp]:
     rest = np.flatnonzero(~apart)
     even = np.linspace(0, rest.size - 1, count - apart.sum()).round().astype(np.intp)
     return np.union1d(np.flatnonzero(apart), rest[even])
+
+
+def cut_until(fits: Callable[[Counts], bool], counts: Counts, weights: Weights) -> Counts:
+    """Lower the counts of the axes that have `weights`, keeping them in proportion to those."""
+    counts = dict(counts)
+    while not fits(counts) and (free := [dim for dim in weights if counts[dim] > 1]):
+        longest = max(free, key=lambda dim: counts[dim] / weights[dim])
+        counts[longest] -= max(counts[longest] // 32, 1)
+    return counts
 
 
 def typical_index(coordinate: xr.DataArray) -> int:

@@ -8,9 +8,17 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.axes import is_numeric
-from rfr_sweep.atlas.lattice import Picks, axis_name, names, repeating_axes, sizes, spread
-from rfr_sweep.atlas.optimum import has_phases
-from rfr_sweep.atlas.reading import affordable
+from rfr_sweep.atlas.lattice import (
+    Picks,
+    axis_name,
+    cut_until,
+    names,
+    repeating_axes,
+    sizes,
+    spread,
+)
+from rfr_sweep.atlas.optimum import evidence, has_phases
+from rfr_sweep.atlas.reading import within_read_limit
 from rfr_sweep.errors import InputError
 
 _PHASE_FIGURES = ["phase", "objective", "linear_share"]
@@ -96,6 +104,8 @@ def choose_layout(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = (
         rows = facets.pop(0)
     if cols is None and facets:
         cols = facets.pop(0)
+    if asked.rows is asked.cols is None and rows and cols and lengths[rows] > lengths[cols]:
+        rows, cols = cols, rows  # a page is wider than it is tall
     return Layout(x, y, rows, cols, _as_curves(dataset, x, y), averaged)
 
 
@@ -138,11 +148,13 @@ def choose_values(
     for dim, most in _limits(layout).items():
         counts[dim] = counts[dim] if dim in listed else min(counts[dim], most)
     paged = layout.paged(dataset)
-    unlisted = [dim for dim in paged if dim not in listed]
-    while prod(counts[dim] for dim in paged) > pages and any(counts[d] > 1 for d in unlisted):
-        counts[max(unlisted, key=counts.__getitem__)] -= 1
-    resolved = [layout.x] if layout.as_curves else layout.plane
-    counts = affordable(dataset, counts, dict.fromkeys(resolved, 1), _MOST_CELLS)
+    facets = [dim for dim in (layout.rows, layout.cols) if dim is not None]
+    by_page, by_panel = ({dim: 1 for dim in dims if dim not in listed} for dims in (paged, facets))
+    resolved = dict.fromkeys([layout.x] if layout.as_curves else layout.plane, 1)
+    counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= pages, counts, by_page)
+    needed = dataset[evidence(dataset, figure_variables(dataset))]
+    counts = within_read_limit(needed, counts, by_page, by_panel, resolved)
+    counts = cut_until(lambda cut: prod(cut.values()) <= _MOST_CELLS, counts, resolved)
     return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as PlotAxis
@@ -43,7 +42,7 @@ def phase_pixels(phases: NDArray[Any]) -> Pixels:
 
 def colour_mapping(scale: Scale) -> ScalarMappable:
     norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
-    return ScalarMappable(norm, colormaps[scale.colours])
+    return ScalarMappable(norm, scale.colours)
 
 
 def value_pixels(values: NDArray[Any], status: NDArray[Any], scale: Scale) -> Pixels:

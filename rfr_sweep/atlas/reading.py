@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.lattice import Picks, names, sizes
+from rfr_sweep.atlas.lattice import Counts, Picks, Weights, cut_until, names, sizes
 from rfr_sweep.errors import RunError
 
 T = TypeVar("T")
@@ -69,26 +69,17 @@ def chunk_sizes(dataset: xr.Dataset) -> dict[str, int]:
     return {dim: stored.get(dim, 1) for dim in sizes(dataset)}
 
 
-def affordable(
-    dataset: xr.Dataset, counts: Mapping[str, int], weights: Mapping[str, float], most_cells: int
-) -> dict[str, int]:
-    """`counts` of values by axis, cut down to `most_cells` in all and to a bounded read.
+def within_read_limit(dataset: xr.Dataset, counts: Counts, *groups: Weights) -> Counts:
+    """`counts`, cut until their chunks are soon read. A group is used up before the next is cut."""
+    chunks, full, variables = chunk_sizes(dataset), sizes(dataset), len(dataset.data_vars)
 
-    Only the axes that have `weights` are cut, and they keep values in proportion to them.
-    """
-    counts, chunks, full = dict(counts), chunk_sizes(dataset), sizes(dataset)
-    while True:
-        decoded = {dim: min(counts[dim] * chunks[dim], size) for dim, size in full.items()}
-        free = [dim for dim in weights if counts[dim] > 1]
-        if prod(counts.values()) <= most_cells:
-            if prod(decoded.values()) * len(dataset.data_vars) <= _MOST_CELLS_DECODED:
-                return counts
-            # Thinning within chunks saves no reading, so it comes last.
-            free = [dim for dim in free if counts[dim] * chunks[dim] <= full[dim]] or free
-        if not free:
-            return counts
-        longest = max(reversed(free), key=lambda dim: counts[dim] / weights[dim])
-        counts[longest] -= max(counts[longest] // 32, 1)
+    def fits(counts: Counts) -> bool:
+        decoded = prod(min(counts[dim] * chunks[dim], size) for dim, size in full.items())
+        return decoded * variables <= _MOST_CELLS_DECODED
+
+    for weights in groups:
+        counts = cut_until(fits, counts, weights)
+    return counts
 
 
 def _runs(dataset: xr.Dataset, picks: Picks) -> list[list[slice]]:

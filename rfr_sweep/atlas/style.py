@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 import xarray as xr
+from matplotlib import colormaps
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 from numpy.typing import NDArray
 
 from rfr_sweep.atlas.axes import value_labels
@@ -32,6 +34,17 @@ PHASE_LABELS = {
 CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 INK = "#1A1A1A"
 
+# The linear share runs through the colours of the phases. The green keeps it away from grey.
+_SHARE_COLOURS = LinearSegmentedColormap.from_list(
+    "linear_share",
+    [
+        (0, PHASE_COLOURS[Phase.PURELY_NONLINEAR]),
+        (0.5, PHASE_COLOURS[Phase.NONLINEAR]),
+        (0.8, "#88C4A4"),
+        (1, PHASE_COLOURS[Phase.LINEAR]),
+    ],
+)
+
 _OUTLIERS = 1  # percent at each end. The risks diverge at the interpolation threshold.
 _LOG_FROM, _MOST_RANGE = 20, 1e6  # ratios of the largest value to the least
 
@@ -49,7 +62,7 @@ def literal(text: str) -> str:
 def title(name: str, tex: bool = True) -> str:
     """The long name with the symbol, as in "Test error E"."""
     variable = described(name)
-    words = variable.long_name.split(" (")[0]
+    words = re.split(r" \(| in ", variable.long_name)[0]  # the symbol says the rest
     words = literal(words) if tex else words
     symbol = "" if variable.symbol in words.split() else variable.tex if tex else variable.symbol
     return f"{words[:1].upper()}{words[1:]}  {symbol}".strip()
@@ -83,21 +96,21 @@ class Scale:
     low: float
     high: float
     log: bool
-    colours: str  # the name of a Matplotlib colour map
+    colours: Colormap
 
     @classmethod
     def for_maps(cls, name: str, values: NDArray[Any]) -> Self:
         if name == "linear_share":
-            return cls(0, 1, False, "cividis_r")
+            return cls(0, 1, False, _SHARE_COLOURS)
         finite = values[np.isfinite(values)]
         low, high = _range(finite, _OUTLIERS)
         if low < 0 < high:
             reach = _range(np.abs(finite), 5 * _OUTLIERS)[1]
-            return cls(-reach, reach, False, "RdBu_r")
+            return cls(-reach, reach, False, colormaps["RdYlBu_r"])
         least = _range(finite[finite > 0], _OUTLIERS)[0]
         if low >= 0 and 0 < _LOG_FROM * least < high:
-            return cls(max(least, high / _MOST_RANGE), high, True, "viridis")
-        return cls(low, high, False, "viridis")
+            return cls(max(least, high / _MOST_RANGE), high, True, colormaps["viridis"])
+        return cls(low, high, False, colormaps["viridis"])
 
 
 def _range(values: NDArray[Any], outliers: float) -> tuple[float, float]:

@@ -47,10 +47,23 @@ def test_the_files_of_an_atlas(store, tmp_path):
 
 def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path, monkeypatch):
     store = make_store(tmp_path, **PLANE, tau=[1, 2])
-    monkeypatch.setattr(build, "_MOST_SOLVED_FOR_THE_TABLE", 10_000)
+    monkeypatch.setattr(build, "_MOST_FOR_THE_STORE", 10_000)
     assert "boundaries.csv covers only τ = 1 (1 of 2)" in run_atlas(store, tmp_path / "a").stderr
     assert set(table(tmp_path / "a").tau) == {1}
     assert set(table(make_atlas(store, tmp_path / "a", "--all-boundaries")).tau) == {1, 2}
+
+
+def test_a_huge_plane_is_thinned_evenly_and_its_boundaries_stay_exact(tmp_path, monkeypatch):
+    psi = {"log": [0.1, 100], "num": 2048}
+    store = make_store(tmp_path, **PLANE | {"psi1": psi, "psi2": psi}, outputs=["phase"])
+    monkeypatch.setattr(reading, "_MOST_CELLS_DECODED", 13 * 13 * 128**2)
+    for limit in ("_MOST_FOR_THE_STORE", "_MOST_FOR_A_PART"):
+        monkeypatch.setattr(build, limit, 10_000)
+    notes = run_atlas(store, tmp_path / "atlas").stderr
+    assert "covers only ψ₁ at 13 of its 2048 values; ψ₂ at 13 of its 2048 values" in notes
+    psi1, psi2 = table(tmp_path / "atlas")[["psi1", "psi2"]].to_numpy().T
+    assert len(psi1) > 4
+    np.testing.assert_allclose(psi1, psi2 + (psi2 - 1) ** 2 * np.minimum(psi2, 1) / 2, rtol=1e-9)
 
 
 @pytest.mark.parametrize("outputs", [["phase"], ["objective"]])

@@ -148,7 +148,7 @@ def test_pages_are_bounded_and_tau_repeats_no_panel(drawn):
     figures = drawn(best, pages=2)
     stems = ["phase", "objective", "linear_share"]
     assert list(figures) == ["cover", *(stem + page for stem in stems for page in ("", "-2"))]
-    assert len(figures["phase"].axes) == 4 * 2
+    assert len(figures["phase"].axes) == 2 * 5
     assert all("variance = 1" in caption(figures[stem]) for stem in stems)
     assert r"$\tau$ = 1," in caption(figures["phase"])
     assert caption(figures["phase"]) != caption(figures["phase-2"])
@@ -195,6 +195,16 @@ def test_activations_are_curves_and_their_names_stay_text(drawn):
         assert_allclose(line.get_ydata(), values)
 
 
+def test_what_is_undefined_throughout_gets_no_blank_panel(drawn):
+    risks = rfr.evaluate("relu", psi1=PSI, psi2=PSI, lam=[0, 1], snr=1, outputs=["t", "d_lam"])
+    figures = drawn(risks)
+    assert len(titles(figures["t"])) == 2
+    assert titles(figures["d_lam"]) == [r"$\lambda$ = 1"]
+    assert list(drawn(risks.sel(lam=0))) == ["cover", "t"]
+    [only] = drawn(rfr.optimize(psi1=3, psi2=3, lam=0, snr=1))["phase"].axes
+    assert [text.get_text() for text in only.texts] == ["undefined"]
+
+
 def test_draws_are_averaged(drawn):
     runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
     figure = drawn(runs)["test_error"]
@@ -213,7 +223,6 @@ SHORT = PSI[::2]
 POINT = {"psi2": 3, "snr": 1}
 KINDS = {
     "one point": lambda: rfr.optimize(psi1=2, lam=0, **POINT),
-    "all undefined": lambda: rfr.optimize(psi1=3, lam=0, alpha=[0, 0.5], **POINT),
     "short axes": lambda: rfr.optimize(psi1=[2, np.inf], psi2=[3], lam=[0, 1], snr=1, variance=1),
     "noiseless": lambda: rfr.optimize(ratio=SHORT, psi2=SHORT, lam=0, f1=1, tau=0),
     "only tau": lambda: rfr.optimize(psi1=2, lam=0, tau=[0, 1, 2], **POINT),

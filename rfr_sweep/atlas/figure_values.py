@@ -1,0 +1,45 @@
+"""The numbers that the figures of one variable show."""
+
+import xarray as xr
+
+from rfr_sweep.atlas.lattice import repeating_axes, spread
+from rfr_sweep.atlas.layout import Layout
+from rfr_sweep.atlas.optimum import status_of
+from rfr_sweep.variables import Phase
+
+STATUS, ERROR = "status", "standard_error"  # variables beside the one that is drawn
+
+
+def figure_values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+    """One variable with what it takes to draw it, and without the panels that would repeat."""
+    kept = [name, "t"] if layout.x == "node" and "t" in cells else [name]
+    values = cells[kept].assign({STATUS: status_of(cells, name)})
+    for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
+        if dim in cells.dims and dim not in layout.plane:
+            values = values.isel({dim: spread(cells[dim], 1)})
+    return _averaged(_without_blank_panels(values, layout, name), layout, name)
+
+
+def _without_blank_panels(values: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+    """Leave out the rows, columns and pages in which all is undefined, as derivatives at λ = 0."""
+    for dim in set(values.dims) - {*layout.plane, *layout.averaged}:
+        blank = is_undefined(values, name).all(set(values.dims) - {dim})
+        if not blank.all():
+            values = values.isel({dim: ~blank.values})
+    return values
+
+
+def is_undefined(values: xr.Dataset, name: str) -> xr.DataArray:
+    missing = values[name].isnull() | (values[STATUS] == Phase.UNDEFINED)
+    return missing & (values[STATUS] != Phase.NOT_COMPUTED)
+
+
+def _averaged(values: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+    for dim in layout.averaged:
+        count = values[name].count(dim)
+        mean = values[name].sum(dim) / count.where(count > 0)
+        squares = ((values[name] - mean) ** 2).sum(dim)
+        error = (squares / (count * (count - 1)).where(count > 1)) ** 0.5
+        averages = {name: mean, ERROR: error, STATUS: values[STATUS].max(dim)}
+        values = xr.Dataset(averages, attrs=values.attrs | {"draws": values.sizes[dim]})
+    return values
