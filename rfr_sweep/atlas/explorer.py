@@ -44,7 +44,7 @@ _OF_AN_OPTIMUM = (
     "linear_share",
 )
 _PACKED_BYTES = 3.0  # a first guess, for a float32 value after compression and base64
-_PLANE_WEIGHT, _IDLE_WEIGHT = 24, 0.25  # values that such an axis keeps for each of a slider's
+_PLANE_WEIGHT, _IDLE_WEIGHT = 16, 0.25  # values that such an axis keeps for each of a slider's
 _MOST_ALONG_AN_AXIS = 2048
 _ACTIVATION_GRID = np.linspace(-3, 3, 121)
 
@@ -102,7 +102,9 @@ def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[st
         "start": {
             "x": layout.x,
             "y": None if layout.as_curves else layout.y,
-            "variable": figure_variables(cells)[0],
+            "variable": "objective"
+            if layout.as_curves and has_phases(cells)
+            else figure_variables(cells)[0],
         },
         "conditions": [*style.variance_note(cells), *equations],
         "phases": [
@@ -120,7 +122,7 @@ def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
     return {
         "name": axis.name,
         "symbol": style.described(axis.name).symbol,
-        "longName": style.described(axis.name).long_name,
+        "title": style.title(axis.name, tex=False),
         "labels": value_labels(coordinate),
         "keys": [str(value) for value in coordinate.values],  # exact, for the URL
         "start": typical_index(coordinate),

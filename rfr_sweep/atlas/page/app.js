@@ -27,7 +27,7 @@ function showReadout(cell) {
   }
   for (const variable of atlas.variables) {
     const row = addRow(table, variable.name.replaceAll("_", " "), valueText(variable, cell));
-    if (["mu1", "mu_star"].includes(variable.name)) row.firstChild.textContent = variable.symbol;
+    if (/^(mu|d_|alpha|beta)/.test(variable.name)) row.firstChild.textContent = variable.symbol;
     row.dataset.name = variable.name;
     row.title = variable.title;
   }
@@ -70,9 +70,9 @@ function showControls() {
   element("y").value = view.y?.name ?? "";
   element("sliders").replaceChildren();
   for (const axis of sliderAxes(view).filter(({ keys }) => keys.length > 1)) {
-    const label = add(element("sliders"), "label", { title: axis.longName });
+    const label = add(element("sliders"), "label", { title: axis.title });
     const shown = add(label, "output", { textContent: equation(axis, view.cell.get(axis)) });
-    const range = { type: "range", name: axis.name, max: axis.keys.length - 1, ariaLabel: axis.longName };
+    const range = { type: "range", name: axis.name, max: axis.keys.length - 1, ariaLabel: axis.title };
     const slider = add(label, "input", { ...range, value: view.cell.get(axis) });
     slider.oninput = () => {
       view.cell.set(axis, slider.valueAsNumber);
@@ -112,8 +112,8 @@ function listenToPlot(plot) {
 
 function fillPage() {
   for (const { name, title } of atlas.variables) element("variable").add(new Option(title, name));
-  for (const { name, symbol, longName } of atlas.axes) {
-    for (const role of ["x", "y"]) element(role).add(new Option(`${symbol}, ${longName}`, name));
+  for (const { name, title } of atlas.axes) {
+    for (const role of ["x", "y"]) element(role).add(new Option(title, name));
   }
   element("y").add(new Option("none: draw a curve", ""));
   element("y").disabled = atlas.axes.length === 1;

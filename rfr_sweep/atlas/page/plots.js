@@ -9,7 +9,7 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 
 const scaled = (axis, place) => (axis.log ? Math.log10(place) : place);
 
-const AUTOMATIC_TICKS = { tickformat: "~g", minorloglabels: "complete" };
+const AUTOMATIC_TICKS = { tickmode: "auto", tickformat: "~g", minorloglabels: "complete" };
 
 function axisLayout(axis, isZoomed) {
   const printed = { tickvals: axis.ticks, ticktext: axis.tickLabels.map(plain) };
@@ -18,7 +18,7 @@ function axisLayout(axis, isZoomed) {
   return {
     ...FRAME,
     ...ticks,
-    title: { text: plain(`${axis.symbol}   ${axis.longName}`) },
+    title: { text: plain(axis.title) },
     type: axis.log ? "log" : "linear",
     automargin: true,
     range,
