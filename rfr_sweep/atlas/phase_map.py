@@ -43,7 +43,7 @@ def plot_phase(
     panels.draw_map(ax, across, up, panels.phase_pixels(phases))
     kinds = panels.draw_outlines(ax, across, up, table)
     panels.frame(ax, across, up, most_ticks=7)
-    ax.set_title(wrapped(conditions(cells, (x, y)), 60), fontsize="small")
+    ax.set_title(wrapped(conditions(cells, (x, y)), 72), fontsize="small")
     entries = panels.legend_entries(np.unique(phases), kinds)
     ax.legend(
         handles=entries, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small"

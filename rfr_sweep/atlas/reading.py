@@ -49,7 +49,7 @@ def read(dataset: xr.Dataset, picks: Picks, track: Track = silently) -> xr.Datas
 def _load(array: xr.DataArray, box: Mapping[str, slice]) -> NDArray[Any]:
     try:
         return array.variable.isel(box).transpose(*box).values
-    except (OSError, ValueError, RuntimeError) as error:  # what files, checksums and codecs raise
+    except Exception as error:  # each file system, checksum and codec has errors of its own
         raise RunError(
             f"could not read {array.name}: {error}\n"
             "`rfr-sweep status STORE --verify` finds damaged tiles, and a new run recomputes them."
