@@ -65,7 +65,11 @@ def _pick(box: NDArray[Any], wanted: list[NDArray[np.intp]]) -> NDArray[Any]:
 
 def chunk_sizes(dataset: xr.Dataset) -> dict[str, int]:
     """The shape of the least that can be read. In memory that is one cell."""
-    stored = dataset[names(dataset)[0]].encoding.get("preferred_chunks", {})
+    encoding = dataset[names(dataset)[0]].encoding
+    # Only the names are taken from preferred_chunks: newer versions of xarray put the shards there.
+    stored = dict(
+        zip(encoding.get("preferred_chunks", ()), encoding.get("chunks", ()), strict=False)
+    )
     return {dim: stored.get(dim, 1) for dim in sizes(dataset)}
 
 
