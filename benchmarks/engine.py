@@ -147,7 +147,7 @@ def dask_process(*arguments: Any) -> Iterator[psutil.Process]:
 
 
 def run_many_tiles(folder: Path, tiles: int) -> str:
-    """Tiles of one point, on a scheduler and a worker with a process each."""
+    """Tiles of one point, which fill a task as short tiles on a large cluster do."""
     axes = {"psi1": {"log": [0.1, 100], "num": tiles // 100}, "psi2": {"log": [1, 9], "num": 100}}
     spec, file = axes | {"lam": 0, "snr": 1, "outputs": ["phase"]}, folder / "scheduler.json"
     with (

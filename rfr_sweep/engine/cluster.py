@@ -3,24 +3,24 @@
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
 from rfr_sweep._version import __version__
-from rfr_sweep.engine.executor import Executor, JobMaker, Listener
+from rfr_sweep.engine.executor import Executor, JobMaker, Listener, Tiles
 from rfr_sweep.engine.queue_options import QueueOptions
 from rfr_sweep.engine.report import Reporter, counted, format_seconds
 from rfr_sweep.engine.scratch import release_scratch
 from rfr_sweep.engine.storage import Storage
 from rfr_sweep.engine.tally import RESUME_HINT
 from rfr_sweep.engine.tile import Outcome
-from rfr_sweep.engine.workers import check_workers, run_tile
+from rfr_sweep.engine.workers import Bundle, check_workers
 from rfr_sweep.errors import InputError, RunError
 
 _CONNECT_SECONDS = 10
@@ -29,6 +29,10 @@ _CENSUS_SECONDS = 0.5
 _REMINDER_SECONDS = 60
 _TASKS_PER_THREAD = 3
 _SMALLEST_WINDOW = 16
+_MOST_TASKS_AT_ONCE = 64
+_MOST_TILES_PER_TASK = 64
+_DISPATCH_SECONDS = 0.01  # about twice what the driver and the scheduler spend on a task
+_LONGEST_TASK_SECONDS = 10.0
 
 
 @contextmanager
@@ -71,6 +75,12 @@ def _connect(target: Any) -> Client:
         raise InputError(f"cannot use {target!r} as a scheduler: {error}") from None
 
 
+def tiles_per_task(seconds_per_tile: float, threads: int, tiles_per_slot: int) -> int:
+    """Enough for one scheduler to keep all the threads busy, and fewer towards the end."""
+    seconds = min(threads * _DISPATCH_SECONDS, _LONGEST_TASK_SECONDS)
+    return max(1, int(min(seconds / seconds_per_tile, tiles_per_slot // 2, _MOST_TILES_PER_TASK)))
+
+
 class Cluster(Executor):
     def __init__(
         self, client: Client, reporter: Reporter, upkeep: Callable[[], None] = lambda: None
@@ -92,60 +102,62 @@ class Cluster(Executor):
             self._take_census()
         check_workers(self._client, storage, probe, device)
 
-    def run(self, make_job: JobMaker, tiles: Iterable[int], listener: Listener) -> None:
+    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         # Dask blames a worker's death on all its tasks. Running alone clears the innocent ones.
-        suspects = {tile for tile, count in self._killings.items() if count > 1}
-        accused = []
-
-        def unsuspected() -> Iterator[int]:
-            for tile in tiles:
-                if tile in suspects:
-                    accused.append(tile)
-                else:
-                    yield tile
-
-        self._slide(make_job, unsuspected(), listener)
-        for tile in accused:
-            self._slide(make_job, iter([tile]), listener)
+        is_suspect = np.isin(tiles, [tile for tile, count in self._killings.items() if count > 1])
+        self._slide(make_job, tiles[~is_suspect], listener)
+        for alone in tiles[is_suspect, None]:
+            self._slide(make_job, alone, listener)
         with suppress(OSError):
             self._client.run(release_scratch, on_error="ignore")
 
-    def _slide(self, make_job: JobMaker, tiles: Iterator[int], listener: Listener) -> None:
+    def _slide(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         finished = as_completed(loop=self._client.loop, with_results=True, raise_errors=False)
-        running: dict[Future, int] = {}
+        running: dict[Future, list[int]] = {}
+        seconds = make_job(int(tiles[0])).seconds if len(tiles) else 1.0
         try:
-            while True:
+            while running or len(tiles):
                 self._take_census()
-                window = max(_TASKS_PER_THREAD * sum(self._threads.values()), _SMALLEST_WINDOW)
-                if batch := list(islice(tiles, max(0, window - len(running)))):
-                    futures = self._submit(make_job, batch)
-                    running.update(zip(futures, batch, strict=True))
+                bundles, tiles = self._next_bundles(tiles, seconds, len(running))
+                if bundles:
+                    futures = self._submit(make_job, bundles)
+                    running.update(zip(futures, bundles, strict=True))
                     finished.update(futures)
-                if not running:
-                    return
                 if not finished.has_ready():
                     time.sleep(_POLL_SECONDS)
                 for future, result in finished.next_batch(block=False):
                     future.release()
-                    listener(self._outcome(running.pop(future), result))
+                    for outcome in self._outcomes(running.pop(future), result):
+                        listener(outcome)
         finally:
             if running and self._client.status == "running":
                 self._client.cancel(list(running))
 
-    def _submit(self, make_job: JobMaker, tiles: list[int]) -> list[Future]:
-        keys = [f"tile-{uuid.uuid4().hex}" for _ in tiles]
-        jobs = [make_job(tile) for tile in tiles]
-        with self._connected():
-            return self._client.map(run_tile, jobs, [__version__] * len(jobs), key=keys, pure=False)
+    def _next_bundles(
+        self, tiles: Tiles, seconds: float, running: int
+    ) -> tuple[list[list[int]], Tiles]:
+        """The tasks that fill the window, and the tiles that are left."""
+        threads = sum(self._threads.values())
+        window = max(_TASKS_PER_THREAD * threads, _SMALLEST_WINDOW)
+        size = tiles_per_task(seconds, threads, len(tiles) // window)
+        count = min(len(tiles), size * min(max(0, window - running), _MOST_TASKS_AT_ONCE))
+        return [tiles[i : i + size].tolist() for i in range(0, count, size)], tiles[count:]
 
-    def _outcome(self, tile: int, result: Any) -> Outcome:
-        if isinstance(result, Outcome):
+    def _submit(self, make_job: JobMaker, bundles: list[list[int]]) -> list[Future]:
+        keys = [f"tiles-{uuid.uuid4().hex}" for _ in bundles]
+        tasks = [Bundle(__version__, tuple(map(make_job, bundle))) for bundle in bundles]
+        with self._connected():
+            return self._client.map(Bundle.run, tasks, key=keys, pure=False)
+
+    def _outcomes(self, tiles: list[int], result: Any) -> list[Outcome]:
+        if isinstance(result, list):
             return result
         error = result[1] if isinstance(result, tuple) else result
+        message = f"{type(error).__name__}: {error}"
         if isinstance(error, KilledWorker):
-            self._killings[tile] += 1
-            return Outcome(tile, error="its workers kept dying, for want of memory or walltime")
-        return Outcome(tile, error=f"{type(error).__name__}: {error}")
+            self._killings.update(tiles)
+            message = "its workers kept dying, for want of memory or walltime"
+        return [Outcome(tile, error=message) for tile in tiles]
 
     def _take_census(self) -> None:
         if (now := time.monotonic()) < self._next_census:

@@ -103,14 +103,11 @@ class Driver:
     def _run_rounds(self, executor: Executor, tally: Tally) -> Survey:
         """Run what is missing, and look again. Only the files say that a tile is done."""
         plan, store = self.sweep.spec.plan, tally.store
-        survey, fruitless = store.survey(), 0
+        make_job, survey, fruitless = partial(TileJob.of, store, plan), store.survey(), 0
         with self.reporter.progress(store.layout.points_in(survey.done), plan.points) as advance:
             while (before := len(survey.missing)) and fruitless < _ATTEMPTS:
                 tally.errors.clear()
-                tiles = map(int, survey.missing)
-                executor.run(
-                    partial(TileJob.of, store, plan), tiles, partial(tally.record, advance)
-                )
+                executor.run(make_job, survey.missing, partial(tally.record, advance))
                 survey = store.survey()
                 fruitless = 0 if len(survey.missing) < before else fruitless + 1
         if len(survey.missing):

@@ -1,17 +1,20 @@
 """Where tiles run, and the default place: Dask's threads in this process."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
 import dask.threaded
+import numpy as np
+from numpy.typing import NDArray
 
 from rfr_sweep.engine.scratch import release_scratch
 from rfr_sweep.engine.storage import Storage
 from rfr_sweep.engine.tile import Outcome, TileJob
 
+Tiles = NDArray[np.intp]
 JobMaker = Callable[[int], TileJob]
 Listener = Callable[[Outcome], None]
 
@@ -24,7 +27,7 @@ class Executor(ABC):
         """Refuse workers that could not do the work. The driver has written the file `probe`."""
 
     @abstractmethod
-    def run(self, make_job: JobMaker, tiles: Iterable[int], listener: Listener) -> None:
+    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         """Run each tile once. `listener` is called on this thread, and stops all by raising."""
 
 
@@ -38,12 +41,12 @@ class Threads(Executor):
     def check(self, storage: Storage, probe: str, device: str) -> None:
         require_device(device)
 
-    def run(self, make_job: JobMaker, tiles: Iterable[int], listener: Listener) -> None:
+    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         def run_tile(tile: int) -> Outcome:
             return make_job(tile).run()
 
         after_each_task = (None, None, None, lambda key, outcome, *_: listener(outcome), None)
-        pool, queue = ThreadPoolExecutor(self.workers, "rfr-sweep"), iter(tiles)
+        pool, queue = ThreadPoolExecutor(self.workers, "rfr-sweep"), map(int, tiles)
         try:
             # One graph of all the tiles would take memory in proportion to the sweep.
             while batch := list(islice(queue, max(_TILES_PER_GRAPH, 64 * self.workers))):

@@ -121,7 +121,8 @@ class Folder(Storage):
                 moves.append((staged, self.path / key))
                 with _open_new(staged) as file:
                     file.writelines(pieces)
-                    if "/" not in key:  # after a power cut all else can be made again from the top
+                    # After a power cut, all else can be made again from the files at the top.
+                    if "/" not in key and not key.endswith(PARTIAL):
                         file.flush()
                         os.fsync(file.fileno())
             yield moves

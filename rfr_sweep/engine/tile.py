@@ -37,6 +37,11 @@ class TileJob:
     def of(cls, store: Store, plan: Plan, tile: int) -> "TileJob":
         return cls(store, tile, plan.part(store.layout.region(tile)))
 
+    @property
+    def seconds(self) -> float:
+        """The task's own guess."""
+        return self.part.points * self.part.task.seconds_per_point(self.part.inputs.variables)
+
     def run(self) -> Outcome:
         try:
             with borrowed_scratch() as scratch:

@@ -5,6 +5,7 @@ import os
 import pkgutil
 import tempfile
 import threading
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -55,17 +56,25 @@ def _reach(storage: Storage, probe: str) -> None:
     storage.write(probe, probe.encode())
 
 
-def run_tile(job: TileJob, driver_version: str) -> Outcome:
-    """Workers that join after the checks are checked here."""
-    if (version := pkgutil.resolve_name(_VERSION)) != driver_version:
-        error = _version_mismatch("a worker that joined late", version, driver_version)
-        return Outcome(job.tile, error=error, is_fatal=True)
-    if job.part.device == "cuda":
-        from rfr_sweep.kernels.cuda import use_gpu
+@dataclass(frozen=True)
+class Bundle:
+    """The tiles of one Dask task."""
 
-        require_device(job.part.device)
-        use_gpu(gpu_slot())
-    return job.run()
+    driver_version: str
+    jobs: tuple[TileJob, ...]
+
+    def run(self) -> list[Outcome]:
+        """Workers that join after the checks are checked here."""
+        first = self.jobs[0]
+        if (version := pkgutil.resolve_name(_VERSION)) != self.driver_version:
+            error = _version_mismatch("a worker that joined late", version, self.driver_version)
+            return [Outcome(first.tile, error=error, is_fatal=True)]
+        if first.part.device == "cuda":
+            from rfr_sweep.kernels.cuda import use_gpu
+
+            require_device(first.part.device)
+            use_gpu(gpu_slot())
+        return [job.run() for job in self.jobs]
 
 
 def _version_mismatch(who: str, theirs: str, ours: str) -> str:

@@ -1,6 +1,6 @@
 """Processes, files and waiting, for the engine's tests."""
 
-import multiprocessing
+import multiprocessing.forkserver
 import socket
 import subprocess
 import sys
@@ -15,8 +15,14 @@ from rfr_sweep.cli import main
 
 ROOT = Path(__file__).parents[2]
 
-_forkserver = multiprocessing.get_context("forkserver")
-_forkserver.set_forkserver_preload(["rfr_sweep.engine.runner", "rfr_sweep.engine.status"])
+
+def forkserver():
+    """It starts processes in milliseconds. Dask's workers use it too, so it must start first."""
+    context = multiprocessing.get_context("forkserver")
+    modules = ("runner", "status", "cluster")
+    context.set_forkserver_preload([f"rfr_sweep.engine.{name}" for name in modules])
+    multiprocessing.forkserver.ensure_running()
+    return context
 
 
 def command(*arguments):
@@ -36,8 +42,7 @@ def background(*arguments, **options):
 
 
 def start(function, *arguments):
-    """A real process that starts in milliseconds."""
-    process = _forkserver.Process(target=function, args=arguments, daemon=True)
+    process = forkserver().Process(target=function, args=arguments, daemon=True)
     process.start()
     return process
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import dask.config
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, get_task_stream
 
 import rfr_sweep as rfr
 from rfr_sweep.engine import cluster as cluster_module
+from rfr_sweep.engine import layout
 from rfr_sweep.engine.driver import Driver
 from rfr_sweep.engine.report import Reporter
 from rfr_sweep.engine.spec import Spec
@@ -22,6 +23,7 @@ from tests.engine.support import (
     assert_same_dataset,
     command,
     contents,
+    forkserver,
     free_port,
     shards,
     wait_until,
@@ -37,11 +39,14 @@ LOOPBACK = {
 QUICK_RESTARTS = {
     "distributed.worker.multiprocessing-method": "forkserver",
     "distributed.scheduler.allowed-failures": 0,
+    # Or LocalCluster gives up a worker that happens to be down 15 s after an earlier death.
+    "distributed.deploy.lost-worker-timeout": "1h",
 }
 
 
 @pytest.fixture(scope="module")
 def processes():
+    forkserver()
     with (
         dask.config.set(QUICK_RESTARTS),
         LocalCluster(n_workers=2, **LOOPBACK) as cluster,
@@ -52,7 +57,7 @@ def processes():
 
 @pytest.fixture
 def client(processes):
-    processes.wait_for_workers(2)
+    processes.wait_for_workers(2, timeout=120)
     return processes
 
 
@@ -90,6 +95,25 @@ def test_the_scheduler_holds_a_window_of_tasks_and_then_none(client, store, undi
     assert 1 < most < 100
     assert contents(run.result()) == undisturbed(tiles=200)
     wait_until(lambda: not tasks)
+
+
+def test_short_tiles_share_tasks_and_give_the_same_files(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "_TILE_POINTS", 1)
+    spec = {"task": "thresholds", "psi1": range(1, 21), "psi2": range(1, 11), "snr": 1}
+    spec["outputs"] = ["alpha_l"]
+    with get_task_stream(client) as stream:
+        rfr.run(spec, tmp_path / "cluster", client)
+    rfr.run(spec, tmp_path / "local")
+    assert 16 < len(stream.data) < len(shards(tmp_path / "cluster", "alpha_l")) / 2 == 100
+    assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "threads", "tiles_per_slot", "expected"),
+    [(0.25, 8, 1000, 1), (0.25, 1000, 1000, 40), (0.25, 1000, 3, 1), (300, 1000, 1000, 1)],
+)
+def test_only_many_short_tiles_are_bundled(seconds, threads, tiles_per_slot, expected):
+    assert cluster_module.tiles_per_task(seconds, threads, tiles_per_slot) == expected
 
 
 def test_the_tiles_of_a_killed_worker_are_run_again(client, store, log, undisturbed):
