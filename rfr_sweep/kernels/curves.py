@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Floats, Rows
+from rfr_sweep.kernels.batches import Batch, Floats, Rows
+from rfr_sweep.kernels.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of
+from rfr_sweep.kernels.states import solve_lanes
 from rfr_sweep.theory.curve import Curve, by_curve
 from rfr_sweep.theory.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.risk import Widths
-from rfr_sweep.theory.state import model_of, solve
+from rfr_sweep.theory.state import first_estimate, linear_model, solve
 
 
 class Curves(NamedTuple):
@@ -55,7 +57,7 @@ def _ridgeless(kind: Ridgeless, numbers: tuple[float, float, float]) -> Ridgeles
 
 @called
 def _fixed_variance(kind: FixedVariance, numbers: tuple[float, float, float]) -> FixedVariance:
-    linear = model_of(numbers[0], numbers[1], 1.0, 0.0, numbers[2])
+    linear = linear_model(*numbers)
     return fixed_variance_curve(linear, solve(linear))
 
 
@@ -64,12 +66,45 @@ def _fixed_shape(kind: FixedShape, numbers: tuple[float, float, float]) -> Fixed
     return fixed_shape_curve(*numbers)
 
 
-# (kind, (ψ₁, ψ₂, parameter)) → curve
-curve_of = by_curve(
+_curve_of = by_curve(
     {Ridgeless: _ridgeless, FixedVariance: _fixed_variance, FixedShape: _fixed_shape}
 )
 
 
 @inlined
+def curve_for(kind: Curve, psi1: float, psi2: float, parameter: float) -> Curve:
+    return _curve_of(kind, (psi1, psi2, parameter))
+
+
+@inlined
+def _numbers(curves: Curves, row: int) -> tuple[float, float, float]:
+    return curves.psi1[row], curves.psi2[row], curves.parameter[row]
+
+
+@inlined
 def curve_in_row(kind: Curve, curves: Curves, row: int) -> Curve:
-    return curve_of(kind, (curves.psi1[row], curves.psi2[row], curves.parameter[row]))
+    return _curve_of(kind, _numbers(curves, row))
+
+
+@inlined
+def _load_one_by_one(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None:
+    lanes, curves, batch = job
+    for i in range(batch.height):
+        lanes[i] = curve_in_row(kind, curves, curves.rows[batch.first + i])
+
+
+@called
+def _load_together(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None:
+    """Finding the linear end takes iteration, which pays to vectorise."""
+    lanes, curves, batch = job
+    example = linear_model(1.0, 1.0, 1.0)
+    models, roots = lanes_like(example), lanes_like(first_estimate(example))
+    for i in range(batch.height):
+        models[i] = linear_model(*_numbers(curves, curves.rows[batch.first + i]))
+    solve_lanes(models, roots, batch.height)
+    for i in range(batch.height):
+        lanes[i] = fixed_variance_curve(models[i], roots[i].w)
+
+
+# (kind, (lanes, curves, batch)): puts the batch's curves into the first lanes
+load_curves = by_curve({FixedVariance: _load_together, FixedShape: _load_one_by_one})

@@ -12,7 +12,7 @@ from rfr_sweep.theory.details import curvature_at, end_slope, is_flat, papers_x
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.roots import Question, bracketed_root
-from rfr_sweep.theory.search import Cursor, next_simple_cell
+from rfr_sweep.theory.search import next_simple_cell, whole_span
 from rfr_sweep.theory.setting import scaled
 
 
@@ -53,17 +53,16 @@ def _prepend(roots: Floats, t: float) -> None:
 def _find_roots(question: Question, roots: Floats) -> None:
     curve, layer, weights = question
     start = linear_end(curve)
-    flat_end, flat_origin = is_flat(curve, weights, start), is_flat(curve, weights, origin(curve))
-    if flat_end:
+    still_flat, flat_origin = is_flat(curve, weights, start), is_flat(curve, weights, origin(curve))
+    if still_flat:
         _prepend(roots, start.t)
     while start.t > 0:
-        span, cursor = span_from(start, curve.t_end, layer), Cursor(0.0, 1.0)
+        span, cursor = span_from(start, curve.t_end, layer), whole_span()
         while cursor.start < 1:
             cell, cursor = next_simple_cell(question, span, cursor)
             # A simple cell has one root at most, and next to a flat end it is that end.
-            counted = (flat_end and cell.span.start.y == 0) or (
-                flat_origin and cell.span.stop.t == 0
-            )
+            still_flat = still_flat and is_flat(curve, weights, cell.span.start)
+            counted = still_flat or (flat_origin and cell.span.stop.t == 0)
             if not counted and (cell.values[0] > 0) != (cell.values[4] > 0):
                 _prepend(roots, bracketed_root(question, cell).t)
         start = span.stop

@@ -15,11 +15,13 @@ from rfr_sweep.kernels.batches import (
     next_batch,
 )
 from rfr_sweep.kernels.cache import kernel
+from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.lanes import Lanes, field_of, lanes_like
 from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.kernels.states import solve_lanes
 from rfr_sweep.theory.assessment import Assessment, Case, assess, case_of
 from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.state import MOST_STEPS, Estimate, first_estimate, improved
+from rfr_sweep.theory.state import first_estimate
 
 
 class Cases(NamedTuple):
@@ -35,15 +37,17 @@ class Cases(NamedTuple):
 def fill_assessment(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
     """`inputs` has the activations as `mu1_sq` and `mu_star_sq`."""
     if device == "cuda":
-        from rfr_sweep.kernels.cuda import assess_on_gpu
+        require_gpu()
+        from rfr_sweep.kernels.cuda.launch import assessment_job, run_job
 
-        return assess_on_gpu(inputs, out)
+        run_job(assessment_job(inputs), out)
+        return
     layout = Layout.of(inputs)
     columns = (psi1_of(inputs), *(inputs[name] for name in Cases._fields[1:]))
     cases = Cases(*map(layout.per_row, columns))
     rows, settings = np.arange(len(cases.lam)), layout.settings(inputs)
     with layout.flat(out) as flat:
-        return _assessments(rows, cases, settings, wanted(Assessment._fields, flat))
+        _assessments(rows, cases, settings, wanted(Assessment._fields, flat))
 
 
 @inlined
@@ -55,30 +59,19 @@ def _load_cases(lanes: Lanes[Case], cases: Cases, batch: Batch) -> None:
         lanes[i] = case_of(psi1[i], psi2[i], lam[i], mu1_sq[i], mu_star_sq[i])
 
 
-@inlined
-def _solve(cases: Lanes[Case], roots: Lanes[Estimate], count: int) -> None:
-    for i in range(count):
-        roots[i] = first_estimate(cases[i].model)
-    for _ in range(MOST_STEPS):
-        pending = 0
-        for i in range(count):
-            roots[i] = estimate = improved(cases[i].model, roots[i])
-            pending |= estimate.pending
-        if not pending:
-            break
-
-
 @kernel
 def _assessments(rows: Rows, table: Cases, settings: Settings, out: tuple[Floats, ...]) -> None:
     example = case_of(1.0, 1.0, 1.0, 1.0, 1.0)
     cases, roots = lanes_like(example), lanes_like(first_estimate(example.model))
-    chosen = lanes_like(blank_setting())
+    models, chosen = lanes_like(example.model), lanes_like(blank_setting())
     results = lanes_like(assess(example, 1.0, blank_setting()))
     batch = first_batch(rows, settings.columns)
     while batch.height:
         load_settings(chosen, settings, batch, rows)
         _load_cases(cases, table, batch)
-        _solve(cases, roots, batch.height)
+        for i in range(batch.height):
+            models[i] = cases[i].model
+        solve_lanes(models, roots, batch.height)
         if batch.width == 1:
             for i in range(batch.height):
                 results[i] = assess(cases[i], roots[i].w, chosen[i])

@@ -7,10 +7,10 @@ from rfr_sweep.kernels.batches import Floats, Settings, setting_at
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves, curve_in_row, regimes
 from rfr_sweep.kernels.layout import Arrays, Layout, wanted
-from rfr_sweep.theory.curve import Curve, factors_at, layer_width, motion, origin, shape_at
+from rfr_sweep.theory.curve import Curve, candidate_at, layer_width, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import is_infinitesimal, limit
-from rfr_sweep.theory.optimum import Position, candidate_of, linear_share
+from rfr_sweep.theory.optimum import Position, linear_share
 from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
 
 _NEAREST_TO_POLE = 1e-6  # of the curve's length, where the end itself is singular
@@ -70,15 +70,14 @@ def _profiles(kind: Curve, curves: Curves, settings: Settings, nodes: int, out: 
         for node in range(nodes):
             if node and curve.t_end > 0:
                 position = _next_node(position, curve.t_end, layer, 1 - node / (nodes - 1))
-            c = limit(motion(curve, position)[0].c, position.y == 0)
-            shape, factors = shape_at(curve, position), factors_at(curve, position)
+            place = place_at(curve, position)
             for column in range(settings.columns):
                 setting = setting_at(settings, row, column)
-                here = candidate_of(position, shape, factors, setting.weights)
+                here = candidate_at(curve, setting.weights, place)
                 index = (row * settings.columns + column) * nodes + node
                 _put(out.t, index, position.t)
-                _put(out.c, index, c)
+                _put(out.c, index, limit(place.state.c, position.y == 0))
                 _put(out.objective, index, scaled_objective(here.objective, setting))
                 _put(out.test_error, index, scaled_error(here.error, setting))
                 _put(out.sensitivity, index, scaled(here.sensitivity, setting))
-                _put(out.linear_share, index, linear_share(shape))
+                _put(out.linear_share, index, linear_share(here.shape))

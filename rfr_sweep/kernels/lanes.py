@@ -7,14 +7,14 @@ fields that it does not use cost nothing. Indices are not checked.
 
 import operator
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import OPTIONS, F, inlined
 
 T = TypeVar("T")
 Lanes = list  # as type checkers see it
@@ -114,6 +114,11 @@ else:
             return builder.gep(args[0], [builder.mul(args[1], args[1].type(_STRIDE))])
 
         return LanesType(types.float64)(lanes, types.intp), point
+
+
+def in_callers_frame(function: F) -> F:
+    """For a function that returns new lanes: Numba pastes it into its caller, whose they become."""
+    return cast(F, njit(inline="always", **OPTIONS)(function))
 
 
 @inlined

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rfr_sweep.kernels.batches import Floats, Settings
+from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.curves import Curves, kind_of, regimes
 from rfr_sweep.kernels.details import Details, critical_points, details
 from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
@@ -53,9 +54,10 @@ def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str)
         out = {"t": np.empty(layout.shape), "y": np.empty(layout.shape), **out}
     optima = {name: array for name, array in out.items() if name in Optima._fields}
     if device == "cuda":
-        from rfr_sweep.kernels.cuda import optimise_on_gpu
+        require_gpu()
+        from rfr_sweep.kernels.cuda.launch import optimum_job, run_job
 
-        optimise_on_gpu(inputs, variance, optima)
+        run_job(optimum_job(inputs, variance), optima)
     elif optima:
         settings = layout.settings(inputs)
         with layout.flat(optima) as flat:

@@ -11,7 +11,7 @@ from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves
 from rfr_sweep.kernels.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.results import Found, Optima, write_optima
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.optimum import no_candidate
 from rfr_sweep.theory.ridgeless import (
     MOST_STEPS,

@@ -8,11 +8,11 @@ The margins for the interpolation error are estimates and no proof; docs/theory.
 from math import sqrt
 from typing import NamedTuple, TypeAlias
 
-from rfr_sweep.theory.curve import Curve, slopes_at
+from rfr_sweep.theory.curve import Curve, Place, slopes_at
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.limits import ROUNDING
 from rfr_sweep.theory.optimum import Position
-from rfr_sweep.theory.risk import Factors, Weights, objective_of
+from rfr_sweep.theory.risk import Factors, Weights, objective_of, size_of_terms
 
 Five: TypeAlias = tuple[float, float, float, float, float]
 NodeFactors: TypeAlias = tuple[Factors, Factors, Factors, Factors, Factors]
@@ -22,6 +22,9 @@ _WIDEST = 0.26  # of the whole curve
 _COS_45 = sqrt(0.5)
 NODES = (0.0, (1 - _COS_45) / 2, 0.5, (1 + _COS_45) / 2, 1.0)  # Chebyshev's extreme points
 _JUST_RISING = 1e-280
+_NOISE = (
+    16 * ROUNDING
+)  # halving cannot resolve a slope that is smaller than this share of its terms
 
 
 class Span(NamedTuple):
@@ -32,11 +35,10 @@ class Span(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """A span, the stretched O′ at its nodes, and a bound on the error of their quartic."""
+    """A span, and the stretched O′ at its nodes."""
 
     span: Span
     values: Five
-    error: float
 
 
 @inlined
@@ -55,15 +57,16 @@ def between(span: Span, x: float) -> Position:
 
 
 @inlined
-def stretched_slopes(curve: Curve, layer: float, position: Position) -> Factors:
+def stretched_slopes(curve: Curve, layer: float, place: Place) -> Factors:
     """The slopes times the distance from the singularity: the same roots, and less curvature.
 
     An end whose slope is zero within rounding is a local minimum, so ends lean that way.
     """
+    position = place.position
     stretch, at_origin = position.y + layer, position.t == 0
     lean = stretch * (ROUNDING if at_origin else -ROUNDING if position.y == 0 else 0.0)
     lift = _JUST_RISING if at_origin else 0.0
-    b, v, sb, sv = slopes_at(curve, position)
+    b, v, sb, sv = slopes_at(curve, place)
     return Factors(
         stretch * b + lean * abs(b) + lift,
         stretch * v + lean * abs(v),
@@ -110,7 +113,7 @@ def roughness(nodes: NodeFactors) -> tuple[Factors, Factors]:
 
 
 @inlined
-def cell_of(span: Span, nodes: NodeFactors, errors: Factors, weights: Weights) -> Cell:
+def cell_of(span: Span, nodes: NodeFactors, weights: Weights) -> Cell:
     values = (
         objective_of(nodes[0], weights),
         objective_of(nodes[1], weights),
@@ -118,7 +121,7 @@ def cell_of(span: Span, nodes: NodeFactors, errors: Factors, weights: Weights) -
         objective_of(nodes[3], weights),
         objective_of(nodes[4], weights),
     )
-    return Cell(span, values, objective_of(errors, weights))
+    return Cell(span, values)
 
 
 @inlined
@@ -133,13 +136,14 @@ def may_hide_roots(at_start: float, at_stop: float, stray: float) -> bool:
 
 
 @inlined
-def needs_halving(cell: Cell) -> bool:
+def needs_halving(cell: Cell, nodes: NodeFactors, weights: Weights) -> bool:
     """The sharp test: the quartic's Bernstein coefficients neither keep a sign nor are monotone."""
-    b0, b4, error = cell.values[0], cell.values[4], cell.error
+    b0, b4, error = cell.values[0], cell.values[4], objective_of(roughness(nodes)[0], weights)
     a0, a1, a2, a3, a4 = chebyshev(cell.values)
     even, odd = a0 - a2 - 7 * a4, (a1 - 7 * a3) / 2
     b1, b2, b3 = even + odd, a0 - (5 / 3) * a2 + (35 / 3) * a4, even - odd
     near_zero = (min(b0, b1, b2, b3, b4) < error) & (max(b0, b1, b2, b3, b4) > -error)
     d0, d1, d2, d3 = b1 - b0, b2 - b1, b3 - b2, b4 - b3
     may_turn = (min(d0, d1, d2, d3) < 4 * error) & (max(d0, d1, d2, d3) > -4 * error)
-    return near_zero & may_turn
+    above_noise = max(abs(a0), abs(a1), abs(a2)) > _NOISE * size_of_terms(nodes[2], weights)
+    return near_zero & may_turn & above_noise

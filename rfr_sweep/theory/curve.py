@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from numba.extending import overload
 
@@ -22,6 +22,14 @@ from rfr_sweep.theory.risk import (
 )
 
 Curve: TypeAlias = Ridgeless | FixedVariance | FixedShape
+
+
+class Place(NamedTuple):
+    """A position on a curve, the state there, and how that moves with t."""
+
+    position: Position
+    state: State
+    direction: Direction
 
 
 def by_curve(cases: dict[type, Callable[..., Any]]) -> Any:
@@ -48,7 +56,7 @@ def _ridgeless_motion(curve: Ridgeless, position: Position) -> tuple[State, Dire
     return ridgeless_state(curve, position), Direction(1.0, -1.0, 0.0)
 
 
-motion = by_curve(
+_motion = by_curve(
     {
         Ridgeless: _ridgeless_motion,
         FixedVariance: fixed_variance_state,
@@ -58,34 +66,40 @@ motion = by_curve(
 
 
 @inlined
-def _general_slopes(curve: Curve, position: Position) -> Factors:
-    state, direction = motion(curve, position)
-    return factor_slopes(curve.widths, state, direction)
+def place_at(curve: Curve, position: Position) -> Place:
+    state, direction = _motion(curve, position)
+    return Place(position, state, direction)
 
 
 @inlined
-def _fixed_shape_slopes(curve: FixedShape, position: Position) -> Factors:
-    return without_triple_zero(curve, position.t, _general_slopes(curve, position))
+def _general_slopes(curve: Curve, place: Place) -> Factors:
+    return factor_slopes(curve.widths, place.state, place.direction)
 
 
+@inlined
+def _fixed_shape_slopes(curve: FixedShape, place: Place) -> Factors:
+    return without_triple_zero(curve, place.state.t, _general_slopes(curve, place))
+
+
+# (curve, place) → the derivatives in t of B, V, SB and SV
 slopes_at = by_curve(
     {Ridgeless: _general_slopes, FixedVariance: _general_slopes, FixedShape: _fixed_shape_slopes}
 )
 
 
 @inlined
-def _shape_per_variance(curve: Curve, position: Position) -> Shape:
-    return unit_shape(position, motion(curve, position)[0])
+def _shape_per_variance(curve: Curve, place: Place) -> Shape:
+    return unit_shape(place.position, place.state)
 
 
 @inlined
-def _shape_per_ridge(curve: FixedShape, position: Position) -> Shape:
+def _shape_per_ridge(curve: FixedShape, place: Place) -> Shape:
     """μ★ is left at 0: either it is, or the caller knows the activation and asks only for λ."""
-    t, s, _, a, b = motion(curve, position)[0]
-    return Shape(inf if position.y == 0 else t / (s * a * b), 0.0)
+    t, s, _, a, b = place.state
+    return Shape(inf if place.position.y == 0 else t / (s * a * b), 0.0)
 
 
-shape_at = by_curve(
+_shape_at = by_curve(
     {
         Ridgeless: _shape_per_variance,
         FixedVariance: _shape_per_variance,
@@ -95,13 +109,23 @@ shape_at = by_curve(
 
 
 @inlined
-def factors_at(curve: Curve, position: Position) -> Factors:
-    return risk_factors(curve.widths, motion(curve, position)[0])
+def _at_end(curve: Curve, place: Place) -> bool:
+    return place.position.y == 0
 
 
 @inlined
-def candidate_at(curve: Curve, weights: Weights, position: Position) -> Candidate:
-    return candidate_of(position, shape_at(curve, position), factors_at(curve, position), weights)
+def _never(curve: FixedVariance, place: Place) -> bool:
+    return False
+
+
+# (curve, place) → whether the state there is an infinitesimal short of the real one
+is_limit = by_curve({Ridgeless: _at_end, FixedVariance: _never, FixedShape: _at_end})
+
+
+@inlined
+def candidate_at(curve: Curve, weights: Weights, place: Place) -> Candidate:
+    factors, shape = risk_factors(curve.widths, place.state), _shape_at(curve, place)
+    return candidate_of(place.position, shape, factors, weights, is_limit(curve, place))
 
 
 @inlined
@@ -117,7 +141,7 @@ def origin(curve: Curve) -> Position:
 @inlined
 def layer_width(curve: Curve) -> float:
     """How far beyond the linear end the nearest singularity lies: s = 0, or Δ = 0."""
-    state, (_, dc, dg) = motion(curve, linear_end(curve))
+    _, state, (_, dc, dg) = place_at(curve, linear_end(curve))
     u1, u2, _ = curve.widths
     h, m, inverse = shorthands(curve.widths, state)
     to_pole = 1 / (2 * abs(state.t * m + u1 * u2 * h * dg) * inverse)

@@ -3,14 +3,22 @@
 from math import nan
 from typing import Any
 
-from rfr_sweep.theory.curve import Curve, by_curve, layer_width, linear_end, slopes_at
+from rfr_sweep.theory.curve import (
+    Curve,
+    by_curve,
+    is_limit,
+    layer_width,
+    linear_end,
+    place_at,
+    slopes_at,
+)
 from rfr_sweep.theory.fixed_shape import FixedShape
 from rfr_sweep.theory.fixed_variance import FixedVariance
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import ROUNDING, is_infinitesimal, limit
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.ridgeless import Ridgeless, problem_of, ridgeless_curvature
-from rfr_sweep.theory.risk import Factors, Weights, objective_of
+from rfr_sweep.theory.risk import Weights, objective_of, size_of_terms
 
 _NEAR_END = 2.0**-18  # balances rounding, which grows as 1/y, against an error of order y²
 
@@ -18,14 +26,15 @@ _NEAR_END = 2.0**-18  # balances rounding, which grows as 1/y, against an error 
 @inlined
 def end_slope(curve: Curve, weights: Weights) -> float:
     """dO/dt at the linear end."""
-    return limit(objective_of(slopes_at(curve, linear_end(curve)), weights), True)
+    end = place_at(curve, linear_end(curve))
+    return limit(objective_of(slopes_at(curve, end), weights), is_limit(curve, end))
 
 
 @called
 def is_flat(curve: Curve, weights: Weights, end: Position) -> bool:
     """Whether the slope at an end of the curve is zero."""
-    b, v, sb, sv = slopes = slopes_at(curve, end)
-    terms = objective_of(Factors(abs(b), abs(v), abs(sb), abs(sv)), weights)
+    slopes = slopes_at(curve, place_at(curve, end))
+    terms = size_of_terms(slopes, weights)
     return abs(objective_of(slopes, weights)) <= ROUNDING * terms or is_infinitesimal(terms)
 
 
@@ -34,7 +43,8 @@ def _complex_step(curve: Curve, weights: Weights, position: Position) -> float:
     """The slope is analytic, so an imaginary step differentiates it without a subtraction."""
     size = 1e-20 * min(position.y + layer_width(curve), curve.t_end)
     step: Any = 1j * size
-    return objective_of(slopes_at(curve, moved(position, step)), weights).imag / size
+    place = place_at(curve, moved(position, step))
+    return objective_of(slopes_at(curve, place), weights).imag / size
 
 
 @inlined

@@ -59,14 +59,15 @@ def linear_share(shape: Shape) -> float:
 
 
 @inlined
-def candidate_of(position: Position, shape: Shape, factors: Factors, weights: Weights) -> Candidate:
-    at_end = position.y == 0
+def candidate_of(
+    position: Position, shape: Shape, factors: Factors, weights: Weights, at_limit: bool
+) -> Candidate:
     return Candidate(
         position,
         shape,
-        limit(objective_of(factors, weights), at_end),
-        limit(error_of(factors, weights), at_end),
-        limit(sensitivity_of(factors, weights), at_end),
+        limit(objective_of(factors, weights), at_limit),
+        limit(error_of(factors, weights), at_limit),
+        limit(sensitivity_of(factors, weights), at_limit),
     )
 
 

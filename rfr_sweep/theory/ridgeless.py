@@ -31,7 +31,7 @@ class Ridgeless(NamedTuple):
 class Quintic(NamedTuple):
     """The coefficients, none negative, of
 
-    h² O′/2 = alpha · t (c² + s h) + noise · t − fit · s c + h² (push − pull − bend · t).
+    h² O′/2 = alpha · t (c² + s h) + noise · t − fit · s c + h² (push − pull + bend · (s − t)).
     """
 
     alpha: float
@@ -79,8 +79,8 @@ def ridgeless_state(curve: Ridgeless, position: Position) -> State:
 def quintic_of(curve: Ridgeless, weights: Weights) -> Quintic:
     nu, alpha = weights
     psi_if_over = curve.psi if curve.widths.gap > 0 else 0.0
-    bend = alpha * curve.per_delta
-    push, pull = bend * (1 + nu) / 2, (1 - alpha) * curve.psi2_per_delta / 2
+    bend = alpha * curve.per_delta / 2
+    push, pull = bend * nu, (1 - alpha) * curve.psi2_per_delta / 2
     return Quintic(alpha, nu * psi_if_over, (1 - alpha) * psi_if_over, push, pull, bend)
 
 
@@ -89,7 +89,7 @@ def slope_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float
     """The positive and the negative part of h² O′/2, and h."""
     t, s, c, _, _ = ridgeless_state(curve, position)
     h = c + t * s
-    up = t * (q.alpha * (c * c + s * h) + q.noise) + h * h * q.push
+    up = t * (q.alpha * (c * c + s * h) + q.noise) + h * h * (q.push + q.bend * s)
     return up, q.fit * s * c + h * h * (q.pull + q.bend * t), h
 
 
@@ -98,8 +98,8 @@ def rise_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float,
     """The positive and the negative part of O(t) − O(0)."""
     t, s, c, _, _ = ridgeless_state(curve, position)
     per_psi_h = 1 / (curve.psi * (c + t * s))
-    up = t * (q.alpha * curve.psi * (c + s) + q.noise) * per_psi_h + 2 * q.push
-    down = q.fit * (curve.psi * s + c) * per_psi_h + 2 * q.pull + q.bend * t
+    up = t * (q.alpha * curve.psi * (c + s) + q.noise) * per_psi_h + 2 * (q.push + q.bend * s)
+    down = q.fit * (curve.psi * s + c) * per_psi_h + 2 * q.pull
     return t * up, t * down
 
 
@@ -134,7 +134,7 @@ def _curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> f
     near, far = curve.pole_distance + position.y, curve.pole + position.t
     near_cubed, far_cubed = near * near * near, far * far * far
     poles = problem.near_pole * far_cubed + problem.far_pole * near_cubed
-    return poles - problem.quintic.bend * near_cubed * far_cubed
+    return poles - 2 * problem.quintic.bend * near_cubed * far_cubed
 
 
 @inlined
@@ -177,7 +177,7 @@ def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
     """The search for a second minimum. It is already over where O is surely convex."""
     nearest, farthest = curve.pole * curve.psi, (curve.pole + curve.t_end) ** 3
     least_poles = problem.near_pole * farthest + problem.far_pole * nearest
-    if found.y > 0 and least_poles < problem.quintic.bend * nearest * farthest:
+    if found.y > 0 and least_poles < 2 * problem.quintic.bend * nearest * farthest:
         return from_right(curve, problem)
     return Search(found, 0)
 
@@ -195,7 +195,7 @@ def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) 
     position = position if curve.psi > 0 else Position(nan, nan)
     state = ridgeless_state(curve, position)
     factors = risk_factors(curve.widths, state)
-    return candidate_of(position, unit_shape(position, state), factors, weights)
+    return candidate_of(position, unit_shape(position, state), factors, weights, position.y == 0)
 
 
 @called

@@ -125,3 +125,10 @@ def sensitivity_of(factors: Factors, weights: Weights) -> float:
 def objective_of(factors: Factors, weights: Weights) -> float:
     alpha = weights.alpha
     return (1 - alpha) * error_of(factors, weights) + alpha * sensitivity_of(factors, weights)
+
+
+@inlined
+def size_of_terms(factors: Factors, weights: Weights) -> float:
+    """What the rounding error of `objective_of` is proportional to."""
+    b, v, sb, sv = factors
+    return objective_of(Factors(abs(b), abs(v), abs(sb), abs(sv)), weights)

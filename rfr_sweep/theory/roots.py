@@ -6,14 +6,14 @@ The quick way is `first_guess`, then `corrected` twice. It has no loop, so it ve
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.cells import Cell, Five, between, chebyshev, stretched_slopes
-from rfr_sweep.theory.curve import Curve
+from rfr_sweep.theory.cells import Cell, Five, between, chebyshev
+from rfr_sweep.theory.curve import Curve, Place, place_at, slopes_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of
 
 CORRECTIONS = 2
-_ACCURACY = 1e-11  # relative, in both t and y
+_ACCURACY = 1e-10  # relative, in both t and y
 _MOST_STEPS = 100
 
 
@@ -28,26 +28,28 @@ class Question(NamedTuple):
 class Guess(NamedTuple):
     position: Position
     gradient: float  # of the stretched slope, in t
+    bend: float  # half its second derivative
     last_slope: float
     last_step: float
-    step_before: float
 
 
 @inlined
-def slope_at(question: Question, position: Position) -> float:
-    slopes = stretched_slopes(question.curve, question.layer, position)
-    return objective_of(slopes, question.weights)
+def slope_at(question: Question, place: Place) -> float:
+    """O′, stretched as in the cells."""
+    slopes = slopes_at(question.curve, place)
+    return (place.position.y + question.layer) * objective_of(slopes, question.weights)
 
 
 @inlined
-def _newton_on_quartic(coefficients: Five, z: float) -> tuple[float, float]:
-    """The next z, and the derivative at this one."""
+def _newton_on_quartic(coefficients: Five, z: float) -> tuple[float, float, float]:
+    """The next z, the derivative at this one, and half the second derivative."""
     a0, a1, a2, a3, a4 = coefficients
     p0, p1, p2, p3, p4 = a0 - a2 + a4, a1 - 3 * a3, 2 * a2 - 8 * a4, 4 * a3, 8 * a4
     zz = z * z
     value = (p0 + p1 * z) + zz * ((p2 + p3 * z) + p4 * zz)
     derivative = (p1 + 2 * p2 * z) + zz * (3 * p3 + 4 * p4 * z)
-    return min(max(z - value / derivative, -1.0), 1.0), derivative
+    bend = p2 + 3 * p3 * z + 6 * p4 * zz
+    return min(max(z - value / derivative, -1.0), 1.0), derivative, bend
 
 
 @inlined
@@ -55,32 +57,41 @@ def first_guess(cell: Cell) -> Guess:
     """The root of the cell's quartic."""
     coefficients, (start, stop) = chebyshev(cell.values), cell.span
     z = (cell.values[0] + cell.values[4]) / (cell.values[4] - cell.values[0])
-    z, _ = _newton_on_quartic(coefficients, z)
-    z, _ = _newton_on_quartic(coefficients, z)
-    z, derivative = _newton_on_quartic(coefficients, z)
-    return Guess(
-        between(cell.span, (1 - z) / 2), 2 * derivative / (stop.y - start.y), 0.0, 0.0, 0.0
-    )
+    z, _, _ = _newton_on_quartic(coefficients, z)
+    z, derivative, bend = _newton_on_quartic(coefficients, z)
+    dz = 2 / (stop.y - start.y)
+    return Guess(between(cell.span, (1 - z) / 2), derivative * dz, bend * dz * dz, 0.0, 0.0)
 
 
 @inlined
-def corrected(question: Question, guess: Guess) -> Guess:
-    """A step with the true O′: along the secant, unless there is none yet or it is rounding noise."""
-    slope = slope_at(question, guess.position)
-    secant = (slope - guess.last_slope) / guess.last_step
-    gradient = secant if abs(secant - guess.gradient) < guess.gradient / 8 else guess.gradient
+def corrected(guess: Guess, slope: float) -> Guess:
+    """A Newton step on the true O′, with a gradient from the secant and the quartic's bend.
+
+    At first there is no secant, and in the end it is rounding noise. Then the last one serves.
+    """
+    fresh = (slope - guess.last_slope) / guess.last_step + guess.bend * guess.last_step
+    gradient = fresh if abs(fresh - guess.gradient) < guess.gradient / 2 else guess.gradient
     step = -slope / gradient
-    return Guess(moved(guess.position, step), gradient, slope, step, guess.last_step)
+    return Guess(moved(guess.position, step), gradient, guess.bend, slope, step)
 
 
 @inlined
-def is_accurate(guess: Guess, cell: Cell) -> bool:
+def is_accurate(guess: Guess, slope: float, cell: Cell) -> bool:
+    """Whether the guess is in its cell, and one more step would hardly move it."""
     (start, stop), (t, y) = cell.span, guess.position
-    inside = (y > start.y) & (t > stop.t)
-    last, allowed = abs(guess.last_step), _ACCURACY * min(t, y)
-    # The next step would shrink by about the same factor as the last one did.
-    shrinking = (last * last < allowed * abs(guess.step_before)) & (last < 1e5 * allowed)
-    return inside & (shrinking | (last < allowed / 10))
+    small = abs(slope) < _ACCURACY * min(t, y) * guess.gradient
+    return small & (y > start.y) & (t > stop.t)
+
+
+@called
+def refined_root(question: Question, cell: Cell, guess: Guess) -> Position:
+    """Goes on correcting a guess, or else starts afresh."""
+    for _ in range(CORRECTIONS + 2):
+        slope = slope_at(question, place_at(question.curve, guess.position))
+        if is_accurate(guess, slope, cell):
+            return guess.position
+        guess = corrected(guess, slope)
+    return bracketed_root(question, cell)
 
 
 @called
@@ -94,7 +105,7 @@ def bracketed_root(question: Question, cell: Cell) -> Position:
         here = Position(to_old * old.t + to_new * new.t, to_old * old.y + to_new * new.y)
         if to_old * min(abs(old.t - new.t), abs(old.y - new.y)) < 1e-15 * min(here.t, here.y):
             return here
-        f_here = slope_at(question, here)
+        f_here = slope_at(question, place_at(question.curve, here))
         if (f_here > 0) != (f_new > 0):
             old, f_old = new, f_new
         else:

@@ -44,6 +44,11 @@ def model_of(psi1: float, psi2: float, mu1_sq: float, mu_star_sq: float, ridge: 
 
 
 @inlined
+def linear_model(psi1: float, psi2: float, ridge: float) -> Model:
+    return model_of(psi1, psi2, 1.0, 0.0, ridge)
+
+
+@inlined
 def state_at(model: Model, w: float) -> State:
     s = 1 / (1 + model.mu1_sq * w)
     t, c, product = model.mu1_sq * w * s, model.mu_star_sq * w, model.ridge * w

@@ -1,0 +1,65 @@
+"""All there is to say about one setting: the optimum, its formulas, and what to compare it with."""
+
+from collections.abc import Mapping
+from math import inf, isfinite
+from typing import Any
+
+from rfr_sweep.activations import Activation, simplest_activation
+from rfr_sweep.api.evaluate import evaluate
+from rfr_sweep.api.optimize import FREE, optimize
+from rfr_sweep.errors import InputError
+from rfr_sweep.variables import INPUTS, PHASE_NAMES
+
+RISKS = ("objective", "test_error", "sensitivity")
+
+
+def describe_point(
+    inputs: Mapping[str, Any], variance: float | str | None, activation: str
+) -> dict[str, Any]:
+    """Without a `variance`, the optimum has the activation's own."""
+    rival = Activation.named(activation)
+    best = optimize(**inputs, variance=rival.variance if variance is None else variance)
+    given = {name: float(best[name]) for name in INPUTS if name in best.coords}
+    psi1 = given["psi1"] if "psi1" in given else given["ratio"] * given["psi2"]
+    phase, variance = PHASE_NAMES[int(best.phase)], best.attrs["variance"]
+    answer = {
+        "inputs": given,
+        "variance": variance,
+        "regime": _regime(psi1, given["psi2"], given["lam"], variance),
+        "phase": phase,
+        **{name: float(best[name]) for name in (*RISKS, "mu1", "mu_star", "t")},
+        "formulas": {f"norm{n}": _formula(float(best.mu1), float(best.mu_star), n) for n in (2, 1)},
+        "activation": _assessed(rival, given),
+    }
+    if given["lam"] > 0 and variance not in (FREE, rival.variance):
+        answer["activation_at_variance"] = _assessed(rival.scaled_to(variance), given)
+    if phase == "linear" and given["lam"] == 0 and min(psi1, given["psi2"]) > 1:
+        answer["exactly_linear"] = _assessed(Activation.named("linear"), given)
+    return answer | {"linear_is_a_limit": "exactly_linear" in answer}
+
+
+def _regime(psi1: float, psi2: float, lam: float, variance: float | str) -> str:
+    if lam == 0:
+        return "ridgeless (R1, Theorem 9)"
+    if variance != FREE:
+        return "ridge at a fixed variance"
+    if psi1 == inf:
+        return "ridge with the scale free, infinite width (R2, Theorem 10)"
+    if psi2 == inf:
+        return "ridge with the scale free, infinite data (R3, Theorem 11)"
+    return "ridge with the scale free"
+
+
+def _formula(mu1: float, mu_star: float, norm: int) -> str | None:
+    if not isfinite(mu1):
+        return None
+    try:
+        return simplest_activation(mu1, mu_star, norm=norm).formula
+    except InputError:  # at μ₁ = 0 no function has the least 1-norm
+        return None
+
+
+def _assessed(activation: Activation, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    risks = evaluate(activation, **inputs, outputs=RISKS)
+    moments = {name: getattr(activation, name) for name in ("name", "mu1", "mu_star", "variance")}
+    return moments | {name: float(risks[name]) for name in RISKS}

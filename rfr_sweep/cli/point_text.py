@@ -1,0 +1,75 @@
+"""The answer of `rfr-sweep point`, for people and for scripts."""
+
+import json
+from math import inf, isfinite, isnan
+from typing import Any
+
+from rfr_sweep.api.point import RISKS
+
+_COLUMNS = (*RISKS, "mu1", "mu_star")
+_UNDEFINED = "At lam = 0 with psi1 = psi2, the interpolation threshold, there is no optimum."
+_NOT_ATTAINED = "The optimum is not attained: it is the limit of mu1 * x as mu1 grows."
+_ONLY_A_LIMIT = (
+    "Here linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
+    "An exactly linear activation has the risks of the last row."
+)
+
+
+def json_text(answer: dict[str, Any]) -> str:
+    """Strict JSON: NaN becomes null, and ∞ the string "inf"."""
+    return json.dumps(_strict(answer), indent=2)
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, float) and not isfinite(value):
+        return None if isnan(value) else str(value)
+    return value
+
+
+def plain_text(answer: dict[str, Any]) -> str:
+    given = answer["inputs"] | {"variance": answer["variance"]}
+    heading = (
+        f"setting  {', '.join(f'{name} = {_short(value)}' for name, value in given.items())}\n"
+        f"regime   {answer['regime']}\n"
+        f"phase    {answer['phase']}"
+    )
+    parts = [heading, _table(answer), _formulas(answer)]
+    return "\n\n".join([*parts, _ONLY_A_LIMIT] if answer["linear_is_a_limit"] else parts)
+
+
+def _short(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:.6g}"
+
+
+def _table(answer: dict[str, Any]) -> str:
+    name = answer["activation"]["name"]
+    rows = {
+        "optimum": answer,
+        name: answer["activation"],
+        f"{name}, same variance": answer.get("activation_at_variance"),
+        "exactly linear": answer.get("exactly_linear"),
+    }
+    cells = {"": _COLUMNS} | {
+        label: tuple(_short(row[column]) for column in _COLUMNS)
+        for label, row in rows.items()
+        if row
+    }
+    width = max(map(len, cells))
+    return "\n".join(
+        label.ljust(width) + "".join(cell.rjust(13) for cell in row) for label, row in cells.items()
+    )
+
+
+def _formulas(answer: dict[str, Any]) -> str:
+    if answer["phase"] == "undefined":
+        return _UNDEFINED
+    if answer["mu1"] == inf:
+        return _NOT_ATTAINED
+    formulas = answer["formulas"]
+    return (
+        "The simplest optimal activation, by the norm of its derivative:\n"
+        f"  2-norm  {formulas['norm2']}\n"
+        f"  1-norm  {formulas['norm1'] or 'none: with mu1 = 0 this norm has no minimum'}"
+    )

@@ -1,0 +1,135 @@
+"""Running a block on the device: axes in, kernels, and results back through pinned memory.
+
+Each caller borrows a stream with its own buffers. So while one thread waits for its copy, or
+compresses its tile, the kernels of the next run.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rfr_sweep.kernels.batches import Floats
+from rfr_sweep.kernels.cuda import chosen_gpu
+from rfr_sweep.kernels.cuda.axes import Axes, pack_axes
+from rfr_sweep.kernels.cuda.per_curve import WARP, scanned_curves
+from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, searched_points
+from rfr_sweep.kernels.cuda.points import cuda
+from rfr_sweep.kernels.curves import kind_of
+from rfr_sweep.kernels.layout import Arrays, Layout
+from rfr_sweep.kernels.results import Optima
+from rfr_sweep.theory.assessment import Assessment
+from rfr_sweep.theory.fixed_shape import FixedShape
+from rfr_sweep.theory.fixed_variance import FixedVariance
+
+_THREADS = 128
+_LEAST_SHARED_COLUMNS = 4  # with fewer, a warp's other threads would mostly idle
+
+
+class Call(NamedTuple):
+    kernel: Any
+    blocks: int
+    threads: int
+    extra: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    layout: Layout
+    axes: Axes
+    calls: list[Call]
+    fields: tuple[str, ...]  # the float outputs that the kernels can give, in their order
+
+    @property
+    def points(self) -> int:
+        return self.layout.rows * self.layout.columns
+
+
+def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
+    layout, is_free = Layout.of(inputs), isinstance(variance, str)
+    kind, calls = (kind_of(FixedShape if is_free else FixedVariance),), []
+    if (inputs["lam"] == 0).any():
+        calls.append(_per_point(ridgeless_points, layout))
+    if (inputs["lam"] > 0).any():
+        shared = Call(scanned_curves, layout.rows, WARP, kind)
+        is_shared = layout.columns >= _LEAST_SHARED_COLUMNS
+        calls.append(shared if is_shared else _per_point(searched_points, layout, kind))
+    axes = pack_axes(inputs, layout, 0.0 if is_free else variance)
+    return Job(layout, axes, calls, Optima._fields[1:])
+
+
+def assessment_job(inputs: Arrays) -> Job:
+    layout = Layout.of(inputs)
+    axes = pack_axes(inputs, layout, inputs["mu1_sq"], inputs["mu_star_sq"])
+    return Job(layout, axes, [_per_point(assessed_points, layout)], Assessment._fields)
+
+
+def _per_point(kernel: Any, layout: Layout, extra: tuple[Any, ...] = ()) -> Call:
+    return Call(kernel, -(-layout.rows * layout.columns // _THREADS), _THREADS, extra)
+
+
+class Channel:
+    """A stream, with device and pinned buffers that grow to the largest block so far."""
+
+    def __init__(self) -> None:
+        self.stream = cuda.stream()
+        self._buffers: dict[str, tuple[Any, Any]] = {}
+
+    def _pair(self, dtype: str, size: int) -> tuple[Any, Any]:
+        size = max(size, 1)
+        if dtype not in self._buffers or len(self._buffers[dtype][1]) < size:
+            on_device = cuda.device_array(size, dtype, stream=self.stream)
+            self._buffers[dtype] = on_device, cuda.pinned_array(size, dtype)
+        on_device, pinned = self._buffers[dtype]
+        return on_device[:size], pinned[:size]
+
+    def launch(self, job: Job, outputs: list[str]) -> None:
+        floats = [name for name in outputs if name != "phase"]
+        slots = [floats.index(name) * job.points if name in floats else -1 for name in job.fields]
+        send = partial(cuda.to_device, stream=self.stream)
+        axes = tuple(map(send, job.axes))
+        phases, values = self._pair("i1", job.points), self._pair("f8", len(floats) * job.points)
+        out = (phases[0], values[0], send(np.array(slots, np.int64)))
+        for kernel, blocks, threads, extra in job.calls:
+            kernel[blocks, threads, self.stream](axes, out, job.points, *extra)
+        self._in_flight = axes, out  # their memory must outlive the kernels
+
+    def collect(self, job: Job, outputs: list[str]) -> Arrays:
+        """The outputs of the last launch, in the table's order. They last until the next one."""
+        floats = [name for name in outputs if name != "phase"]
+        phases, values = self._pair("i1", job.points), self._pair("f8", len(floats) * job.points)
+        for on_device, pinned in (phases, values):
+            on_device.copy_to_host(pinned, stream=self.stream)
+        self.stream.synchronize()
+        rows = {
+            name: values[1][i * job.points : (i + 1) * job.points] for i, name in enumerate(floats)
+        }
+        return rows | {"phase": phases[1]}
+
+
+_idle: defaultdict[int, list[Channel]] = defaultdict(list)
+
+
+@contextmanager
+def borrowed_channel() -> Iterator[Channel]:
+    gpu = chosen_gpu()
+    with cuda.gpus[gpu]:
+        try:
+            channel = _idle[gpu].pop()
+        except IndexError:
+            channel = Channel()
+        yield channel
+        _idle[gpu].append(channel)
+
+
+def run_job(job: Job, out: Arrays) -> None:
+    with borrowed_channel() as channel:
+        channel.launch(job, list(out))
+        results = channel.collect(job, list(out))
+        for name, array in out.items():
+            view = job.layout.in_table_order(array)
+            view[...] = results[name].reshape(view.shape)

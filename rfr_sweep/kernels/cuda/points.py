@@ -1,0 +1,70 @@
+"""Reading a point's inputs and writing its outputs, on the device."""
+
+from math import sqrt
+from typing import Any
+
+from rfr_sweep.kernels.cuda import import_cuda
+from rfr_sweep.kernels.cuda.axes import ALPHA, F_STAR, FIRST, HEADER, LAM, PSI2, SIGNAL, TAU, WIDTH
+from rfr_sweep.theory.optimum import Candidate, linear_share, phase_of
+from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective, setting_of
+
+cuda = import_cuda()
+on_device = cuda.jit(device=True)
+
+# (numbers, position), as in `Axes`
+DeviceAxes = tuple[Any, Any]
+# (phases, floats, slots): float output i goes to floats[slots[i] + point], unless slots[i] < 0
+DeviceOutputs = tuple[Any, Any, Any]
+
+
+@on_device
+def read(axes: DeviceAxes, which: int, point: int) -> float:
+    numbers, position = axes
+    return numbers[position[which, 0] + point // position[which, 1] % position[which, 2]]
+
+
+@on_device
+def columns_of(axes: DeviceAxes) -> int:
+    return axes[1][HEADER, 0]
+
+
+@on_device
+def read_widths(axes: DeviceAxes, point: int) -> tuple[float, float]:
+    width, psi2 = read(axes, WIDTH, point), read(axes, PSI2, point)
+    return width * psi2 if axes[1][HEADER, 2] else width, psi2
+
+
+@on_device
+def read_setting(axes: DeviceAxes, point: int) -> Setting:
+    signal, kind = read(axes, SIGNAL, point), axes[1][HEADER, 1]
+    tau, f_star = read(axes, TAU, point), read(axes, F_STAR, point)
+    return setting_of(signal, kind, tau, f_star, read(axes, ALPHA, point))
+
+
+@on_device
+def write(out: DeviceOutputs, point: int, values: tuple[float, ...]) -> None:
+    _, floats, slots = out
+    for field in range(len(values)):
+        if slots[field] >= 0:
+            floats[slots[field] + point] = values[field]
+
+
+@on_device
+def write_optimum(
+    out: DeviceOutputs, axes: DeviceAxes, point: int, winner: Candidate, setting: Setting
+) -> None:
+    """In the order of `Optima`. A variance of 0 stands for "free"."""
+    variance, lam = read(axes, FIRST, point), read(axes, LAM, point)
+    size = variance if variance > 0 else lam if lam > 0 else 1.0
+    out[0][point] = phase_of(winner)
+    values = (
+        scaled_objective(winner.objective, setting),
+        scaled_error(winner.error, setting),
+        scaled(winner.sensitivity, setting),
+        sqrt(size * winner.shape.mu1_sq),
+        sqrt(size * winner.shape.mu_star_sq),
+        winner.position.t,
+        winner.position.y,
+        linear_share(winner.shape),
+    )
+    write(out, point, values)

@@ -1,0 +1,76 @@
+"""A queue of cells that each hold one minimum. Together they fill vectors, whatever their curves."""
+
+from typing import NamedTuple
+
+from rfr_sweep.kernels.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
+from rfr_sweep.theory.cells import NODES, Cell, Span
+from rfr_sweep.theory.curve import Curve, Place, candidate_at, linear_end, place_at
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import Candidate, better, no_candidate
+from rfr_sweep.theory.risk import Weights
+from rfr_sweep.theory.roots import (
+    CORRECTIONS,
+    Guess,
+    Question,
+    corrected,
+    first_guess,
+    is_accurate,
+    slope_at,
+)
+from rfr_sweep.theory.search import minimum_in_cell
+
+QUEUE_LENGTH = 32  # a longer queue would push the table out of the first-level cache
+
+
+class Job(NamedTuple):
+    question: Question
+    cell: Cell
+    lane: int
+
+
+class Queue(NamedTuple):
+    jobs: Lanes[Job]
+    guesses: Lanes[Guess]
+    places: Lanes[Place]
+    outcomes: Lanes[tuple[Candidate, int]]
+
+
+@in_callers_frame
+def empty_queue(kind: Curve) -> Queue:
+    end = linear_end(kind)
+    cell = Cell(Span(end, end), NODES)
+    return Queue(
+        lanes_like(Job(Question(kind, 0.0, Weights(0.0, 0.0)), cell, 0)),
+        lanes_like(first_guess(cell)),
+        lanes_like(place_at(kind, end)),
+        lanes_like((no_candidate(), 0)),
+    )
+
+
+@inlined
+def _locate(queue: Queue, count: int) -> None:
+    """A loop of its own, because a CPU overlaps short chains of divisions better than long ones."""
+    for i in range(whole_vectors(count)):
+        queue.places[i] = place_at(queue.jobs[i].question.curve, queue.guesses[i].position)
+
+
+@called
+def polish(queue: Queue, count: int, winners: Lanes[Candidate]) -> None:
+    """Find each job's minimum, and let it compete in the job's lane."""
+    jobs, guesses, places, outcomes = queue
+    for i in range(whole_vectors(count)):
+        guesses[i] = first_guess(jobs[i].cell)
+    for _ in range(CORRECTIONS):
+        _locate(queue, count)
+        for i in range(whole_vectors(count)):
+            guesses[i] = corrected(guesses[i], slope_at(jobs[i].question, places[i]))
+    _locate(queue, count)
+    for i in range(whole_vectors(count)):
+        question, cell, _ = jobs[i]
+        accurate = is_accurate(guesses[i], slope_at(question, places[i]), cell)
+        outcomes[i] = candidate_at(question.curve, question.weights, places[i]), int(accurate)
+    for i in range(count):
+        candidate, is_done = outcomes[i]
+        if not is_done:
+            candidate = minimum_in_cell(jobs[i].question, jobs[i].cell, guesses[i])
+        winners[jobs[i].lane] = better(winners[jobs[i].lane], candidate)

@@ -1,0 +1,83 @@
+"""A curve's slopes at the nodes of its cells: the work that all settings on the curve share."""
+
+from typing import NamedTuple
+
+from rfr_sweep.kernels.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
+from rfr_sweep.theory.cells import (
+    NODES,
+    NodeFactors,
+    Span,
+    between,
+    roughness,
+    span_from,
+    stretched_slopes,
+)
+from rfr_sweep.theory.curve import Curve, Place, linear_end, place_at
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import Position
+from rfr_sweep.theory.risk import Factors
+
+MOST_CELLS = (LANES - 1) // 4  # a longer curve takes several tables
+
+
+class Table(NamedTuple):
+    """Nodes are in the order of `node_index`, which makes every loop over cells contiguous."""
+
+    edges: Lanes[Position]
+    nodes: Lanes[Position]
+    places: Lanes[Place]
+    slopes: Lanes[Factors]
+    strays: Lanes[Factors]  # one for each cell
+
+
+@in_callers_frame
+def empty_table(kind: Curve) -> Table:
+    end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
+    return Table(
+        lanes_like(end), lanes_like(end), lanes_like(place_at(kind, end)),
+        lanes_like(zeros), lanes_like(zeros),
+    )  # fmt: skip
+
+
+@inlined
+def node_index(cells: int, cell: int, node: int) -> int:
+    """The inner nodes come first, one kind after another, and then the edges."""
+    return 3 * cells + cell + node // 4 if node % 4 == 0 else (node - 1) * cells + cell
+
+
+@inlined
+def span_of(table: Table, cell: int) -> Span:
+    return Span(table.edges[cell], table.edges[cell + 1])
+
+
+@inlined
+def slopes_of(table: Table, cells: int, cell: int) -> NodeFactors:
+    return (
+        table.slopes[node_index(cells, cell, 0)],
+        table.slopes[node_index(cells, cell, 1)],
+        table.slopes[node_index(cells, cell, 2)],
+        table.slopes[node_index(cells, cell, 3)],
+        table.slopes[node_index(cells, cell, 4)],
+    )
+
+
+@called
+def tabulate(table: Table, curve: Curve, layer: float, start: Position) -> int:
+    """Fill the table with the cells from `start` on, and return their number."""
+    cells = 0
+    table.edges[0] = start
+    while cells < MOST_CELLS and start.t > 0:
+        start, cells = span_from(start, curve.t_end, layer).stop, cells + 1
+        table.edges[cells] = start
+    for node in range(1, 4):  # each pass overwrites the padding of the one before
+        for cell in range(whole_vectors(cells)):
+            table.nodes[(node - 1) * cells + cell] = between(span_of(table, cell), NODES[node])
+    for edge in range(whole_vectors(cells + 1)):
+        table.nodes[node_index(cells, edge, 0)] = table.edges[edge]
+    for i in range(whole_vectors(4 * cells + 1)):
+        table.places[i] = place_at(curve, table.nodes[i])
+    for i in range(whole_vectors(4 * cells + 1)):
+        table.slopes[i] = stretched_slopes(curve, layer, table.places[i])
+    for cell in range(whole_vectors(cells)):
+        _, table.strays[cell] = roughness(slopes_of(table, cells, cell))
+    return cells

@@ -1,0 +1,38 @@
+"""Compiles every device kernel to PTX, with the arguments that a launch gives it. Needs no GPU."""
+
+from types import SimpleNamespace
+from unittest import mock
+
+import numba
+import numpy as np
+
+from rfr_sweep.kernels.cuda.launch import assessment_job, cuda, optimum_job
+
+HOPPER = (9, 0)
+
+
+def jobs():
+    for alphas in (1, 8):
+        inputs = {name: np.ones((1, 1)) for name in ("psi1", "psi2", "snr", "tau", "f_star")}
+        inputs |= {"lam": np.array([[0.0], [1.0]]), "alpha": np.zeros((1, alphas))}
+        yield from (optimum_job(inputs, variance) for variance in (1.0, "free"))
+    yield assessment_job(inputs | dict.fromkeys(("mu1_sq", "mu_star_sq"), np.ones((1, 1))))
+
+
+def main():
+    out = (np.empty(1, "i1"), np.empty(1), np.empty(1, "i8"))
+    launches = {
+        (call.kernel, tuple(map(numba.typeof, (tuple(job.axes), out, job.points, *call.extra))))
+        for job in jobs()
+        for call in job.calls
+    }
+    # Compiling a callee asks the current device for its architecture, and nothing else.
+    device = SimpleNamespace(compute_capability=HOPPER)
+    with mock.patch("numba.cuda.dispatcher.get_current_device", return_value=device):
+        for kernel, signature in launches:
+            ptx, _ = cuda.compile_ptx(kernel.py_func, signature, cc=HOPPER)
+            print(kernel.py_func.__name__, ptx.count(".entry"), ".f64" in ptx, ".f32" in ptx)
+
+
+if __name__ == "__main__":
+    main()

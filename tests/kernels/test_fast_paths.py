@@ -1,0 +1,124 @@
+"""Vectorised loops, shared curves and threads give what the plain scalar search gives."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import dask
+import numba
+import numpy as np
+import pytest
+import xarray as xr
+
+import rfr_sweep as rfr
+from rfr_sweep.kernels.curves import curve_for, kind_of
+from rfr_sweep.theory.curve import layer_width
+from rfr_sweep.theory.fixed_shape import FixedShape
+from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.theory.optimum import phase_of
+from rfr_sweep.theory.ridgeless import Ridgeless
+from rfr_sweep.theory.risk import Weights
+from rfr_sweep.theory.roots import Question
+from rfr_sweep.theory.search import global_minimum
+from tests.points import REGIMES, hard_points, next_to_boundaries, scattered, variance_of
+
+EVERYTHING = ["phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t"]
+EVERYTHING += ["linear_share", "slope", "curvature", "critical_t", "x"]
+LATTICE = {
+    "psi1": [0.3, 1, 1.4, 1.5, np.inf],
+    "psi2": [1, 1.5, 20],
+    "lam": [0, 1e-9, 0.1],
+    "snr": np.geomspace(0.1, 100, 13),
+    "tau": [0, 0.5, 2],
+    "f_star": [0, 0.3],
+    "alpha": np.linspace(0, 1, 11),
+}
+KINDS = {"ridgeless": Ridgeless, "free": FixedShape, "fixed": FixedVariance}
+
+
+@numba.njit(error_model="numpy")
+def search_one_by_one(kind, inputs, out):
+    for i in range(len(inputs)):
+        curve = curve_for(kind, inputs[i, 0], inputs[i, 1], inputs[i, 2])
+        weights = Weights(1 / inputs[i, 3], inputs[i, 4])
+        best = global_minimum(Question(curve, layer_width(curve), weights))
+        out[i, 0], out[i, 1], out[i, 2] = phase_of(best), best.objective, best.position.t
+
+
+@pytest.mark.parametrize("regime", REGIMES)
+def test_the_kernels_agree_with_the_scalar_search(regime):
+    """At λ = 0 the two do not even share a method."""
+    points, variance = hard_points(regime, 100_000, seed=30), variance_of(regime)
+    if regime != "free":
+        near = next_to_boundaries(hard_points(regime, 20_000, seed=31), variance, seed=32)
+        points = {name: np.concatenate([points[name], near[name]]) for name in points}
+    inputs = np.column_stack(list((points | {"lam": points["lam"] * (regime == "fixed")}).values()))
+    plain = np.empty((len(inputs), 3))
+    search_one_by_one(kind_of(KINDS[regime]), inputs, plain)
+    fast = rfr.optimize(**scattered(points), variance=variance)
+    np.testing.assert_array_equal(fast.phase, plain[:, 0])
+    np.testing.assert_allclose(fast.objective, plain[:, 1] * points["snr"], rtol=1e-13)
+    np.testing.assert_allclose(fast.t, plain[:, 2], rtol=1e-8)
+
+
+def as_points(axes):
+    grids = np.meshgrid(*axes.values(), indexing="ij")
+    return scattered({name: grid.ravel() for name, grid in zip(axes, grids, strict=True)})
+
+
+def assert_same_bits(lattice, points):
+    for name, values in lattice.items():
+        np.testing.assert_array_equal(values.values.ravel(), points[name].values.ravel(), name)
+
+
+@pytest.mark.parametrize("variance", [1, "free"])
+def test_a_lattice_has_the_bits_of_its_points(variance):
+    options = {"variance": variance, "outputs": EVERYTHING}
+    assert_same_bits(
+        rfr.optimize(**LATTICE, **options), rfr.optimize(**as_points(LATTICE), **options)
+    )
+
+
+def test_an_evaluated_lattice_has_the_bits_of_its_points():
+    names = ["relu", "linear"]
+    assert_same_bits(rfr.evaluate(names, **LATTICE), rfr.evaluate(names, **as_points(LATTICE)))
+
+
+@pytest.mark.parametrize("name", EVERYTHING)
+def test_an_output_does_not_depend_on_which_others_are_wanted(name):
+    axes = LATTICE | {"snr": [1, 9], "variance": 1}
+    alone, together = rfr.optimize(**axes, outputs=name), rfr.optimize(**axes, outputs=EVERYTHING)
+    xr.testing.assert_identical(alone, together[[name]])
+
+
+def test_dimensions_may_mix_curves_and_settings_in_any_order():
+    rng = np.random.default_rng(33)
+    inputs = {
+        "psi1": xr.DataArray(rng.uniform(0.5, 3, (4, 3)), dims=["c", "a"]),
+        "psi2": [1.2, 2],
+        "lam": xr.DataArray([0, 0.1, 0], dims="a"),
+        "snr": xr.DataArray(rng.uniform(0.5, 3, (5, 4)), dims=["b", "c"]),
+        "tau": xr.DataArray([1, 2], dims="e"),
+        "alpha": xr.DataArray(rng.random(5), dims="b"),
+    }
+    found = rfr.optimize(**inputs, variance=1, outputs=EVERYTHING)
+    flat = {
+        k: found[k].broadcast_like(found.t).transpose(*found.t.dims).values.ravel() for k in inputs
+    }
+    assert_same_bits(found, rfr.optimize(**scattered(flat), variance=1, outputs=EVERYTHING))
+
+
+def many_blocks(threads=None):
+    widths = np.geomspace(0.1, 10, 50)
+    axes = LATTICE | {"psi1": widths, "psi2": widths, "tau": 1, "f_star": 0}
+    return rfr.optimize(**axes, variance=1, outputs=["phase", "objective"], threads=threads)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_threads_dask_and_forks_change_nothing():
+    expected = many_blocks(threads=1)
+    results = [many_blocks(threads=3)]
+    results += dask.compute(*(dask.delayed(many_blocks)(2) for _ in range(3)), scheduler="threads")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        results.append(pool.submit(many_blocks, 2).result(timeout=300))
+    for result in results:
+        xr.testing.assert_identical(result, expected)

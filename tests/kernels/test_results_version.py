@@ -1,0 +1,48 @@
+"""A resume must never mix results of two versions. So any change of a bit has to be declared.
+
+If this fails because results changed on purpose, raise the task's `results_version` and add the
+new digest here. The kernels use only correctly rounded operations, so digests hold on any CPU.
+"""
+
+import hashlib
+
+import numpy as np
+import pytest
+
+import rfr_sweep as rfr
+from rfr_sweep.api import planner
+
+DIGESTS = {}
+
+AXES = {"psi1": [0.25, 1, 1.5, 3, np.inf], "psi2": [0.5, 1, 1.625, 40], "snr": [0.125, 1, 50]}
+AXES |= {"tau": [0.5, 2], "f_star": 0.25, "alpha": np.arange(9) / 8}
+RIDGES = {"lam": [0, 2**-30, 0.125]}
+ACTIVATIONS = {"activation": [rfr.Activation(1, 0), rfr.Activation(0.5, 0.25)]}
+CALLS = {
+    "optimize": [RIDGES | {"variance": 2}, RIDGES | {"variance": "free"}],
+    "evaluate": [RIDGES | ACTIVATIONS],
+    "tune_ridge": [ACTIVATIONS],
+    "thresholds": [{}],
+    "landscape": [RIDGES | {"variance": 2, "num": 5}],
+}
+
+
+def digest_of(task):
+    digest = hashlib.sha256()
+    for options in CALLS[task]:
+        declared = planner(task)(**AXES, **options).task
+        outputs = declared.default_outputs + declared.optional_outputs
+        for name, array in getattr(rfr, task)(**AXES, **options, outputs=outputs).items():
+            values = np.nan_to_num(array.values.astype(float), nan=-1) + 0.0
+            # These go through the C library's functions, whose last bit varies.
+            if task == "landscape" or name == "curvature":
+                values = array.values.astype("f4").astype(float)
+                values = np.nan_to_num(values, nan=-1) + 0.0
+            digest.update(values.astype("<f8").tobytes())
+    return declared.results_version, digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize("task", CALLS)
+def test_results_are_those_of_the_declared_version(task):
+    version, digest = digest_of(task)
+    assert digest == DIGESTS[task][version]
