@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,13 +23,13 @@ _RIDGES = Domain(0, inf, with_low=True, with_high=True)  # ∞ is an answer of t
 @dataclass(frozen=True)
 class Evaluate(ActivationTask):
     name = "evaluate"
-    default_outputs = (
+    default_outputs: ClassVar[tuple[str, ...]] = (
         *("objective", "test_error", "sensitivity", "train_error", "weight_norm"),
         *("d_mu1_sq", "d_mu_star_sq", "d_lam"),
     )
-    optional_outputs = ("bias", "variance_term", "gradient_norm", "t", "c", "excess")
+    optional_outputs: ClassVar[tuple[str, ...]] = ("bias", "variance_term", "gradient_norm", "t", "c", "excess")
     shared_axes = SETTING_AXES
-    devices = ("cpu", "cuda")
+    devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
 
     def compute(self, block: Block, out: Arrays, device: str) -> None:
         self._assess(self._with_moments(block.inputs), out, device)

@@ -103,7 +103,7 @@ def _regions(plan: Plan) -> Iterator[Region]:
     """Boxes that are whole along the shared dimensions, then along the last ones."""
     points = _SECONDS_PER_BLOCK / plan.task.seconds_per_point(plan.inputs.variables)
     shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
-    for dim in sorted(reversed(plan.sizes), key=lambda dim: dim not in shared):
+    for dim in sorted(plan.sizes, key=lambda dim: dim in shared)[::-1]:
         room = (_MOST_SHARED_POINTS if dim in shared else points) // prod(steps.values())
         steps[dim] = int(np.clip(room, 1, plan.sizes[dim]))
     cuts = (
@@ -114,7 +114,8 @@ def _regions(plan: Plan) -> Iterator[Region]:
 
 
 def _fill(plan: Plan, values: Arrays, region: Region) -> None:
-    views = {name: array[(*region, ...)] for name, array in values.items()}
+    box: Any = (*region, ...)  # the ellipsis keeps a 0-d array a view
+    views = {name: array[box] for name, array in values.items()}
     if all(view.flags.c_contiguous for view in views.values()):
         plan.compute(region, views)
         return

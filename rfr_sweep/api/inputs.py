@@ -117,7 +117,7 @@ def _check_dimensions(variables: Mapping[str, xr.Variable]) -> None:
                 raise InputError(
                     f"dimension {dim!r} has length {other_size} in {other} and {size} in {name}"
                 )
-            if dim in variables and dim not in variables[dim].dims:
+            if dim in variables and dim not in variables[str(dim)].dims:
                 raise InputError(
                     f"{name} has a dimension {dim!r}, but the input {dim} does not lie along it"
                 )

@@ -7,6 +7,7 @@ import click
 from rfr_sweep._version import __version__
 from rfr_sweep.cli.atlas import atlas
 from rfr_sweep.cli.init import init
+from rfr_sweep.cli.point import point
 from rfr_sweep.cli.run import run
 from rfr_sweep.cli.status import status
 from rfr_sweep.errors import InputError, RunError
@@ -36,3 +37,4 @@ main.add_command(init)
 main.add_command(run)
 main.add_command(status)
 main.add_command(atlas)
+main.add_command(point)

@@ -60,22 +60,17 @@ def setting_at(settings: Settings, row: int, column: int) -> Setting:
 
 
 @inlined
-def _batch_at(first: int, column: int, rows: int, columns: int) -> Batch:
-    height = min(max(LANES // columns, 1), rows - first)
-    return Batch(first, height, column, min(columns - column, LANES))
-
-
-@inlined
 def first_batch(rows: Rows, columns: int) -> Batch:
-    return _batch_at(np.int64(0), np.int64(0), len(rows), columns)
+    return next_batch(Batch(0, 0, 0, columns), rows, columns)
 
 
 @inlined
 def next_batch(batch: Batch, rows: Rows, columns: int) -> Batch:
     """After the last batch comes one of height 0."""
-    row_is_done = batch.column + batch.width == columns
-    first = batch.first + batch.height if row_is_done else batch.first
-    return _batch_at(first, 0 if row_is_done else batch.column + batch.width, len(rows), columns)
+    column = (batch.column + batch.width) % columns
+    first = batch.first if column else batch.first + batch.height
+    height = min(max(LANES // columns, 1), len(rows) - first)
+    return Batch(first, height, column, min(columns - column, LANES))
 
 
 @inlined

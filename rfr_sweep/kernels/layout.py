@@ -90,7 +90,7 @@ class Layout:
         full = np.asarray(array, np.float64)
         full = full if full.shape == shape else np.broadcast_to(full, shape)
         # Numba would compile again for a read-only array.
-        return np.require(self.in_table_order(full), requirements="CW").reshape(-1)
+        return np.require(self.in_table_order(full), requirements=["C", "W"]).reshape(-1)
 
 
 def wanted(fields: Iterable[str], flat: Arrays) -> tuple[NDArray[Any], ...]:

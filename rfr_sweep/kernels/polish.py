@@ -1,4 +1,4 @@
-"""A queue of cells that each hold one minimum. Together they fill vectors, whatever their curves."""
+"""A queue of cells that each hold one minimum. They fill vectors, whatever their curves."""
 
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """The shape of results, and the refusal of bad input."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -50,11 +52,12 @@ def test_optional_outputs_of_evaluate():
     setting = {"psi1": 4, "psi2": 3, "lam": 0.05, "f1": 2, "tau": 0.5}
     names = ["test_error", "sensitivity", "weight_norm", "bias", "variance_term", "gradient_norm"]
     relu = rfr.evaluate("relu", **setting, outputs=[*names, "excess", "t", "c"])
+    relu = SimpleNamespace(**{name: float(value) for name, value in relu.items()})
     assert relu.test_error == pytest.approx(4 * relu.bias + 0.25 * relu.variance_term)
     assert relu.gradient_norm == pytest.approx(relu.sensitivity + (0.5 - 0.25) * relu.weight_norm)
     assert relu.t / (1 - relu.t) / relu.c == pytest.approx(0.25 / (0.25 - 1 / (2 * np.pi)))
     best = rfr.optimize(**setting, variance=0.5 - 1 / (2 * np.pi))
-    assert relu.excess == pytest.approx(relu.test_error - best.test_error, rel=1e-12)
+    assert relu.excess == pytest.approx(relu.test_error - float(best.test_error), rel=1e-12)
     assert rfr.evaluate("sign", **setting, outputs="gradient_norm").gradient_norm == np.inf
 
 

@@ -33,12 +33,9 @@ def digest_of(task):
         declared = planner(task)(**AXES, **options).task
         outputs = declared.default_outputs + declared.optional_outputs
         for name, array in getattr(rfr, task)(**AXES, **options, outputs=outputs).items():
-            values = np.nan_to_num(array.values.astype(float), nan=-1) + 0.0
-            # These go through the C library's functions, whose last bit varies.
-            if task == "landscape" or name == "curvature":
-                values = array.values.astype("f4").astype(float)
-                values = np.nan_to_num(values, nan=-1) + 0.0
-            digest.update(values.astype("<f8").tobytes())
+            # These two go through the C library's functions, whose last bit varies.
+            dtype = "<f4" if task == "landscape" or name == "curvature" else "<f8"
+            digest.update((array.fillna(-1) + 0.0).values.astype(dtype).tobytes())
     return declared.results_version, digest.hexdigest()[:16]
 
 

@@ -1,0 +1,41 @@
+"""The Python in the docs runs, and the specs that they name are sound."""
+
+import re
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+from rfr_sweep.engine.spec import read_spec
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python_blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/activations.md", "docs/validation.md"])
+def test_examples_run(name, tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    blocks, namespace = python_blocks(ROOT / name), {}
+    assert blocks
+    for block in blocks:
+        exec(compile(block, name, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_named_files_exist(page):
+    text = page.read_text(encoding="utf-8")
+    links = [page.parent / link for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
+    named = [ROOT / path for path in re.findall(r"\b(?:sweeps/\w+\.toml|scripts/[\w-]+)", text)]
+    assert [path for path in links + named if not path.exists()] == []
+
+
+@pytest.mark.parametrize("spec", sorted((ROOT / "sweeps").glob("*.toml")), ids=lambda p: p.name)
+def test_shipped_specs_compute(spec):
+    plan = read_spec(spec).plan
+    corner = plan.compute(tuple(slice(0, 1) for _ in plan.sizes))
+    assert tuple(corner) == plan.outputs
