@@ -16,7 +16,9 @@ def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/activations.md", "docs/validation.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/api.md", "docs/activations.md", "docs/validation.md"]
+)
 def test_examples_run(name, tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)

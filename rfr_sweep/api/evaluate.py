@@ -27,7 +27,14 @@ class Evaluate(ActivationTask):
         *("objective", "test_error", "sensitivity", "train_error", "weight_norm"),
         *("d_mu1_sq", "d_mu_star_sq", "d_lam"),
     )
-    optional_outputs: ClassVar[tuple[str, ...]] = ("bias", "variance_term", "gradient_norm", "t", "c", "excess")
+    optional_outputs: ClassVar[tuple[str, ...]] = (
+        "bias",
+        "variance_term",
+        "gradient_norm",
+        "t",
+        "c",
+        "excess",
+    )
     shared_axes = SETTING_AXES
     devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
 

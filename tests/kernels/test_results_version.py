@@ -12,7 +12,13 @@ import pytest
 import rfr_sweep as rfr
 from rfr_sweep.api import planner
 
-DIGESTS = {}
+DIGESTS = {
+    "optimize": {1: "fcb51385e7438f31"},
+    "evaluate": {1: "04ab77df5b4d93a7"},
+    "tune_ridge": {1: "98b26f1b8aaa8474"},
+    "thresholds": {1: "f53380d3ea244626"},
+    "landscape": {1: "a47e02eaeaeb391a"},
+}
 
 AXES = {"psi1": [0.25, 1, 1.5, 3, np.inf], "psi2": [0.5, 1, 1.625, 40], "snr": [0.125, 1, 50]}
 AXES |= {"tau": [0.5, 2], "f_star": 0.25, "alpha": np.arange(9) / 8}
