@@ -17,7 +17,8 @@ def python_blocks(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/api.md", "docs/activations.md", "docs/validation.md"]
+    "name",
+    ["README.md", "docs/api.md", "docs/activations.md", "docs/atlas.md", "docs/validation.md"],
 )
 def test_examples_run(name, tmp_path, monkeypatch):
     matplotlib.use("agg")

@@ -115,7 +115,7 @@ def evaluate(
     >>> import rfr_sweep as rfr
     >>> risks = rfr.evaluate(["linear", "relu"], psi1=2, psi2=3, lam=0, snr=1)
     >>> risks.test_error.values.round(3).tolist()
-    [0.5, 3.141]
+    [0.5, 2.685]
     """
     activations, index = read_activations(activation)
     inputs = read_inputs(

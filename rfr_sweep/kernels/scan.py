@@ -17,7 +17,7 @@ from rfr_sweep.kernels.batches import (
 )
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves, load_curves
-from rfr_sweep.kernels.lanes import Lanes, lanes_like
+from rfr_sweep.kernels.lanes import LANES, Lanes, lanes_like, whole_vectors
 from rfr_sweep.kernels.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
 from rfr_sweep.kernels.results import Found, Optima, write_optima
 from rfr_sweep.kernels.table import Table, empty_table, node_index, slopes_of, span_of, tabulate
@@ -25,7 +25,7 @@ from rfr_sweep.theory.cells import brackets_minimum, cell_of, may_hide_roots, ne
 from rfr_sweep.theory.curve import Curve, candidate_at, layer_width, linear_end
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import better, no_candidate
-from rfr_sweep.theory.risk import objective_of
+from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.roots import Question
 from rfr_sweep.theory.search import is_minimum_at_end, minimum_in_span
 
@@ -41,6 +41,7 @@ class Marks(NamedTuple):
 class Work(NamedTuple):
     table: Table
     marks: Lanes[Marks]
+    chosen: Lanes[tuple[Weights, int]]  # the settings with a minimum in one cell, and their lanes
     queue: Queue
     found: Found
 
@@ -67,60 +68,77 @@ def _try_end(work: Work, scan: Scan, edge: int) -> None:
 
 
 @inlined
+def _marked(marks: Marks, weights: Weights, edge: tuple[Factors, Factors, int]) -> Marks:
+    (at_start, brackets, doubts), (slopes, strays, bit) = marks, edge
+    at_stop, stray = objective_of(slopes, weights), objective_of(strays, weights)
+    return Marks(
+        at_stop,
+        brackets | bit if brackets_minimum(at_start, at_stop) else brackets,
+        doubts | bit if may_hide_roots(at_start, at_stop, stray) else doubts,
+    )
+
+
+@inlined
+def _far_edge(table: Table, cells: int, cell: int) -> tuple[Factors, Factors, int]:
+    """A cell's last slopes, its strays and its bit. Past the last cell there is no bit."""
+    return table.slopes[node_index(cells, cell, 4)], table.strays[cell], int(cell < cells) << cell
+
+
+@inlined
 def _mark_cells(work: Work, scan: Scan) -> None:
     table, marks, settings = work.table, work.marks, work.found.settings
     slopes = table.slopes[node_index(scan.cells, 0, 0)]
     for i in scan.lanes:
         marks[i] = Marks(objective_of(slopes, settings[i].weights), 0, 0)
-    for cell in range(scan.cells):
-        slopes, strays = table.slopes[node_index(scan.cells, cell, 4)], table.strays[cell]
-        bit = 1 << cell
+    for cell in range(0, scan.cells, 2):  # two at a time halves the loads and stores
+        one, two = _far_edge(table, scan.cells, cell), _far_edge(table, scan.cells, cell + 1)
         for i in scan.lanes:
-            weights, (at_start, brackets, doubts) = settings[i].weights, marks[i]
-            at_stop, stray = objective_of(slopes, weights), objective_of(strays, weights)
-            marks[i] = Marks(
-                at_stop,
-                brackets | bit if brackets_minimum(at_start, at_stop) else brackets,
-                doubts | bit if may_hide_roots(at_start, at_stop, stray) else doubts,
-            )
-
-
-@inlined
-def _job_for(work: Work, scan: Scan, lane: int, cell: int) -> Job:
-    table, weights = work.table, work.found.settings[lane].weights
-    slopes = slopes_of(table, scan.cells, cell)
-    measured = cell_of(span_of(table, cell), slopes, weights)
-    return Job(Question(scan.curve, scan.layer, weights), measured, lane)
+            weights = settings[i].weights
+            marks[i] = _marked(_marked(marks[i], weights, one), weights, two)
 
 
 @called
-def _settle_doubts(work: Work, scan: Scan, lane: int) -> int:
-    """Search the cells that need halving, and return the brackets that are left for the queue."""
+def _settle_doubts(work: Work, scan: Scan, lane: int) -> None:
+    """Search the cells that need halving now, and take them off the brackets."""
     _, brackets, doubts = work.marks[lane]
+    question = Question(scan.curve, scan.layer, work.found.settings[lane].weights)
     while doubts:
         index = trailing_zeros(doubts)
         doubts &= doubts - 1
-        question, cell, _ = _job_for(work, scan, lane, index)
-        if needs_halving(cell, slopes_of(work.table, scan.cells, index), question.weights):
-            inside = minimum_in_span(question, cell.span)
+        span, slopes = span_of(work.table, index), slopes_of(work.table, scan.cells, index)
+        if needs_halving(cell_of(span, slopes, question.weights), slopes, question.weights):
+            inside = minimum_in_span(question, span)
             work.found.winners[lane] = better(work.found.winners[lane], inside)
             brackets &= ~(1 << index)
-    return brackets
+    work.marks[lane] = Marks(0.0, brackets, 0)
 
 
 @inlined
-def _enqueue(work: Work, scan: Scan, queued: int) -> int:
-    """Queue the marked cells that hold one minimum, and return the queue's new length."""
+def _cells_with_brackets(work: Work, scan: Scan) -> int:
+    cells = 0
     for i in scan.lanes:
-        brackets = _settle_doubts(work, scan, i) if work.marks[i].doubts else work.marks[i].brackets
-        while brackets:
-            work.queue.jobs[queued] = _job_for(work, scan, i, trailing_zeros(brackets))
-            brackets &= brackets - 1
-            queued += 1
-            if queued == QUEUE_LENGTH:
-                polish(work.queue, queued, work.found.winners)
-                queued = 0
-    return queued
+        if work.marks[i].doubts:
+            _settle_doubts(work, scan, i)
+        cells |= work.marks[i].brackets
+    return cells
+
+
+@inlined
+def _enqueue(work: Work, scan: Scan, cell: int, queued: int) -> int:
+    """Queue the settings that have a minimum in the cell, and return the queue's new length."""
+    chosen, count = work.chosen, 0
+    for i in scan.lanes:  # no branch, for it would often be mispredicted
+        chosen[count] = work.found.settings[i].weights, i
+        count += work.marks[i].brackets >> cell & 1
+    if queued + count > LANES or queued >= QUEUE_LENGTH:
+        polish(work.queue, queued, work.found.winners)
+        queued = 0
+    span, slopes = span_of(work.table, cell), slopes_of(work.table, scan.cells, cell)
+    for i in range(whole_vectors(count) if count > 1 else 1):
+        weights, lane = chosen[i]
+        question = Question(scan.curve, scan.layer, weights)
+        work.queue.jobs[queued + i] = Job(question, cell_of(span, slopes, weights), lane)
+    return queued + count
 
 
 @called
@@ -134,14 +152,18 @@ def _scan_curve(work: Work, curve: Curve, layer: float, lanes: range, queued: in
         if start.t == 0:
             _try_end(work, scan, scan.cells)
         _mark_cells(work, scan)
-        queued = _enqueue(work, scan, queued)
+        cells = _cells_with_brackets(work, scan)
+        while cells:
+            queued = _enqueue(work, scan, trailing_zeros(cells), queued)
+            cells &= cells - 1
     return queued
 
 
 @kernel
 def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) -> None:
     found = Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
-    work = Work(empty_table(kind), lanes_like(Marks(0.0, 0, 0)), empty_queue(kind), found)
+    marks, chosen = lanes_like(Marks(0.0, 0, 0)), lanes_like((blank_setting().weights, 0))
+    work = Work(empty_table(kind), marks, chosen, empty_queue(kind), found)
     curves, layers = lanes_like(kind), lanes_like(0.0)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
