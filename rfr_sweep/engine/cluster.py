@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
-from rfr_sweep._version import __version__
 from rfr_sweep.engine.executor import Executor, JobMaker, Listener, Tiles
 from rfr_sweep.engine.queue_options import QueueOptions
 from rfr_sweep.engine.report import Reporter, counted, format_seconds
@@ -145,7 +144,7 @@ class Cluster(Executor):
 
     def _submit(self, make_job: JobMaker, bundles: list[list[int]]) -> list[Future]:
         keys = [f"tiles-{uuid.uuid4().hex}" for _ in bundles]
-        tasks = [Bundle(__version__, tuple(map(make_job, bundle))) for bundle in bundles]
+        tasks = [Bundle.of(list(map(make_job, bundle))) for bundle in bundles]
         with self._connected():
             return self._client.map(Bundle.run, tasks, key=keys, pure=False)
 

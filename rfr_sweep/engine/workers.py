@@ -5,12 +5,14 @@ import os
 import pkgutil
 import tempfile
 import threading
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 from distributed import Client
+from distributed.protocol.pickle import dumps, loads
 
 from rfr_sweep._version import __version__
 from rfr_sweep.engine.executor import require_device
@@ -58,23 +60,28 @@ def _reach(storage: Storage, probe: str) -> None:
 
 @dataclass(frozen=True)
 class Bundle:
-    """The tiles of one Dask task."""
+    """The tiles of one Dask task, packed so that the scheduler holds a few opaque kilobytes."""
 
     driver_version: str
-    jobs: tuple[TileJob, ...]
+    first_tile: int
+    packed_jobs: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, jobs: list[TileJob]) -> "Bundle":
+        return cls(__version__, jobs[0].tile, zlib.compress(dumps(jobs), 1))
 
     def run(self) -> list[Outcome]:
         """Workers that join after the checks are checked here."""
-        first = self.jobs[0]
         if (version := pkgutil.resolve_name(_VERSION)) != self.driver_version:
             error = _version_mismatch("a worker that joined late", version, self.driver_version)
-            return [Outcome(first.tile, error=error, is_fatal=True)]
-        if first.part.device == "cuda":
-            from rfr_sweep.kernels.cuda import use_gpu
+            return [Outcome(self.first_tile, error=error, is_fatal=True)]
+        jobs: list[TileJob] = loads(zlib.decompress(self.packed_jobs))
+        if jobs[0].part.device == "cuda":
+            from rfr_sweep.kernels.cuda import require_gpu, use_gpu
 
-            require_device(first.part.device)
+            require_gpu()
             use_gpu(gpu_slot())
-        return [job.run() for job in self.jobs]
+        return [job.run() for job in jobs]
 
 
 def _version_mismatch(who: str, theirs: str, ours: str) -> str:
