@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.activations.moments import Floats
 from rfr_sweep.simulation.table import Table
+from rfr_sweep.variables import Floats
 
 REPEATS = 4
 PAPERS_N = 7840

@@ -1,5 +1,6 @@
 """Every input and output, declared once: domain, dtype, long name and plot label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from math import inf
@@ -7,6 +8,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Arrays = Mapping[str, NDArray[Any]]  # by the name of the variable
 
 
 class Phase(IntEnum):
@@ -101,6 +105,12 @@ INPUTS = {
 
 # The inputs that only weigh or scale the risks, so that all their values share one curve.
 SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha")
+
+
+def psi1_of(inputs: Mapping[str, Any]) -> Any:
+    """ψ₁, whether it was given as `psi1` or as `ratio`."""
+    return inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
+
 
 OUTPUTS = {
     "phase": PhaseOutput("phase of the optimal activation", "phase", "phase"),

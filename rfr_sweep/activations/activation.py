@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rfr_sweep.activations.elementwise import Elementwise
-from rfr_sweep.activations.moments import ArrayFunction, Floats, Moments, read_finite, read_moments
+from rfr_sweep.activations.moments import ArrayFunction, Moments, read_finite, read_moments
 from rfr_sweep.activations.named import look_up
 from rfr_sweep.activations.simplest import Formula, simplest_activation
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 
 @dataclass(frozen=True)

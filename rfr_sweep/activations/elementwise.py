@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rfr_sweep.activations.moments import Floats
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 _PROBE = np.array([-1.9, 0.7, -0.4, 2.3, 0.1, 1.2])
 

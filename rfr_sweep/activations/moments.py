@@ -6,11 +6,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
-Floats: TypeAlias = NDArray[np.float64]
 ArrayFunction: TypeAlias = Callable[[Floats], Floats]
 
 

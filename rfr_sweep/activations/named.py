@@ -8,8 +8,9 @@ from math import inf, sqrt
 
 import numpy as np
 
-from rfr_sweep.activations.moments import ArrayFunction, Floats, Moments
+from rfr_sweep.activations.moments import ArrayFunction, Moments
 from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.variables import Floats
 
 
 def linear(x: Floats) -> Floats:

@@ -12,8 +12,9 @@ import numpy as np
 from numpy.polynomial import legendre
 from numpy.typing import NDArray
 
-from rfr_sweep.activations.moments import ArrayFunction, Floats
+from rfr_sweep.activations.moments import ArrayFunction
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 _DEGREE = 16
 _FIRST_WIDTH = 1 / 64  # the first nodes are then at most 0.0015 apart

@@ -6,9 +6,10 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.activations.moments import ArrayFunction, Floats, Moments
+from rfr_sweep.activations.moments import ArrayFunction, Moments
 from rfr_sweep.activations.panels import Panels, refine, root_density, sample
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 _REACHES = (10, 14, 20, 28, 40, 52)  # no further than needed: plain formulas overflow out there
 _NOISES = (1e-15, 1e-13, 1e-11, 1e-9, 3e-7)  # relative; the last admits single precision

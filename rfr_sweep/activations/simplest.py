@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rfr_sweep.activations.moments import Floats, read_moments
+from rfr_sweep.activations.moments import read_moments
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 _LEAST_CORNER = 1e-6  # below it a clipped line is a step, and its moments cancel
 _LAST_CORNER = 37.0  # beyond it the normal tail underflows

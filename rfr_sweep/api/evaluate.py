@@ -13,8 +13,8 @@ from rfr_sweep.api.activation_axis import ActivationTask, read_activations
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Values, read_inputs
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Arrays, Block
-from rfr_sweep.variables import SETTING_AXES, Domain
+from rfr_sweep.api.task import Block
+from rfr_sweep.variables import SETTING_AXES, Arrays, Domain
 
 _DERIVED = {"gradient_norm": ("sensitivity", "weight_norm"), "excess": ("objective",)}
 _RIDGES = Domain(0, inf, with_low=True, with_high=True)  # ∞ is an answer of tune_ridge

@@ -14,10 +14,9 @@ import xarray as xr
 
 from rfr_sweep.api.inputs import read_number
 from rfr_sweep.api.plan import Plan, Region
-from rfr_sweep.api.task import Arrays
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.machine import available_cores, available_memory
-from rfr_sweep.variables import Domain
+from rfr_sweep.variables import Arrays, Domain
 
 P = ParamSpec("P")
 

@@ -58,7 +58,10 @@ def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
             continue
         unused = [name for name in pair if given[name] is None]
         if not unused:
-            values = " and ".join(f"{name} = {reprlib.repr(given[name])}" for name in pair)
+            values = " and ".join(
+                f"{name} = {reprlib.repr(np.asarray(given[name], object).tolist())}"
+                for name in pair
+            )
             raise InputError(f"give {pair[0]} or {pair[1]}, not both: got {values}")
         if len(unused) == 2:
             raise ArgumentError(f"{pair[0]} is missing: give {pair[0]} or {pair[1]}")
@@ -101,7 +104,8 @@ def _as_floats(value: Any) -> NDArray[np.float64] | None:
         array = np.asarray(value)
         if array.dtype.kind not in "fiuO" or np.ma.is_masked(value):
             return None
-        if array.dtype.kind == "O" and any(isinstance(x, str | bool | None) for x in array.flat):
+        items = array.flat if array.dtype.kind == "O" else value if type(value) is list else ()
+        if not {str, bool, type(None)}.isdisjoint(map(type, items)):
             return None
         return np.array(array, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):

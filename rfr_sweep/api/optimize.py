@@ -9,9 +9,9 @@ import xarray as xr
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Inputs, Values, read_inputs, read_number
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Arrays, Block, Task
+from rfr_sweep.api.task import Block, Task
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import POSITIVE, SETTING_AXES
+from rfr_sweep.variables import POSITIVE, SETTING_AXES, Arrays
 
 FREE = "free"
 

@@ -11,9 +11,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.api.inputs import Inputs
-from rfr_sweep.api.task import Arrays, Block, Task
+from rfr_sweep.api.task import Block, Task
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.variables import CONVENTIONS, OUTPUTS
+from rfr_sweep.variables import CONVENTIONS, OUTPUTS, Arrays
 
 Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions
 
@@ -40,7 +40,11 @@ class Plan:
     ) -> "Plan":
         if device not in task.devices:
             raise InputError(unknown_name(f"{task.name} device", device, task.devices))
-        return cls(task, inputs, task.choose_outputs(outputs), device, threads)
+        chosen = task.choose_outputs(outputs)
+        taken = {name for output in chosen for name in (output, *task.own_sizes(output))}
+        if clashes := sorted(taken & inputs.sizes.keys()):
+            raise InputError(f"the result needs the name {clashes[0]!r}: rename that dimension")
+        return cls(task, inputs, chosen, device, threads)
 
     @cached_property
     def sizes(self) -> dict[str, int]:

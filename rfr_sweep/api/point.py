@@ -8,7 +8,7 @@ from rfr_sweep.activations import Activation, simplest_activation
 from rfr_sweep.api.evaluate import evaluate
 from rfr_sweep.api.optimize import FREE, optimize
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import INPUTS, PHASE_NAMES
+from rfr_sweep.variables import INPUTS, PHASE_NAMES, psi1_of
 
 RISKS = ("objective", "test_error", "sensitivity")
 
@@ -20,7 +20,7 @@ def describe_point(
     rival = Activation.named(activation)
     best = optimize(**inputs, variance=rival.variance if variance is None else variance)
     given = {name: float(best[name]) for name in INPUTS if name in best.coords}
-    psi1 = given["psi1"] if "psi1" in given else given["ratio"] * given["psi2"]
+    psi1 = psi1_of(given)
     phase, variance = PHASE_NAMES[int(best.phase)], best.attrs["variance"]
     answer = {
         "inputs": given,

@@ -15,7 +15,7 @@ from rfr_sweep.api.activation_axis import ActivationTask, read_activations
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Inputs, Values, read_inputs, read_number
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Arrays, Block
+from rfr_sweep.api.task import Block
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Synthetic
@@ -23,7 +23,7 @@ from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_s
 from rfr_sweep.simulation.model import Model
 from rfr_sweep.simulation.table import Data
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
-from rfr_sweep.variables import POSITIVE, Domain
+from rfr_sweep.variables import POSITIVE, Arrays, Domain, psi1_of
 
 _FINITE_SIZES = {"psi1": POSITIVE, "ratio": POSITIVE, "psi2": POSITIVE}
 _MOST_ROWS = 1e15  # whole numbers are exact below it
@@ -109,8 +109,7 @@ class Simulate(ActivationTask):
 
 def _rows(inputs: Mapping[str, Any]) -> tuple[Any, Any]:
     """N and n: the whole numbers nearest to ψ₁d and ψ₂d, as floats."""
-    psi1 = inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
-    return (psi1 * inputs["d"]).round(), (inputs["psi2"] * inputs["d"]).round()
+    return (psi1_of(inputs) * inputs["d"]).round(), (inputs["psi2"] * inputs["d"]).round()
 
 
 def _groups(

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import xarray as xr
-from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError, unknown_name
-
-Arrays = Mapping[str, NDArray[Any]]
+from rfr_sweep.variables import Arrays
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Values, read_inputs
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Arrays, Block, Task
-from rfr_sweep.variables import SETTING_AXES
+from rfr_sweep.api.task import Block, Task
+from rfr_sweep.variables import SETTING_AXES, Arrays
 
 
 class Thresholds(Task):

@@ -11,7 +11,8 @@ from rfr_sweep.api.evaluate import Evaluate
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Values, read_inputs
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Arrays, Block
+from rfr_sweep.api.task import Block
+from rfr_sweep.variables import Arrays, psi1_of
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class TuneRidge(Evaluate):
     devices = ("cpu",)
 
     def compute(self, block: Block, out: Arrays, device: str) -> None:
-        from rfr_sweep.kernels.layout import psi1_of
         from rfr_sweep.kernels.optimum import best_ridge
 
         inputs = self._with_moments(block.inputs)

@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from rfr_sweep.variables import Floats
 
 LOG_ATTRIBUTE = "logarithmic"
 GAP = -1  # the slot between a band and the rest of its axis

@@ -14,9 +14,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import Axis, Floats
+from rfr_sweep.atlas.axes import Axis
 from rfr_sweep.atlas.optimum import solve
-from rfr_sweep.variables import INPUTS, Phase
+from rfr_sweep.variables import INPUTS, Floats, Phase, psi1_of
 
 Indices = NDArray[np.intp]
 States = NDArray[np.float64]  # along the first axis: the phase, t over its range, the linear share
@@ -57,7 +57,7 @@ def scan_points(axis: Axis) -> Floats:
 def states(points: Mapping[str, xr.Variable], variance: float | str) -> xr.Variable:
     """The optimum at `points`, along a first dimension "state"."""
     best = solve(points, variance, ("phase", "t", "linear_share")).variables
-    psi1 = points["psi1"] if "psi1" in points else points["ratio"] * points["psi2"]
+    psi1 = psi1_of(points)
     t_range = psi1.where(psi1 < points["psi2"], points["psi2"]).clip(max=1)
     parts = [best["phase"], best["t"] / t_range, best["linear_share"]]
     return xr.Variable(("state", *best["t"].dims), np.stack([part.values for part in parts]))

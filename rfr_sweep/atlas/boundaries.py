@@ -10,13 +10,13 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.atlas import bisection
-from rfr_sweep.atlas.axes import Axis, Floats
+from rfr_sweep.atlas.axes import Axis
 from rfr_sweep.atlas.bisection import Brackets, Lines, States
 from rfr_sweep.atlas.lattice import Picks, axis_name, inputs, prepared, repeating_axes, sizes
 from rfr_sweep.atlas.optimum import completed, evidence, has_phases, require_phases, status
 from rfr_sweep.atlas.reading import Track, chunk_sizes, read, silently
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import PHASE_NAMES, Phase
+from rfr_sweep.variables import PHASE_NAMES, Floats, Phase
 
 DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]
 # Internal columns: the index of the cell below a transition, and of its line in a block.

@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 import xarray as xr
 
+from rfr_sweep.api.optimize import FREE
 from rfr_sweep.atlas.axes import is_numeric
 from rfr_sweep.atlas.lattice import (
     Picks,
@@ -174,7 +175,7 @@ def _distinct(dataset: xr.Dataset, dim: str, layout: Layout, listed: Collection[
     everything = np.arange(dataset.sizes[dim])
     if dim in (*layout.plane, *listed):
         return everything
-    if dim == "lam" and has_phases(dataset) and dataset.attrs["variance"] == "free":
+    if dim == "lam" and has_phases(dataset) and dataset.attrs["variance"] == FREE:
         return everything[: 2 if dataset[dim][0] == 0 else 1]  # any λ > 0 only rescales μ₁
     if dim in idle_axes(dataset) and dim not in (layout.rows, layout.cols):
         return spread(dataset[dim], 1)

@@ -9,8 +9,9 @@ from math import dist
 import numpy as np
 import pandas as pd
 
-from rfr_sweep.atlas.axes import Axis, Floats
+from rfr_sweep.atlas.axes import Axis
 from rfr_sweep.atlas.boundaries import STEP
+from rfr_sweep.variables import Floats
 
 Point = tuple[float, float]  # in units proportional to distance on the page
 Segment = tuple[Point, Point, str]  # its ends and its kind

@@ -19,10 +19,10 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import GAP, Axis, Floats
+from rfr_sweep.atlas.axes import GAP, Axis
 from rfr_sweep.atlas.outlines import outlines
 from rfr_sweep.atlas.style import INK, PHASE_COLOURS, PHASE_LABELS, Scale, described, literal
-from rfr_sweep.variables import Phase
+from rfr_sweep.variables import Floats, Phase
 
 Pixels = NDArray[np.uint8]
 

@@ -13,8 +13,8 @@ from rfr_sweep.kernels.lanes import LANES, Lanes
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.setting import Setting, setting_of
+from rfr_sweep.variables import Floats
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
 
 

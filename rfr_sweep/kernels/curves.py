@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Batch, Floats, Rows
+from rfr_sweep.kernels.batches import Batch, Rows
 from rfr_sweep.kernels.lanes import Lanes, lanes_like
-from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of
+from rfr_sweep.kernels.layout import Layout
 from rfr_sweep.kernels.states import solve_lanes
 from rfr_sweep.theory.curve import Curve, by_curve
 from rfr_sweep.theory.fixed_shape import FixedShape, fixed_shape_curve
@@ -16,6 +16,7 @@ from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.risk import Widths
 from rfr_sweep.theory.state import first_estimate, linear_model, solve
+from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
 class Curves(NamedTuple):

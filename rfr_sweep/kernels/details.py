@@ -3,7 +3,7 @@
 from math import nan
 from typing import NamedTuple
 
-from rfr_sweep.kernels.batches import Floats, Settings, setting_at
+from rfr_sweep.kernels.batches import Settings, setting_at
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves, curve_in_row
 from rfr_sweep.theory.cells import span_from
@@ -14,6 +14,7 @@ from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.roots import Question, bracketed_root
 from rfr_sweep.theory.search import next_simple_cell, whole_span
 from rfr_sweep.theory.setting import scaled
+from rfr_sweep.variables import Floats
 
 
 class Details(NamedTuple):

@@ -6,7 +6,6 @@ import numpy as np
 
 from rfr_sweep.kernels.batches import (
     Batch,
-    Floats,
     Rows,
     Settings,
     blank_setting,
@@ -17,11 +16,12 @@ from rfr_sweep.kernels.batches import (
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.lanes import Lanes, field_of, lanes_like
-from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.kernels.layout import Layout, wanted
 from rfr_sweep.kernels.states import solve_lanes
 from rfr_sweep.theory.assessment import Assessment, Case, assess, case_of
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.state import first_estimate
+from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
 class Cases(NamedTuple):

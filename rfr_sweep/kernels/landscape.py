@@ -3,15 +3,15 @@
 from math import exp, expm1, log1p, nan
 from typing import NamedTuple
 
-from rfr_sweep.kernels.batches import Floats, Settings, setting_at
+from rfr_sweep.kernels.batches import Settings, setting_at
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves, curve_in_row, regimes
-from rfr_sweep.kernels.layout import Arrays, Layout, wanted
+from rfr_sweep.kernels.layout import Layout, wanted
 from rfr_sweep.theory.curve import Curve, candidate_at, layer_width, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import is_infinitesimal, limit
-from rfr_sweep.theory.optimum import Position, linear_share
-from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
+from rfr_sweep.theory.optimum import Position, report_of
+from rfr_sweep.variables import Arrays, Floats
 
 _NEAREST_TO_POLE = 1e-6  # of the curve's length, where the end itself is singular
 
@@ -73,11 +73,11 @@ def _profiles(kind: Curve, curves: Curves, settings: Settings, nodes: int, out: 
             place = place_at(curve, position)
             for column in range(settings.columns):
                 setting = setting_at(settings, row, column)
-                here = candidate_at(curve, setting.weights, place)
+                here = report_of(candidate_at(curve, setting.weights, place), setting, 1.0)
                 index = (row * settings.columns + column) * nodes + node
-                _put(out.t, index, position.t)
+                _put(out.t, index, here.t)
                 _put(out.c, index, limit(place.state.c, position.y == 0))
-                _put(out.objective, index, scaled_objective(here.objective, setting))
-                _put(out.test_error, index, scaled_error(here.error, setting))
-                _put(out.sensitivity, index, scaled(here.sensitivity, setting))
-                _put(out.linear_share, index, linear_share(here.shape))
+                _put(out.objective, index, here.objective)
+                _put(out.test_error, index, here.test_error)
+                _put(out.sensitivity, index, here.sensitivity)
+                _put(out.linear_share, index, here.linear_share)

@@ -21,7 +21,9 @@ Lanes = list  # as type checkers see it
 
 LANES = 128  # a kernel's lanes together fit in the first-level cache
 _VECTOR = 8
-_STRIDE = LANES + _VECTOR  # not a power of two, or all fields would compete for the same cache sets
+# The spare vector takes the overrun of `whole_vectors` from any starting lane. It also keeps the
+# stride off a power of two, where all fields would compete for the same cache sets.
+_STRIDE = LANES + _VECTOR
 _WORD = ir.DoubleType()
 
 

@@ -1,6 +1,6 @@
 """From inputs that broadcast in any way to the table of curves and settings that kernels see."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import prod
@@ -9,15 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.batches import Floats, Settings
+from rfr_sweep.kernels.batches import Settings
 from rfr_sweep.theory.setting import F1, SNR, SNR_UNSCALED
-from rfr_sweep.variables import SETTING_AXES
-
-Arrays = Mapping[str, NDArray[Any]]
-
-
-def psi1_of(inputs: Arrays) -> Floats:
-    return inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
+from rfr_sweep.variables import SETTING_AXES, Arrays, Floats
 
 
 def setting_inputs(inputs: Arrays) -> tuple[int, list[Floats]]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Floats, Settings
+from rfr_sweep.kernels.batches import Settings
 from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.curves import Curves, kind_of, regimes
 from rfr_sweep.kernels.details import Details, critical_points, details
-from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.kernels.layout import Layout, wanted
 from rfr_sweep.kernels.rescale import rescale, without_noise_axes
 from rfr_sweep.kernels.results import Optima
 from rfr_sweep.kernels.ridgeless import ridgeless_optima
@@ -14,6 +14,7 @@ from rfr_sweep.kernels.scan import scanned_optima
 from rfr_sweep.theory.curve import Curve
 from rfr_sweep.theory.fixed_shape import FixedShape
 from rfr_sweep.theory.ridgeless import Ridgeless
+from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 Variance = float | str | Floats  # "free", or numbers that broadcast against the rows
 

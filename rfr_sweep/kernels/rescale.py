@@ -4,10 +4,11 @@ from math import prod
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Floats, Rows, Settings, setting_at
+from rfr_sweep.kernels.batches import Rows, Settings, setting_at
 from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.layout import Arrays, Layout, varying_axes
+from rfr_sweep.kernels.layout import Layout, varying_axes
 from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
+from rfr_sweep.variables import Arrays, Floats
 
 _OBJECTIVE, _ERROR, _PROPORTIONAL = range(3)
 _RULES = {"objective": _OBJECTIVE, "test_error": _ERROR} | dict.fromkeys(

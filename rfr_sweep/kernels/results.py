@@ -1,16 +1,16 @@
 """Writing a batch of optima to the output arrays."""
 
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.batches import Batch, Floats, Rows, Run, run_at, run_count
+from rfr_sweep.kernels.batches import Batch, Rows, Run, run_at, run_count
 from rfr_sweep.kernels.lanes import Lanes
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Candidate, linear_share, phase_of
-from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective
+from rfr_sweep.theory.optimum import Candidate, Report, phase_of, report_of
+from rfr_sweep.theory.setting import Setting
+from rfr_sweep.variables import Floats
 
 
 class Optima(NamedTuple):
@@ -36,31 +36,35 @@ class Found(NamedTuple):
 
 
 @inlined
+def _report(found: Found, lane: int) -> Report:
+    return report_of(found.winners[lane], found.settings[lane], found.sizes[lane])
+
+
+@inlined
 def _write_run(out: Optima, found: Found, run: Run) -> None:
-    """A loop an output. The slice of an unwanted one is empty, so it costs nothing."""
-    winners, settings, sizes = found
+    """A loop an output, which computes only its own field. An unwanted one's slice is empty."""
     lane, part = run.lane, slice(run.point, run.point + run.length)
     phase, objective, error = out.phase[part], out.objective[part], out.test_error[part]
     sensitivity, mu1, mu_star = out.sensitivity[part], out.mu1[part], out.mu_star[part]
     t, y, share = out.t[part], out.y[part], out.linear_share[part]
     for i in range(len(phase)):
-        phase[i] = phase_of(winners[lane + i])
+        phase[i] = phase_of(found.winners[lane + i])
     for i in range(len(objective)):
-        objective[i] = scaled_objective(winners[lane + i].objective, settings[lane + i])
+        objective[i] = _report(found, lane + i).objective
     for i in range(len(error)):
-        error[i] = scaled_error(winners[lane + i].error, settings[lane + i])
+        error[i] = _report(found, lane + i).test_error
     for i in range(len(sensitivity)):
-        sensitivity[i] = scaled(winners[lane + i].sensitivity, settings[lane + i])
+        sensitivity[i] = _report(found, lane + i).sensitivity
     for i in range(len(mu1)):
-        mu1[i] = sqrt(sizes[lane + i] * winners[lane + i].shape.mu1_sq)
+        mu1[i] = _report(found, lane + i).mu1
     for i in range(len(mu_star)):
-        mu_star[i] = sqrt(sizes[lane + i] * winners[lane + i].shape.mu_star_sq)
+        mu_star[i] = _report(found, lane + i).mu_star
     for i in range(len(t)):
-        t[i] = winners[lane + i].position.t
+        t[i] = _report(found, lane + i).t
     for i in range(len(y)):
-        y[i] = winners[lane + i].position.y
+        y[i] = _report(found, lane + i).y
     for i in range(len(share)):
-        share[i] = linear_share(winners[lane + i].shape)
+        share[i] = _report(found, lane + i).linear_share
 
 
 @called

@@ -1,10 +1,11 @@
 """The ridgeless thresholds on a block of points."""
 
-from rfr_sweep.kernels.batches import Floats, Settings, setting_at
+from rfr_sweep.kernels.batches import Settings, setting_at
 from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.layout import Arrays, Layout, psi1_of, wanted
+from rfr_sweep.kernels.layout import Layout, wanted
 from rfr_sweep.theory.ridgeless import ridgeless_curve
 from rfr_sweep.theory.thresholds import Thresholds, thresholds_of
+from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
 def fill_thresholds(inputs: Arrays, out: Arrays) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from rfr_sweep.activations.moments import Floats
+from rfr_sweep.variables import Floats
 
 SYNTHETIC_TEST_POINTS = 2000
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.activations.moments import Floats
 from rfr_sweep.simulation.features import CHUNK_ROWS
 from rfr_sweep.simulation.model import GRADIENT_PROBES, Model
+from rfr_sweep.variables import Floats
 
 _RIDGES_AT_ONCE = 128
 _FLOPS_PER_SECOND = 3e10

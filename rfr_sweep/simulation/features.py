@@ -7,8 +7,8 @@ from math import isinf, sqrt
 import numpy as np
 
 from rfr_sweep.activations import Activation
-from rfr_sweep.activations.moments import Floats
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import Floats
 
 CHUNK_ROWS = 128  # of features at a time, which keeps the temporaries in cache
 _LARGEST_FEATURE = 1e140  # whose squares can still be summed

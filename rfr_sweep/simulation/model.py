@@ -7,10 +7,10 @@ from math import sqrt
 import numpy as np
 
 from rfr_sweep.activations import Activation
-from rfr_sweep.activations.moments import Floats
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Stream
 from rfr_sweep.simulation.features import FeatureMap, chunks
 from rfr_sweep.simulation.ridge import Ridge
+from rfr_sweep.variables import Floats
 
 GRADIENT_PROBES = 2000
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rfr_sweep.activations.moments import Floats
+from rfr_sweep.variables import Floats
 
 _WORST_GRAM_CONDITION = 1e8  # which leaves eight digits
 

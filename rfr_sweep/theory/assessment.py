@@ -67,10 +67,11 @@ def _directions(widths: Widths, state: State) -> tuple[Direction, Direction, Dir
     t, s, c, a, b = state
     h, m, _ = shorthands(widths, state)
     ab, ts, ss = a * b, t * s, s * s
+    delta = ab + m * h
     return (
-        Direction(ss * (ab + m * c), -ss * (m * c), ss * ab),
-        Direction(-m * ts, ab + m * ts, ab),
-        Direction(-ts, -c, -h),
+        Direction(ss * (ab + m * c), ss * ab, -ss * c * delta),
+        Direction(-m * ts, ab, ts * delta),
+        Direction(-ts, -h, 0.0),
     )
 
 

@@ -22,9 +22,8 @@ _WIDEST = 0.26  # of the whole curve
 _COS_45 = sqrt(0.5)
 NODES = (0.0, (1 - _COS_45) / 2, 0.5, (1 + _COS_45) / 2, 1.0)  # Chebyshev's extreme points
 _JUST_RISING = 1e-280
-_NOISE = (
-    16 * ROUNDING
-)  # halving cannot resolve a slope that is smaller than this share of its terms
+# Halving cannot resolve a slope that is smaller than this share of its terms.
+_NOISE = 16 * ROUNDING
 
 
 class Span(NamedTuple):

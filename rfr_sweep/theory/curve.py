@@ -53,7 +53,8 @@ def by_curve(cases: dict[type, Callable[..., Any]]) -> Any:
 
 @inlined
 def _ridgeless_motion(curve: Ridgeless, position: Position) -> tuple[State, Direction]:
-    return ridgeless_state(curve, position), Direction(1.0, -1.0, 0.0)
+    state = ridgeless_state(curve, position)
+    return state, Direction(1.0, 0.0, -shorthands(curve.widths, state)[0])
 
 
 _motion = by_curve(
@@ -141,9 +142,9 @@ def origin(curve: Curve) -> Position:
 @inlined
 def layer_width(curve: Curve) -> float:
     """How far beyond the linear end the nearest singularity lies: s = 0, or Δ = 0."""
-    _, state, (_, dc, dg) = place_at(curve, linear_end(curve))
+    _, state, (_, dg, _) = place_at(curve, linear_end(curve))
     u1, u2, _ = curve.widths
     h, m, inverse = shorthands(curve.widths, state)
     to_pole = 1 / (2 * abs(state.t * m + u1 * u2 * h * dg) * inverse)
-    c_is_straight = dc == 0 or dg == 0
+    c_is_straight = dg == 0 or dg == 1
     return min(to_pole, 1.0 if c_is_straight else state.s)

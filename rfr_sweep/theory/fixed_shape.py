@@ -44,10 +44,10 @@ def fixed_shape_state(curve: FixedShape, position: Position) -> tuple[State, Dir
     (u1, u2, gap), (t, y) = curve.widths, position
     s = curve.s_end + y
     per_s = 1 / s
-    c, dc = curve.q * t * per_s, curve.q * per_s * per_s
+    c, dg = curve.q * t * per_s, 1 + curve.q * per_s * per_s
     near = curve.near_end + max(u1, u2) * y * (1 + curve.q_per_s_end * per_s)
     a, b = margins(curve.widths, near, near + (t + c) * abs(gap))
-    return State(t, s, c, a, b), Direction(1.0, dc, 1 + dc)
+    return State(t, s, c, a, b), Direction(1.0, dg, 0.0)
 
 
 @inlined

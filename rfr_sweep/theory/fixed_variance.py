@@ -61,4 +61,4 @@ def fixed_variance_state(curve: FixedVariance, position: Position) -> tuple[Stat
     far = far if uu > 0 else 1.0
     a, b = margins(curve.widths, k * (c + odds) / far, far)
     dg = -k * odds * (1 + per_s) / root
-    return State(t, s, c, a, b), Direction(1.0, dg - 1, dg)
+    return State(t, s, c, a, b), Direction(1.0, dg, t * s * (dg - 1) - c)

@@ -1,7 +1,7 @@
 """The compiler's options, in one place.
 
-There is no fastmath, not even fused multiply-adds. Reordering would undo the forms that avoid
-cancellation, and without fusing, a point gives the same bits in any loop and on any CPU.
+There is no fastmath, and on a CPU no fused multiply-add. Reordering would undo the forms that
+avoid cancellation, and without fusing, a point gives the same bits in any loop and on any CPU.
 """
 
 from collections.abc import Callable

@@ -1,11 +1,12 @@
 """Candidates for the minimum on a curve, and which of two wins."""
 
-from math import inf
+from math import inf, sqrt
 from typing import NamedTuple
 
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.limits import ROUNDING, limit
 from rfr_sweep.theory.risk import Factors, State, Weights, error_of, objective_of, sensitivity_of
+from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective
 from rfr_sweep.variables import Phase
 
 _LINEAR, _NONLINEAR = int(Phase.LINEAR), int(Phase.NONLINEAR)
@@ -36,6 +37,19 @@ class Candidate(NamedTuple):
     sensitivity: float
 
 
+class Report(NamedTuple):
+    """A candidate in the user's units."""
+
+    objective: float
+    test_error: float
+    sensitivity: float
+    mu1: float
+    mu_star: float
+    t: float
+    y: float
+    linear_share: float
+
+
 @inlined
 def no_candidate() -> Candidate:
     return Candidate(Position(0.0, inf), Shape(0.0, 0.0), inf, inf, inf)
@@ -51,11 +65,6 @@ def unit_shape(position: Position, state: State) -> Shape:
     nonlinear = 0.0 if position.y == 0 else state.c * state.s
     total = state.t + nonlinear
     return Shape(state.t / total, nonlinear / total)
-
-
-@inlined
-def linear_share(shape: Shape) -> float:
-    return 1.0 if shape.mu_star_sq == 0 else shape.mu1_sq
 
 
 @inlined
@@ -86,3 +95,18 @@ def phase_of(winner: Candidate) -> int:
     if winner.shape.mu_star_sq == 0:
         return _LINEAR
     return _PURELY_NONLINEAR if winner.position.t == 0 else _NONLINEAR
+
+
+@inlined
+def report_of(winner: Candidate, setting: Setting, size: float) -> Report:
+    """`size` is what the winner's shape is per unit of."""
+    return Report(
+        scaled_objective(winner.objective, setting),
+        scaled_error(winner.error, setting),
+        scaled(winner.sensitivity, setting),
+        sqrt(size * winner.shape.mu1_sq),
+        sqrt(size * winner.shape.mu_star_sq),
+        winner.position.t,
+        winner.position.y,
+        1.0 if winner.shape.mu_star_sq == 0 else winner.shape.mu1_sq,
+    )

@@ -24,11 +24,11 @@ class State(NamedTuple):
 
 
 class Direction(NamedTuple):
-    """A move of the state. dg = dt + dc, but each is given, so that none comes of cancelling."""
+    """A move of the state. Any two fields fix the third, but only by a subtraction."""
 
     dt: float
-    dc: float
     dg: float
+    skew: float  # t s dc − c dt, which is 0 for a move that keeps the activation's shape
 
 
 class Factors(NamedTuple):
@@ -92,18 +92,18 @@ def factor_slopes(widths: Widths, state: State, direction: Direction) -> Factors
     """The derivatives of `risk_factors`, with the terms that the quotient rule cancels removed."""
     u1, u2, _ = widths
     t, s, c, a, b = state
-    dt, dc, dg = direction
+    dt, dg, skew = direction
     h, m, inverse = shorthands(widths, state)
     bias, variance, _, sensitivity_variance = risk_factors(widths, state)
     excess = _sensitivity_excess(widths, state)
     ts, uu, tilt = t * s, u1 * u2, s - t
     t2 = 2 * t * inverse
-    bias_t = u1 * c * (tilt + t2 * m * ts) - 2 * s * (a * b + m * c) * inverse
+    bias_t = -2 * s * a * (b + a * (c * u2)) * inverse
     excess_t = tilt * (h * uu + 2 * m * ts) + 2 * t * (m * excess - ts * uu)
     spread_t = h * u1 + t2 * a * (a + b * (u1 * c))
     dg_uu, h2 = dg * uu, 2 * h
     return Factors(
-        (bias_t * dt + u1 * ts * dc + h2 * bias * dg_uu) * inverse,
+        (bias_t * dt + u1 * skew + h2 * bias * dg_uu) * inverse,
         (u2 * t2 * a * a * dt + h2 * (1 + variance) * dg_uu) * inverse,
         2 * t * dt + (excess_t * dt + (ts * (1 - 2 * ts) + h2 * excess) * dg_uu) * inverse,
         (u2 * spread_t * dt + (ts + h2 * sensitivity_variance) * dg_uu) * inverse,

@@ -83,6 +83,8 @@ def test_an_infinite_ridge_or_a_constant_fits_nothing():
         ({"snr": None}, "give snr or f1"),
         ({"tau": "1"}, "not a number"),
         ({"tau": True}, "not a number"),
+        ({"tau": [2, True]}, "not a number"),
+        ({"psi1": xr.DataArray([1, 2], dims="t")}, "name 't'"),
         ({"tau": []}, "tau is empty"),
         ({"tau": [[1, 2]]}, "DataArray"),
         ({"lam": 0.1}, '(?s)variance = 1.*variance = "free"'),

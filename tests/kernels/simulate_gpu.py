@@ -20,6 +20,8 @@ def main(store):
     lattice = {"ratio": [0.5, 1, 1.1], "psi2": 1.5, "lam": [0, 1e-9, 0.1], "snr": [0.3, 4]}
     lattice |= {"tau": [1, 2], "alpha": np.linspace(0, 1, 18)}
     assert_same(rfr.optimize, **lattice, variance=2)
+    one_curve = {"psi1": 2, "psi2": 3, "lam": 0.1, "snr": 1, "alpha": np.linspace(0, 1, 300)}
+    assert_same(rfr.optimize, **one_curve, variance=1)
     few = {"psi1": [0.7, np.inf], "psi2": 3, "lam": [0, 0.1], "f1": [1, 2], "alpha": [0, 0.4]}
     assert_same(rfr.optimize, **few, variance="free", outputs=["objective", "mu1", "linear_share"])
     assert_same(rfr.evaluate, ["relu", "linear"], **few)

@@ -60,7 +60,8 @@ def test_slope_curvature_and_critical_points(regime):
 
 def test_evaluate_and_its_derivatives():
     points, rng = hard_points("fixed", 40, seed=5), np.random.default_rng(6)
-    for point in each(points):
+    flat_in_lam = {"psi1": 0.5, "psi2": np.inf, "lam": 1e-12, "snr": 1, "alpha": 0}
+    for point in [*each(points), flat_in_lam]:
         activation = rfr.Activation(*10 ** rng.uniform(-3, 1, 2))
         found, oracle = rfr.evaluate(activation, **point), Point(**point)
         at = [mp.mpf(activation.mu1) ** 2, mp.mpf(activation.mu_star) ** 2, oracle.lam]

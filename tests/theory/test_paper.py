@@ -32,6 +32,13 @@ def test_figure_1c():
         assert [f"{x:#.3g}" for x in errors] == ["0.0217", "0.512"]
 
 
+def test_infinite_data_wants_no_ridge_at_all():
+    """The slope in λ vanishes at 0 here, so rounding must not decide."""
+    widths = np.geomspace(0.01, 100, 41)
+    tuned = rfr.tune_ridge(["relu", "tanh", "linear"], psi1=widths, psi2=INF, snr=1)
+    assert (tuned.best_lam == 0).all()
+
+
 def test_figure_1d_the_optimum_is_far_below_relu():
     setting = {"psi1": INF, "psi2": 10, "f1": 10, "tau": 0.2**0.5}
     best = rfr.optimize(**setting, lam=1, variance="free").test_error

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.batches import Floats
-from rfr_sweep.kernels.layout import Arrays, Layout, setting_inputs
+from rfr_sweep.kernels.layout import Layout, setting_inputs
+from rfr_sweep.variables import Arrays, Floats
 
 # The first of the last two is the variance for `optimize`, and they are μ₁² and μ★² for `evaluate`.
 WIDTH, PSI2, LAM, SIGNAL, TAU, F_STAR, ALPHA, FIRST, SECOND = range(9)
-HEADER = (
-    9  # the row of `position` with the columns, the kind of signal, and whether WIDTH is a ratio
-)
+# The row of `position` with the columns, the kind of signal, and whether WIDTH is a ratio
+HEADER = 9
 
 
 class Axes(NamedTuple):

@@ -4,27 +4,32 @@ Each caller borrows a stream with its own buffers. So while one thread waits for
 compresses its tile, the kernels of the next run.
 """
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from threading import Semaphore
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Floats
 from rfr_sweep.kernels.cuda import chosen_gpu
 from rfr_sweep.kernels.cuda.axes import Axes, pack_axes
-from rfr_sweep.kernels.cuda.per_curve import WARP, scanned_curves
+from rfr_sweep.kernels.cuda.per_curve import COLUMNS_PER_WARP, WARP, scanned_curves
 from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, searched_points
 from rfr_sweep.kernels.cuda.points import cuda
 from rfr_sweep.kernels.curves import kind_of
-from rfr_sweep.kernels.layout import Arrays, Layout
-from rfr_sweep.kernels.results import Optima
+from rfr_sweep.kernels.layout import Layout
 from rfr_sweep.theory.assessment import Assessment
 from rfr_sweep.theory.fixed_shape import FixedShape
 from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.theory.optimum import Report
+from rfr_sweep.variables import Arrays, Floats
+
+# A small call cannot fill the device, and the user can do nothing about that.
+warnings.filterwarnings("ignore", message=r".*Grid size \d+ will likely result in GPU under")
 
 _THREADS = 128
 _LEAST_SHARED_COLUMNS = 4  # with fewer, a warp's other threads would mostly idle
@@ -55,11 +60,13 @@ def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
     if (inputs["lam"] == 0).any():
         calls.append(_per_point(ridgeless_points, layout))
     if (inputs["lam"] > 0).any():
-        shared = Call(scanned_curves, layout.rows, WARP, kind)
+        shared = Call(
+            scanned_curves, layout.rows * -(-layout.columns // COLUMNS_PER_WARP), WARP, kind
+        )
         is_shared = layout.columns >= _LEAST_SHARED_COLUMNS
         calls.append(shared if is_shared else _per_point(searched_points, layout, kind))
     axes = pack_axes(inputs, layout, 0.0 if is_free else variance)
-    return Job(layout, axes, calls, Optima._fields[1:])
+    return Job(layout, axes, calls, Report._fields)
 
 
 def assessment_job(inputs: Arrays) -> Job:
@@ -112,12 +119,14 @@ class Channel:
 
 
 _idle: defaultdict[int, list[Channel]] = defaultdict(list)
+# A few keep the device and the bus busy. One for each thread of a large host would pin gigabytes.
+_free_channels = Semaphore(4)
 
 
 @contextmanager
 def borrowed_channel() -> Iterator[Channel]:
     gpu = chosen_gpu()
-    with cuda.gpus[gpu]:
+    with _free_channels, cuda.gpus[gpu]:
         try:
             channel = _idle[gpu].pop()
         except IndexError:

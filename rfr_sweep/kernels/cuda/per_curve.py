@@ -40,6 +40,7 @@ from rfr_sweep.theory.roots import Question, first_guess
 from rfr_sweep.theory.search import minimum_at_end, minimum_in_cell, minimum_in_span
 
 WARP = 32
+COLUMNS_PER_WARP = 256  # a curve with more settings gets more warps, or most of the GPU would idle
 _MOST_CELLS = 31  # a mask of them fits 32 bits; a longer curve takes several tables
 _EDGES, _NODES = _MOST_CELLS + 1, 4 * _MOST_CELLS + 1
 
@@ -130,7 +131,8 @@ def _best_in_table(table: Table, cells: int, question: Question, best: Candidate
 @cuda.jit
 def scanned_curves(axes: DeviceAxes, out: DeviceOutputs, points: int, kind: Any) -> None:
     columns = columns_of(axes)
-    first = cuda.blockIdx.x * columns
+    warps = -(-columns // COLUMNS_PER_WARP)
+    first, begin = cuda.blockIdx.x // warps * columns, cuda.blockIdx.x % warps * COLUMNS_PER_WARP
     if read(axes, LAM, first) == 0:
         return
     edges = cuda.shared.array((_EDGES, 2), float64)
@@ -138,7 +140,7 @@ def scanned_curves(axes: DeviceAxes, out: DeviceOutputs, points: int, kind: Any)
     strays = cuda.shared.array((_MOST_CELLS, 4), float64)
     table, curve = (edges, slopes, strays), read_curve(kind, axes, first)
     layer, cells, is_whole = layer_width(curve), 0, False
-    for chunk in range(0, columns, WARP):
+    for chunk in range(begin, min(begin + COLUMNS_PER_WARP, columns), WARP):
         # Spare threads repeat the last column, since all must reach the barriers.
         point = first + min(chunk + cuda.threadIdx.x, columns - 1)
         setting, start, best = read_setting(axes, point), linear_end(curve), no_candidate()

@@ -1,12 +1,11 @@
 """Reading a point's inputs and writing its outputs, on the device."""
 
-from math import sqrt
 from typing import Any
 
 from rfr_sweep.kernels.cuda import import_cuda
 from rfr_sweep.kernels.cuda.axes import ALPHA, F_STAR, FIRST, HEADER, LAM, PSI2, SIGNAL, TAU, WIDTH
-from rfr_sweep.theory.optimum import Candidate, linear_share, phase_of
-from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective, setting_of
+from rfr_sweep.theory.optimum import Candidate, phase_of, report_of
+from rfr_sweep.theory.setting import Setting, setting_of
 
 cuda = import_cuda()
 on_device = cuda.jit(device=True)
@@ -53,18 +52,8 @@ def write(out: DeviceOutputs, point: int, values: tuple[float, ...]) -> None:
 def write_optimum(
     out: DeviceOutputs, axes: DeviceAxes, point: int, winner: Candidate, setting: Setting
 ) -> None:
-    """In the order of `Optima`. A variance of 0 stands for "free"."""
+    """A variance of 0 stands for "free"."""
     variance, lam = read(axes, FIRST, point), read(axes, LAM, point)
     size = variance if variance > 0 else lam if lam > 0 else 1.0
     out[0][point] = phase_of(winner)
-    values = (
-        scaled_objective(winner.objective, setting),
-        scaled_error(winner.error, setting),
-        scaled(winner.sensitivity, setting),
-        sqrt(size * winner.shape.mu1_sq),
-        sqrt(size * winner.shape.mu_star_sq),
-        winner.position.t,
-        winner.position.y,
-        linear_share(winner.shape),
-    )
-    write(out, point, values)
+    write(out, point, report_of(winner, setting, size))
