@@ -13,9 +13,9 @@ import rfr_sweep as rfr
 from rfr_sweep.api import planner
 
 DIGESTS = {
-    "optimize": {1: "fcb51385e7438f31"},
-    "evaluate": {1: "04ab77df5b4d93a7"},
-    "tune_ridge": {1: "98b26f1b8aaa8474"},
+    "optimize": {1: "d4b71ff485e3cd46"},
+    "evaluate": {1: "f4d90baa1c9fbf0e"},
+    "tune_ridge": {1: "03c2e4b501f6396b"},
     "thresholds": {1: "f53380d3ea244626"},
     "landscape": {1: "a47e02eaeaeb391a"},
 }
