@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+RESUME_HINT = "Finished tiles are kept: run the same command again (without --overwrite) to resume."
+
 
 class InputError(ValueError):
     """Bad input, refused before any work. The command exits with 2."""

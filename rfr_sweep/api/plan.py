@@ -1,7 +1,7 @@
 """A checked call that has not been computed: everything about the result but its values."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -27,7 +27,6 @@ class Plan:
     outputs: tuple[str, ...]
     device: str = "cpu"
     threads: int | None = None  # for computing in memory; the engine has its own workers
-    origin: Mapping[str, int] = field(default_factory=dict)  # of a part, in its whole lattice
 
     @classmethod
     def of(
@@ -101,7 +100,7 @@ class Plan:
             name: v.isel(cuts, missing_dims="ignore") if v.ndim else v
             for name, v in self.inputs.variables.items()
         }
-        return replace(self, inputs=Inputs(variables), origin=self._offsets(cuts))
+        return replace(self, inputs=Inputs(variables))
 
     def dataset(self, values: Arrays) -> xr.Dataset:
         variables = {
@@ -113,10 +112,7 @@ class Plan:
     def _block(self, region: Mapping[str, slice]) -> Block:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
-        return Block(inputs, shape, self._offsets(region))
-
-    def _offsets(self, region: Mapping[str, slice]) -> dict[str, int]:
-        return {dim: self.origin.get(dim, 0) + part.start for dim, part in region.items()}
+        return Block(inputs, shape)
 
 
 def _cut(variable: xr.Variable, region: Mapping[str, slice]) -> NDArray[Any]:

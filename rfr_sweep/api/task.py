@@ -17,7 +17,6 @@ class Block:
 
     inputs: Arrays
     shape: tuple[int, ...]
-    offsets: Mapping[str, int]  # of the box's corner in the whole lattice, by dimension
 
 
 class Task(ABC):

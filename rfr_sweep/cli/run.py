@@ -8,7 +8,7 @@ from threading import current_thread, main_thread
 
 import click
 
-from rfr_sweep.errors import RunError
+from rfr_sweep.errors import RESUME_HINT, RunError
 
 
 @click.command()
@@ -71,10 +71,7 @@ def _stopping_on_signals() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt as interrupt:
-        raise RunError(
-            f"stopped by {interrupt}. Finished tiles are kept: run the same command again "
-            "(without --overwrite) to resume."
-        ) from None
+        raise RunError(f"stopped by {interrupt}. {RESUME_HINT}") from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

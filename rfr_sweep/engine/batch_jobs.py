@@ -16,8 +16,7 @@ import dask.config
 
 from rfr_sweep.engine.queue_options import LOOPBACK_DASHBOARD, SYSTEMS, QueueOptions
 from rfr_sweep.engine.report import Reporter, counted
-from rfr_sweep.engine.tally import RESUME_HINT
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 
 _GRACE_SECONDS = 30  # for a job to restart a worker that died
 _QUEUE_SECONDS = (2, 30)  # the least and the most between looks at the queue

@@ -17,10 +17,9 @@ from rfr_sweep.engine.queue_options import QueueOptions
 from rfr_sweep.engine.report import Reporter, counted, format_seconds
 from rfr_sweep.engine.scratch import release_scratch
 from rfr_sweep.engine.storage import Storage
-from rfr_sweep.engine.tally import RESUME_HINT
 from rfr_sweep.engine.tile import Outcome
 from rfr_sweep.engine.workers import Bundle, check_workers
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.01

@@ -14,9 +14,9 @@ from rfr_sweep.engine.report import Reporter, counted, format_bytes, format_seco
 from rfr_sweep.engine.storage import Storage, partial_key
 from rfr_sweep.engine.store import Store, Survey
 from rfr_sweep.engine.sweep import Sweep
-from rfr_sweep.engine.tally import RESUME_HINT, Tally
+from rfr_sweep.engine.tally import Tally
 from rfr_sweep.engine.tile import TileJob
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 
 _ATTEMPTS = 3  # rounds in a row that finish no tile
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)

@@ -54,7 +54,7 @@ class Status:
         elif self.verified:
             yield "All the checksums hold."
         if not self.complete:
-            yield "Unless it is still going, the same `rfr-sweep run` again computes the rest."
+            yield "Unless it is still going, `rfr-sweep run` without --overwrite computes the rest."
 
     @property
     def _percent(self) -> int:

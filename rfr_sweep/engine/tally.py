@@ -9,10 +9,8 @@ from rfr_sweep.engine.report import Advance, Reporter, counted, phase_shares
 from rfr_sweep.engine.shards import DamagedError, decode_cells
 from rfr_sweep.engine.store import Store
 from rfr_sweep.engine.tile import Outcome, count_phases, describe_tile
-from rfr_sweep.errors import RunError
+from rfr_sweep.errors import RESUME_HINT, RunError
 from rfr_sweep.variables import Phase
-
-RESUME_HINT = "Finished tiles are kept: run the same command again to resume."
 
 _MOST_LISTED = 20
 _MOST_READ_BACK = 512

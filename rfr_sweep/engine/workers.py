@@ -63,12 +63,14 @@ class Bundle:
     """The tiles of one Dask task, packed so that the scheduler holds a few opaque kilobytes."""
 
     driver_version: str
+    results_version: int  # a task unpickles with the worker's own
     first_tile: int
     packed_jobs: bytes = field(repr=False)
 
     @classmethod
     def of(cls, jobs: list[TileJob]) -> "Bundle":
-        return cls(__version__, jobs[0].tile, zlib.compress(dumps(jobs), 1))
+        packed = zlib.compress(dumps(jobs), 1)
+        return cls(__version__, jobs[0].part.task.results_version, jobs[0].tile, packed)
 
     def run(self) -> list[Outcome]:
         """Workers that join after the checks are checked here."""
@@ -76,6 +78,12 @@ class Bundle:
             error = _version_mismatch("a worker that joined late", version, self.driver_version)
             return [Outcome(self.first_tile, error=error, is_fatal=True)]
         jobs: list[TileJob] = loads(zlib.decompress(self.packed_jobs))
+        if (results := jobs[0].part.task.results_version) != self.results_version:
+            error = (
+                f"a worker's kernels have results_version {results}, and the driver's "
+                f"{self.results_version}: install the same rfr-sweep on both"
+            )
+            return [Outcome(self.first_tile, error=error, is_fatal=True)]
         if jobs[0].part.device == "cuda":
             from rfr_sweep.kernels.cuda import require_gpu, use_gpu
 

@@ -161,6 +161,14 @@ def test_it_computes_nothing_if_it_joins_late(client, store, outdated_worker, mo
         sweep(toy_plan(tiles=20, seconds=0.02), store, client)
 
 
+def test_a_worker_with_other_kernels_writes_nothing(client, store, monkeypatch):
+    plan = toy_plan()
+    monkeypatch.setattr(type(plan.task), "results_version", 2)
+    with pytest.raises(RunError, match="results_version 1, and the driver's 2"):
+        sweep(plan, store, client)
+    assert not shards(store)
+
+
 def test_a_worker_that_sees_another_folder_is_refused_first(client, tmp_path, monkeypatch):
     """A relative path stands for a disk that each machine has for itself."""
     monkeypatch.chdir(tmp_path)

@@ -38,7 +38,7 @@ class Toy(Task):
     def compute(self, block, out, device):
         psi1, snr = block.inputs["psi1"], block.inputs["snr"]
         self._act(psi1.item(0))
-        values = self.scale * np.sin(psi1 * snr) + block.offsets["psi1"] + _index(psi1)
+        values = self.scale * np.sin(psi1 * snr) + psi1
         for name, array in out.items():
             if name == "phase":
                 array[...] = 1 + (psi1 > snr)
@@ -64,10 +64,6 @@ class Toy(Task):
 
     def seconds_per_point(self, inputs):
         return 1e3
-
-
-def _index(array):
-    return np.arange(array.size).reshape(array.shape)
 
 
 def toy_plan(tiles=4, outputs=None, device="cpu", task=Toy, **options):
