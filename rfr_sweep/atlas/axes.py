@@ -15,7 +15,7 @@ from rfr_sweep.variables import Floats
 LOG_ATTRIBUTE = "logarithmic"
 GAP = -1  # the slot between a band and the rest of its axis
 
-_BAND_WIDTH, _GAP_WIDTH = 0.07, 0.02  # as shares of the rest of the axis
+_BAND_WIDTH, _GAP_WIDTH = 0.07, 0.012  # as shares of the rest of the axis
 _FEW_VALUES = 5  # up to here every value has a tick of its own
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 

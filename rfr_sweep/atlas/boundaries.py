@@ -40,7 +40,7 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
        psi1 phase_below phase_above        kind
     0   5.0      linear   nonlinear  continuous
     """
-    dataset = prepared(dataset)
+    dataset = prepared(dataset, axes=(x, y))
     require_phases(dataset)
     axes = list(dict.fromkeys(axis_name(dataset, name) for name in (x, y) if name is not None))
     for name in axes:
@@ -86,6 +86,7 @@ def transitions(
     """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
     scans = {name: bisection.scan_points(Axis.of(dataset[name])) for name in axes}
     axes = [name for name in axes if dataset.sizes[name] > 1]
+    picks = picks | {"root": np.arange(1)}  # a point's roots share its phase
     blocks = [(a, block) for a in axes for block in _blocks(dataset, a, scans[a].size, picks)]
     witnesses = dataset[evidence(dataset)]
     for name, block in track(blocks, "Boundaries"):

@@ -76,7 +76,7 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Layout, Pi
         if name not in dataset.dims:
             varying = ", ".join(map(str, dataset.dims)) or "none"
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
-    if not set(dataset.dims) - {"repeat"}:
+    if not set(dataset.dims) - {"repeat", "root"}:
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
     listed = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
     layout = choose_layout(dataset, roles, listed)

@@ -95,8 +95,9 @@ def _notes(dataset: xr.Dataset, cells: xr.Dataset, picks: Picks) -> list[str]:
 def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[str, Any]:
     fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
     equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
+    first = _first_cell(cells, layout)
     return {
-        "axes": [_axis(cells[dim]) for dim in sizes(cells)],
+        "axes": [_axis(cells[dim]) | {"start": first[dim]} for dim in sizes(cells)],
         "variables": [_variable(name, cells[name].values) for name in variables],
         "status": _packed(status(cells).values),
         "start": {
@@ -106,14 +107,24 @@ def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[st
             if layout.as_curves and has_phases(cells)
             else figure_variables(cells)[0],
         },
-        "conditions": [*style.variance_note(cells), *equations],
+        "conditions": [*style.run_notes(cells), *equations],
         "phases": [
             {"label": style.PHASE_LABELS[phase], "colour": style.PHASE_COLOURS[phase]}
             for phase in Phase
         ],
+        "gapColour": style.GAP_COLOUR,
         "curveColours": style.CURVE_COLOURS,
         "activation": _activation_basis() if has_phases(cells) else None,
     }
+
+
+def _first_cell(cells: xr.Dataset, layout: Layout) -> dict[str, int]:
+    """Where the sliders start: of the views with the most computed cells, the most typical."""
+    typical = {dim: typical_index(cells[dim]) for dim in sizes(cells)}
+    done = (status(cells) != Phase.NOT_COMPUTED).sum(layout.x if layout.as_curves else layout.plane)
+    sliders, fullest = list(map(str, done.dims)), np.argwhere(done.values == done.values.max())
+    nearest = np.abs(fullest - [typical[dim] for dim in sliders]).sum(axis=1).argmin()
+    return typical | dict(zip(sliders, fullest[nearest].tolist(), strict=True))
 
 
 def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
@@ -125,7 +136,6 @@ def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
         "title": style.title(axis.name, tex=False),
         "labels": value_labels(coordinate),
         "keys": [str(value) for value in coordinate.values],  # exact, for the URL
-        "start": typical_index(coordinate),
         "log": axis.log,
         "fixedTicks": bool(axis.banded.any() or axis.values.size < 8 or not is_numeric(coordinate)),
         "ticks": ticks.tolist(),
@@ -138,7 +148,7 @@ def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
 
 def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
     scale = style.Scale.for_maps(name, values)
-    stops = np.linspace(0, 1, 17)
+    stops, is_threshold = np.linspace(0, 1, 17), name in style.ALPHA_THRESHOLDS
     return {
         "name": name,
         "symbol": style.described(name).symbol,
@@ -146,7 +156,17 @@ def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
         "low": scale.low,
         "high": scale.high,
         "log": scale.log,
-        "logCurves": style.curves_need_log(values),
+        "overflows": scale.overflows(values),
+        "apart": [  # as text, since JSON has no infinity
+            {
+                "value": json.dumps(value),
+                "label": style.equation(name, label, tex=False),
+                "colour": colour,
+            }
+            for value, (label, colour) in scale.apart(values).items()
+        ],
+        "logCurves": style.curves_need_log(name, values),
+        "curveRange": style.curve_limits(name, values, log=False) if is_threshold else None,
         "colours": [[stop, to_hex(scale.colours(stop))] for stop in stops],
         "values": _packed(_narrowed(values)),
     }

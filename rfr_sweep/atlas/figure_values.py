@@ -1,5 +1,6 @@
 """The numbers that the figures of one variable show."""
 
+import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.lattice import repeating_axes, spread
@@ -7,7 +8,8 @@ from rfr_sweep.atlas.layout import Layout
 from rfr_sweep.atlas.optimum import status_of
 from rfr_sweep.variables import Phase
 
-STATUS, ERROR = "status", "standard_error"  # variables beside the one that is drawn
+# Variables beside the one that is drawn.
+STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
 
 
 def figure_values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
@@ -17,6 +19,8 @@ def figure_values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
     for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
         if dim in cells.dims and dim not in layout.plane:
             values = values.isel({dim: spread(cells[dim], 1)})
+    if name != "critical_t" and "root" in values.dims and layout.x != "root":
+        values = values.isel(root=0, drop=True)
     return _averaged(_without_blank_panels(values, layout, name), layout, name)
 
 
@@ -40,6 +44,18 @@ def _averaged(values: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
         mean = values[name].sum(dim) / count.where(count > 0)
         squares = ((values[name] - mean) ** 2).sum(dim)
         error = (squares / (count * (count - 1)).where(count > 1)) ** 0.5
-        averages = {name: mean, ERROR: error, STATUS: values[STATUS].max(dim)}
-        values = xr.Dataset(averages, attrs=values.attrs | {"draws": values.sizes[dim]})
+        averages = {name: mean, ERROR: error, DRAWS: count, STATUS: values[STATUS].max(dim)}
+        values = xr.Dataset(averages, attrs=values.attrs)
     return values
+
+
+def draws_note(values: xr.Dataset, with_errors: bool) -> list[str]:
+    """How many draws the means are of. In an unfinished run that differs from cell to cell."""
+    counts = values[DRAWS].values if DRAWS in values else np.zeros(1)
+    if not counts.any():
+        return []
+    fewest, most = counts[counts > 0].min(), counts.max()
+    if most == 1:
+        return ["1 draw"]
+    number = f"{most}" if fewest == most else f"{fewest} to {most}"
+    return [f"mean{' ± standard error' if with_errors else ''} of {number} draws"]

@@ -19,7 +19,7 @@ from matplotlib.transforms import offset_copy
 from rfr_sweep.atlas import panels, style
 from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
 from rfr_sweep.atlas.boundaries import drawn_transitions
-from rfr_sweep.atlas.figure_values import ERROR, STATUS, figure_values, is_undefined
+from rfr_sweep.atlas.figure_values import ERROR, STATUS, draws_note, figure_values, is_undefined
 from rfr_sweep.atlas.grid import Grid, Sheet
 from rfr_sweep.atlas.layout import Layout
 from rfr_sweep.atlas.optimum import has_phases
@@ -55,7 +55,8 @@ def figures(
     table = drawn_transitions(cells, layout.plane) if has_phases(cells) else None
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
-        series = _Series(name, figure_values(cells, layout, name), layout, table)
+        values = figure_values(cells, layout, name)
+        series = _Series(name, values, layout.within(values), table)
         if drawings and is_undefined(series.values, name).all():
             continue
         for number, page in enumerate(series.pages(), start=1):
@@ -80,9 +81,7 @@ class _Series:
     def draw(self, page: xr.Dataset) -> Figure:
         layout, grid = self.layout, self._grid
         caption = style.conditions(page, [*layout.plane, layout.rows, layout.cols])
-        if "draws" in page.attrs:
-            bars = " ± standard error" if layout.as_curves else ""
-            caption.append(f"mean{bars} of {page.attrs['draws']} draws")
+        caption += draws_note(page, with_errors=layout.as_curves)
         sheet, kinds = Sheet(grid, style.title(self.name), caption), set()
         facets = [dim for dim in (layout.rows, layout.cols) if dim is not None]
         indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
@@ -134,22 +133,22 @@ class _Series:
         )
 
     def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
-        x = self._axes[0]
+        x, kinds = self._axes[0], set[str]()
         if self.name == "phase":
             ax.set_yticks([])
         else:
-            self._draw_values(ax, panel)
+            kinds = self._draw_values(ax, panel)
         if self._along_t:
-            ax.set_xlabel(style.described("t").tex)
-            return set()
+            ax.set(xlabel=style.described("t").tex, xlim=(-0.02, 1.02))
+            return kinds
         panels.frame(ax, x, None, self._grid.most_ticks)
+        status = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
         if self.transitions is None:
-            done = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
-            shades = np.where(done == Phase.NOT_COMPUTED, done, Phase.UNDEFINED)
+            shades = np.where(status == Phase.NOT_COMPUTED, status, Phase.UNDEFINED)
             panels.draw_phase_bands(ax, x, shades, self._opacity)
-            return set()
-        panels.draw_phase_bands(ax, x, panel[STATUS].values, self._opacity)
-        return panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
+            return kinds
+        panels.draw_phase_bands(ax, x, status, self._opacity)
+        return kinds | panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
 
     @property
     def _along_t(self) -> bool:
@@ -159,32 +158,38 @@ class _Series:
     def _opacity(self) -> float:
         return panels.SHADING if self.layout.as_curves and self.name != "phase" else 1
 
-    def _draw_values(self, ax: Axes, panel: xr.Dataset) -> None:
-        for index, colour in enumerate(self._curve_colours):
-            curve = panel if self.layout.y is None else panel.isel({self.layout.y: index})
-            if self._along_t:
-                ax.plot(curve["t"], curve[self.name], color=colour, linewidth=1.5)
-                continue
-            errors = curve[ERROR].values if ERROR in curve else None
-            panels.draw_curve(ax, self._axes[0], curve[self.name].values, errors, colour)
-        log, limits = self._height
+    def _draw_values(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+        x, (log, limits), kinds = self._axes[0], self._height, set[str]()
         ax.set_yscale("log" if log else "linear")
         ax.set(ylim=limits, ylabel=style.described(self.name).tex)
-        if self._along_t:
-            ax.set_xlim(-0.02, 1.02)
+        for index, colour in enumerate(self._curve_colours):
+            curve = panel if self.layout.y is None else panel.isel({self.layout.y: index})
+            places = curve["t"].values if self._along_t else x.place(x.values)
+            values = curve[self.name].values
+            if self._along_t:
+                ax.plot(places, values, color=colour, linewidth=1.5)
+            elif self.name == "critical_t":  # roots change their numbers where a pair appears
+                ax.plot(places, values, "o", color=colour, markersize=3)
+            else:
+                errors = curve[ERROR].values if ERROR in curve else None
+                panels.draw_curve(ax, x, values, errors, colour)
+            kinds |= panels.draw_beyond(ax, places, values, colour)
+        return kinds
 
     @cached_property
     def _height(self) -> tuple[bool, tuple[float, float]]:
         values, errors = self.values[self.name], self.values.get(ERROR, xr.DataArray(0)).fillna(0)
-        log = style.curves_need_log(values.values)
+        log = style.curves_need_log(self.name, values.values)
         reach = [values, values + errors, values if log else values - errors]
-        return log, style.curve_limits(np.ravel(reach), log)
+        return log, style.curve_limits(self.name, np.ravel(reach), log)
 
     @cached_property
     def _curve_colours(self) -> list[Any]:
         if self.layout.y is None:
             return [style.INK]
         coordinate = self.values[self.layout.y]
+        if self.layout.y == "root":
+            return [style.INK] * coordinate.size
         if is_numeric(coordinate) or coordinate.size > len(style.CURVE_COLOURS):
             return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
         return list(style.CURVE_COLOURS[: coordinate.size])
@@ -204,8 +209,8 @@ class _Series:
         return [style.equation(dim, label) for label in value_labels(self.values[dim])]
 
     def _colour_bar(self, sheet: Sheet) -> None:
-        values, scale = self.values[self.name].values, self._scale
-        beyond = bool(np.any(values < scale.low)), bool(np.any(values > scale.high))
+        scale = self._scale
+        beyond = scale.overflows(self.values[self.name].values)
         extend = [["neither", "max"], ["min", "both"]][beyond[0]][beyond[1]]
         mapping, label = panels.colour_mapping(scale), style.described(self.name).tex
         sheet.figure.colorbar(mapping, sheet.colour_bar(), extend=extend, label=label)
@@ -218,8 +223,11 @@ class _Series:
             blank = is_undefined(page, self.name)
             shown = (shown & _GAPS) | ({Phase.UNDEFINED} if blank.any() else set())
         entries = panels.legend_entries(shown, kinds, self._opacity)
-        if self.layout.as_curves and self.layout.y is not None:
-            curves = zip(self._curve_colours, self._equations(self.layout.y), strict=True)
+        if self._grid.colour_bar:
+            apart = self._scale.apart(page[self.name].values).values()
+            return [*(panels.swatch(style.equation(self.name, v), c) for v, c in apart), *entries]
+        if self.layout.as_curves and self.layout.y not in (None, "root"):
+            curves = zip(self._curve_colours, self._equations(str(self.layout.y)), strict=True)
             return [*(Line2D([], [], color=c, label=label) for c, label in curves), *entries]
         return entries
 

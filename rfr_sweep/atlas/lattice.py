@@ -17,8 +17,11 @@ Weights = Mapping[str, float]
 _PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
 
 
-def prepared(dataset: xr.Dataset) -> xr.Dataset:
-    """The known outputs on ascending, labelled axes. Nothing is read but the coordinates."""
+def prepared(dataset: xr.Dataset, axes: Iterable[str | None] = ()) -> xr.Dataset:
+    """The known outputs on ascending, labelled axes. Nothing is read but the coordinates.
+
+    An input among `axes` that lies along a dimension of another name takes that dimension's place.
+    """
     if not isinstance(dataset, xr.Dataset) or "task" not in dataset.attrs:
         raise InputError(
             "expected an xarray.Dataset from rfr_sweep, with its `task` attribute. "
@@ -26,6 +29,8 @@ def prepared(dataset: xr.Dataset) -> xr.Dataset:
         )
     dataset = dataset[_drawable(dataset)]
     dataset = dataset.assign_coords({n: c.variable.load() for n, c in dataset.coords.items()})
+    for name in filter(None, axes):
+        dataset = _indexed_by(dataset, _given_as(dataset, name))
     for dim, size in sizes(dataset).items():
         if size == 0:
             raise InputError(f"the {dim} axis is empty")
@@ -39,6 +44,25 @@ def prepared(dataset: xr.Dataset) -> xr.Dataset:
             marked = dataset[dim].assign_attrs({LOG_ATTRIBUTE: is_logarithmic(values)})
             dataset = dataset.assign_coords({dim: marked.variable})
     return dataset
+
+
+def _given_as(dataset: xr.Dataset, name: str) -> str:
+    """A lattice that gives its width as `ratio` takes that for psi1."""
+    return "ratio" if name == "psi1" and "ratio" in dataset.coords else name
+
+
+def _indexed_by(dataset: xr.Dataset, name: str) -> xr.Dataset:
+    given = inputs(dataset)
+    if name not in given or name in dataset.dims or given[name].ndim == 0:
+        return dataset
+    dims = given[name].dims
+    together = [key for key, variable in given.items() if set(variable.dims) & set(dims)]
+    if len(dims) > 1 or len(together) > 1:
+        raise InputError(
+            f"{name} cannot be an axis: it needs one dimension to itself, but along "
+            f"{', '.join(map(str, dims))} the dataset varies {', '.join(together)}"
+        )
+    return dataset.swap_dims({dims[0]: name})
 
 
 def _drawable(dataset: xr.Dataset) -> list[str]:
@@ -68,10 +92,9 @@ def fixed_inputs(dataset: xr.Dataset) -> list[str]:
 
 
 def axis_name(dataset: xr.Dataset, name: str) -> str:
-    """`name`, checked. A lattice that gives its width as `ratio` takes that for psi1."""
+    """The dataset's own name for an axis, or for a fixed input."""
     choices = list(dict.fromkeys([*sizes(dataset), *fixed_inputs(dataset)]))
-    if name == "psi1" and "ratio" in choices:
-        return "ratio"
+    name = _given_as(dataset, name)
     if name not in choices:
         raise InputError(unknown_name("axis", name, choices))
     return name

@@ -1,7 +1,7 @@
 """Choosing what the figures show: the variables, the role of each axis, and which of its values."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 import numpy as np
@@ -57,6 +57,11 @@ class Layout:
     @property
     def plane(self) -> list[str]:
         return [self.x] if self.y is None else [self.x, self.y]
+
+    def within(self, values: xr.Dataset) -> "Layout":
+        """The layout of one variable, which may lack an axis that others have."""
+        y, rows, cols = (d if d in values.dims else None for d in (self.y, self.rows, self.cols))
+        return replace(self, y=y, rows=rows, cols=cols)
 
     def paged(self, dataset: xr.Dataset) -> list[str]:
         """The axes that are fixed within a page."""
@@ -122,10 +127,10 @@ def _choose_plane(
     spare = [dim for dim in sizes(dataset) if dim not in asked.taken()]
     if asked.x is None and not spare:
         raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
-    x = asked.x or (free or spare)[0]
+    x = asked.x or ([dim for dim in free if dim != "root"] or spare)[0]
     others = [dim for dim in free if dim not in (x, "root", *idle)]
     if asked.y is not None or not others:
-        return x, asked.y
+        return x, asked.y or ("root" if "root" in free else None)  # a curve shows all roots at once
     y = others[0]
     if _as_curves(dataset, x, y):
         return x, "activation" if "activation" in others else y
@@ -134,7 +139,7 @@ def _choose_plane(
 
 
 def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
-    if y is None:
+    if y is None or y == "root":
         return True
     coarse = dataset.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(dataset[y])
     return not has_phases(dataset) and (coarse or x == "node")

@@ -65,6 +65,8 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset)
     """In an unfinished run, a NaN that is off the interpolation threshold is still to come."""
     if cells.attrs.get("complete", True):
         return known
+    if "root" in empty.dims:  # a point has fewer roots than there is room for
+        empty = empty.all("root")
     given = cells.coords
     ratio = given.get("ratio", 0) == 1
     threshold = (ratio | (given.get("psi1", 0) == given.get("psi2", 1))) & (

@@ -21,7 +21,15 @@ from numpy.typing import NDArray
 
 from rfr_sweep.atlas.axes import GAP, Axis
 from rfr_sweep.atlas.outlines import outlines
-from rfr_sweep.atlas.style import INK, PHASE_COLOURS, PHASE_LABELS, Scale, described, literal
+from rfr_sweep.atlas.style import (
+    GAP_COLOUR,
+    INK,
+    PHASE_COLOURS,
+    PHASE_LABELS,
+    Scale,
+    described,
+    literal,
+)
 from rfr_sweep.variables import Floats, Phase
 
 Pixels = NDArray[np.uint8]
@@ -33,7 +41,20 @@ _LINE_WIDTH = 1.0
 # Cells become several pixels each, because some PDF readers blur an image that they enlarge.
 _FEWEST_PIXELS, _MOST_PIXELS = 384, 1024
 _MOST_MARKERS = 24
-_PALETTE = (255 * to_rgba_array([PHASE_COLOURS[phase] for phase in Phase])).round().astype(np.uint8)
+# The marker and the filling for a value that a panel of curves cannot hold.
+_BEYOND = {
+    "∞": ("^", "full"),
+    "−∞": ("v", "full"),
+    "above the scale": ("^", "none"),
+    "below the scale": ("v", "none"),
+}
+
+
+def _pixels(*colours: str) -> Pixels:
+    return (255 * to_rgba_array(colours)).round().astype(np.uint8)
+
+
+_PALETTE = _pixels(*(PHASE_COLOURS[phase] for phase in Phase))
 
 
 def phase_pixels(phases: NDArray[Any]) -> Pixels:
@@ -47,6 +68,8 @@ def colour_mapping(scale: Scale) -> ScalarMappable:
 
 def value_pixels(values: NDArray[Any], status: NDArray[Any], scale: Scale) -> Pixels:
     pixels = colour_mapping(scale).to_rgba(np.clip(values, scale.low, scale.high), bytes=True)
+    for value, (_, colour) in scale.apart(values).items():
+        pixels[values == value] = _pixels(colour)
     pixels[np.isnan(values)] = _PALETTE[Phase.UNDEFINED]
     pixels[status == Phase.NOT_COMPUTED] = _PALETTE[Phase.NOT_COMPUTED]
     return pixels
@@ -56,7 +79,7 @@ def draw_map(ax: Axes, x: Axis, y: Axis, pixels: Pixels) -> None:
     """Paint `pixels`, one for each cell (y, x)."""
     columns, rows = _slots_of_pixels(x), _slots_of_pixels(y)
     picture = pixels[np.ix_(rows, columns)]
-    picture[rows == GAP] = picture[:, columns == GAP] = _PALETTE[Phase.UNDEFINED]
+    picture[rows == GAP] = picture[:, columns == GAP] = _pixels(GAP_COLOUR)
     (left, right), (bottom, top) = (axis.scaled(axis.edges[[0, -1]]) for axis in (x, y))
     image = AxesImage(ax, interpolation="none", origin="lower", extent=(left, right, bottom, top))
     image.set_data(picture)
@@ -89,10 +112,10 @@ def draw_outlines(ax: Axes, x: Axis, y: Axis, table: pd.DataFrame, halo: bool = 
 def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) -> None:
     """Shade each run of cells that have one phase, from the bottom of the panel to its top."""
     first = 0
-    for phase, run in groupby(np.where(x.slots == GAP, Phase.UNDEFINED, phases[x.slots])):
+    for phase, run in groupby(np.where(x.slots == GAP, GAP, phases[x.slots])):
         last = first + len(list(run))
-        colour = PHASE_COLOURS[Phase(phase)]
-        ax.axvspan(x.edges[first], x.edges[last], color=colour, alpha=opacity, linewidth=0)
+        colour = GAP_COLOUR if phase == GAP else (PHASE_COLOURS[Phase(phase)], opacity)
+        ax.axvspan(x.edges[first], x.edges[last], color=colour, linewidth=0)
         first = last
 
 
@@ -119,6 +142,23 @@ def draw_curve(ax: Axes, x: Axis, values: Floats, errors: Floats | None, colour:
         ax.errorbar(places, heights, errors[x.slots], fmt="none", color=colour, linewidth=0.8)
 
 
+def draw_beyond(ax: Axes, places: Floats, values: Floats, colour: Any) -> set[str]:
+    """Put arrowheads on the frame for the values outside its limits, and return their kinds."""
+    (low, high), finite = ax.get_ylim(), np.isfinite(values)
+    masks = values == np.inf, values == -np.inf, finite & (values > high), finite & (values < low)
+    found = {kind: mask for kind, mask in zip(_BEYOND, masks, strict=True) if mask.any()}
+    for kind, mask in found.items():
+        heights = np.clip(values[mask], low, high)
+        ax.plot(places[mask], heights, clip_on=False, **_arrowhead(kind, colour))
+    return set(found)
+
+
+def _arrowhead(kind: str, colour: Any) -> dict[str, Any]:
+    marker, filling = _BEYOND[kind]
+    look = {"linestyle": "none", "markersize": 5, "markeredgewidth": 0.7}
+    return look | {"marker": marker, "fillstyle": filling, "color": colour, "label": kind}
+
+
 def frame(ax: Axes, x: Axis, y: Axis | None, most_ticks: int) -> None:
     """Give the axes their scales, limits and ticks."""
     ax.set_xscale("log" if x.log else "linear")
@@ -142,7 +182,7 @@ def legend_entries(
 ) -> list[Artist]:
     present = set(phases)
     patches = [
-        Patch(facecolor=(PHASE_COLOURS[phase], opacity), edgecolor=INK, linewidth=0.5, label=label)
+        swatch(label, (PHASE_COLOURS[phase], opacity))
         for phase, label in PHASE_LABELS.items()
         if phase in present
     ]
@@ -151,7 +191,12 @@ def legend_entries(
         for kind, style in _LINE_STYLES.items()
         if kind in kinds
     ]
-    return [*patches, *lines]
+    arrowheads = [Line2D([], [], **_arrowhead(kind, INK)) for kind in _BEYOND if kind in kinds]
+    return [*patches, *lines, *arrowheads]
+
+
+def swatch(label: str, colour: Any) -> Patch:
+    return Patch(facecolor=colour, edgecolor=INK, linewidth=0.5, label=label)
 
 
 def rows_in_panel(table: pd.DataFrame, panel: xr.Dataset) -> pd.DataFrame:

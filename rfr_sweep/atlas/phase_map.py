@@ -32,7 +32,7 @@ def plot_phase(
     >>> rfr.plot_phase(best.sel(alpha=0.5), ax=Figure().subplots()).get_xscale()
     'log'
     """
-    cells, (x, y) = _plane(prepared(dataset), x, y)
+    cells, (x, y) = _plane(prepared(dataset, axes=(x, y)), x, y)
     if ax is None:
         from matplotlib import pyplot
 
@@ -57,9 +57,22 @@ def _plane(dataset: xr.Dataset, x: str, y: str) -> tuple[xr.Dataset, list[str]]:
     if axes[0] == axes[1]:
         raise InputError(f"x and y are both {axes[0]}: choose two different axes")
     if extra := [dim for dim, size in sizes(dataset).items() if size > 1 and dim not in axes]:
-        example = ", ".join(f"{dim}={dataset[dim].values[0]}" for dim in extra)
-        raise InputError(f"a map shows only x and y. Fix the rest, as in dataset.sel({example})")
+        raise InputError(_remedy(dataset, axes, extra))
     picks = {dim: spread(dataset[dim], _MOST_VALUES) for dim in sizes(dataset)}
     cells = with_axes(read(dataset[evidence(dataset)], picks), axes)
     cells = cells.squeeze([dim for dim in sizes(cells) if dim not in axes])
     return completed(cells, ["phase"]), axes
+
+
+def _remedy(dataset: xr.Dataset, axes: list[str], extra: list[str]) -> str:
+    """A call that works: what varies replaces a fixed x or y, and the rest is selected."""
+    spare = [dim for dim in extra if dim != "root"]
+    x, y = (spare.pop(0) if spare and dataset[name].size == 1 else name for name in axes)
+    rest = ", ".join(
+        f"{dim}={dataset[dim].values.tolist()[0]!r}" for dim in extra if dim not in (x, y)
+    )
+    part = f"dataset.sel({rest})" if rest else "dataset"
+    return (
+        f"a map shows only x and y, but this dataset also varies along {', '.join(extra)}. "
+        f'Try plot_phase({part}, x="{x}", y="{y}")'
+    )

@@ -33,6 +33,11 @@ PHASE_LABELS = {
 # Okabe and Ito's colours, for curves that have names and no order.
 CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 INK = "#1A1A1A"
+GAP_COLOUR = "#4D4D4D"  # beside a band. No cell has it.
+# Values that have no place on a colour bar: the label and a colour that no bar has.
+_APART = {0.0: ("0", "#F6CFE2"), np.inf: ("∞", "#EE3377"), -np.inf: ("−∞", "#8C6D31")}
+# These are compared with an α, so only [0, 1] matters, though they diverge.
+ALPHA_THRESHOLDS = ("alpha_l", "alpha_c", "alpha_r")
 
 # The linear share runs through the colours of the phases. The green keeps it away from grey.
 _SHARE_COLOURS = LinearSegmentedColormap.from_list(
@@ -76,17 +81,18 @@ def equation(name: str, label: str, tex: bool = True) -> str:
 
 
 def conditions(cells: xr.Dataset, leaving_out: Iterable[str | None] = ()) -> list[str]:
-    """The variance, then the value of each input and axis that is fixed in `cells`."""
+    """The notes on the run, then the value of each input and axis that is fixed in `cells`."""
     fixed = [*fixed_inputs(cells), *(str(d) for d, size in cells.sizes.items() if size == 1)]
     shown = [name for name in dict.fromkeys(fixed) if name not in leaving_out]
-    return [*variance_note(cells), *(equation(n, value_labels(cells[n])[0]) for n in shown)]
+    return [*run_notes(cells), *(equation(n, value_labels(cells[n])[0]) for n in shown)]
 
 
-def variance_note(dataset: xr.Dataset) -> list[str]:
-    variance = dataset.attrs.get("variance")
-    if variance is None:
-        return []
-    return ["variance free" if isinstance(variance, str) else f"variance = {variance:g}"]
+def run_notes(dataset: xr.Dataset) -> list[str]:
+    """What every picture must state, since it may be passed on alone."""
+    notes = [] if dataset.attrs.get("complete", True) else ["UNFINISHED RUN"]
+    if (variance := dataset.attrs.get("variance")) is not None:
+        notes.append("variance free" if isinstance(variance, str) else f"variance = {variance:g}")
+    return notes
 
 
 @dataclass(frozen=True)
@@ -102,6 +108,8 @@ class Scale:
     def for_maps(cls, name: str, values: NDArray[Any]) -> Self:
         if name == "linear_share":
             return cls(0, 1, False, _SHARE_COLOURS)
+        if name in ALPHA_THRESHOLDS:
+            return cls(0, 1, False, colormaps["viridis"])
         finite = values[np.isfinite(values)]
         low, high = _range(finite, _OUTLIERS)
         if low < 0 < high:
@@ -111,6 +119,15 @@ class Scale:
         if low >= 0 and 0 < _LOG_FROM * least < high:
             return cls(max(least, high / _MOST_RANGE), high, True, colormaps["viridis"])
         return cls(low, high, False, colormaps["viridis"])
+
+    def apart(self, values: NDArray[Any]) -> dict[float, tuple[str, str]]:
+        """The label and colour of each of `values` that is infinite, or 0 on a log scale."""
+        return {v: look for v, look in _APART.items() if (v or self.log) and np.any(values == v)}
+
+    def overflows(self, values: NDArray[Any]) -> tuple[bool, bool]:
+        """Whether the lowest colour, and the highest, also stand for values beyond them."""
+        coloured = values[~np.isin(values, list(self.apart(values)))]
+        return bool(np.any(coloured < self.low)), bool(np.any(coloured > self.high))
 
 
 def _range(values: NDArray[Any], outliers: float) -> tuple[float, float]:
@@ -124,14 +141,18 @@ def _range(values: NDArray[Any], outliers: float) -> tuple[float, float]:
     return (low - abs(low) / 10, high + abs(high) / 10) if high else (0.0, 1.0)
 
 
-def curves_need_log(values: NDArray[Any]) -> bool:
-    """Unlike a colour bar, a log axis has no place for a zero."""
+def curves_need_log(name: str, values: NDArray[Any]) -> bool:
+    """Unlike a map, a log axis has no place for a zero."""
+    if name in ALPHA_THRESHOLDS:
+        return False
     finite = values[np.isfinite(values)]
     return bool(finite.size and 0 < _LOG_FROM * finite.min() < finite.max())
 
 
-def curve_limits(values: NDArray[Any], log: bool) -> tuple[float, float]:
+def curve_limits(name: str, values: NDArray[Any], log: bool) -> tuple[float, float]:
     """The ends of an axis that holds `values`, but for a spike that would flatten the rest."""
+    if name in ALPHA_THRESHOLDS:
+        return -0.05, 1.05
     finite = values[np.isfinite(values)]
     heights = np.log10(finite) if log else finite
     (low, high), (bulk_low, bulk_high) = _range(heights, 0), _range(heights, 5 * _OUTLIERS)

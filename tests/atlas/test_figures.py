@@ -5,6 +5,7 @@ from itertools import combinations
 import matplotlib.style
 import numpy as np
 import pytest
+import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -15,7 +16,7 @@ import rfr_sweep as rfr
 from rfr_sweep.atlas import build
 from rfr_sweep.atlas.build import Options, write_atlas
 from rfr_sweep.atlas.layout import Roles
-from rfr_sweep.atlas.style import PHASE_COLOURS
+from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
 
@@ -63,6 +64,14 @@ def test_zero_and_infinity_have_bands_of_their_own():
     assert colours_at(ax, points) == [PHASE_COLOURS[phase] for phase in phases]
 
 
+def test_the_gap_beside_a_band_looks_like_no_cell():
+    ax = rfr.plot_phase(rfr.optimize(psi1=[*PSI, np.inf], psi2=3, lam=0, snr=1), ax=new_axes())
+    across = np.geomspace(100, ax.get_xticks()[-1], 60)
+    seen = set(colours_at(ax, [(x, 3) for x in across]))
+    assert seen == {PHASE_COLOURS[Phase.NONLINEAR], GAP_COLOUR}
+    assert GAP_COLOUR not in PHASE_COLOURS.values()
+
+
 def test_a_continuous_boundary_is_one_solid_line_on_the_closed_form():
     best = rfr.optimize(psi1=np.geomspace(3, 100, 30), psi2=np.geomspace(2.1, 9, 30), lam=0, snr=2)
     ax = rfr.plot_phase(best, ax=new_axes())
@@ -92,6 +101,37 @@ def test_an_unchosen_axis_is_refused_with_the_remedy():
         rfr.plot_phase(best, ax=new_axes())
     with pytest.raises(InputError, match="both psi1"):
         rfr.plot_phase(best, "psi1", "psi1", ax=new_axes())
+
+
+@pytest.mark.parametrize(
+    ("varying", "call"),
+    [
+        ({"lam": [0, 1], "snr": [1, 2]}, 'dataset, x="lam", y="snr"'),
+        ({"psi1": [1, 2], "snr": [1, 2]}, 'dataset, x="psi1", y="snr"'),
+        (
+            {"lam": [0, 1], "snr": [1, 2], "alpha": [0, 1]},
+            'dataset.sel(alpha=0.0), x="lam", y="snr"',
+        ),
+    ],
+)
+def test_the_remedy_keeps_a_plane(varying, call):
+    best = rfr.optimize(**{"psi1": 8, "psi2": 3, "lam": 0, "snr": 1} | varying, variance=1)
+    with pytest.raises(InputError) as refusal:
+        rfr.plot_phase(best, ax=new_axes())
+    assert str(refusal.value).endswith(f"plot_phase({call})")
+
+
+def test_an_input_along_a_dimension_of_another_name_is_an_axis():
+    psi1, psi2 = xr.DataArray([20, 1], dims="a"), xr.DataArray([3, 4], dims="b")
+    named = rfr.optimize(psi1=psi1, psi2=psi2, lam=0, snr=1)
+    ax = rfr.plot_phase(named, ax=new_axes())
+    expected = [PHASE_COLOURS[Phase.LINEAR], PHASE_COLOURS[Phase.NONLINEAR]]
+    assert colours_at(ax, [(1, 3), (20, 3)]) == expected
+    found = rfr.boundaries(named).sort_values("psi2")
+    assert_allclose(found[["psi1", "psi2"]], [(5, 3), (8.5, 4)], rtol=1e-9)
+    paired = rfr.optimize(psi1=psi1, psi2=psi2.rename(b="a"), lam=0, snr=1)
+    with pytest.raises(InputError, match="along a the dataset varies psi1, psi2"):
+        rfr.boundaries(paired)
 
 
 @pytest.fixture
@@ -213,6 +253,59 @@ def test_draws_are_averaged(drawn):
     assert_allclose(bars, runs.test_error.std("repeat", ddof=1) / 2)
 
 
+def test_an_unfinished_run_says_so_and_counts_the_draws_that_it_has(drawn):
+    runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=5, seed=0)
+    assert "UNFINISHED" not in caption(drawn(runs[["test_error"]])["test_error"])
+    runs = runs.where(runs.repeat >= 2).assign_attrs(complete=False)
+    runs.train_error[0, 2] = runs.train_error[1] = np.nan
+    _, *captions = map(caption, (figures := drawn(runs)).values())
+    assert all("UNFINISHED" in text for text in captions)
+    assert "of 3 draws" in caption(figures["test_error"])
+    assert "of 2 to 3 draws" in caption(figures["train_error"])
+    best = rfr.optimize(psi1=PSI, psi2=3, lam=0, snr=1).assign_attrs(complete=False)
+    assert "UNFINISHED" in rfr.plot_phase(best, ax=new_axes()).get_title()
+
+
+def legend(figure):
+    return {handle.get_label(): handle for handle in figure.legends[0].legend_handles}
+
+
+def test_thresholds_of_alpha_are_shown_from_0_to_1(drawn):
+    found = rfr.thresholds(psi1=PSI, psi2=PSI, snr=1, outputs=["alpha_r"])
+    bar = drawn(found)["alpha_r"].axes[-1]
+    assert bar.get_ylim() == (0, 1)
+    assert len(bar.patches) == 1  # the arrow below
+    line = found.isel(psi2=8)
+    [ax] = drawn(line)["alpha_r"].axes
+    assert_allclose(ax.get_ylim(), (0, 1), atol=0.06)
+    assert ax.lines[-1].get_label() == "below the scale"
+    assert_allclose(ax.lines[-1].get_xdata(), PSI[line.alpha_r < ax.get_ylim()[0]])
+
+
+def test_zero_on_a_log_scale_and_infinity_have_colours_of_their_own(drawn):
+    tuned = rfr.tune_ridge("relu", psi1=PSI, psi2=PSI, snr=100, alpha=[0, 1])[["best_lam"]]
+    figure = drawn(tuned)["best_lam"]
+    for panel, (value, label) in enumerate([(0, "0"), (np.inf, "∞")]):
+        key = to_hex(legend(figure)[rf"$\lambda^*$ = {label}"].get_facecolor()).upper()
+        colours = np.array(colours_at(figure.axes[panel], [(x, y) for x in PSI for y in PSI]))
+        assert list(colours == key) == list(tuned.best_lam.values[..., panel].ravel() == value)
+    assert "∞" in legend(drawn(tuned.isel(psi2=0))["best_lam"])
+
+
+def test_roots_are_dots_in_one_panel_and_other_figures_have_none(drawn):
+    lam = np.geomspace(1e-6, 10, 30)
+    best = rfr.optimize(psi1=8, psi2=3, lam=lam, snr=1, variance=1, outputs=["critical_t"])
+    figures = drawn(best)
+    [ax] = figures["critical_t"].axes
+    roots = [line for line in ax.lines if line.get_marker() == "o"]
+    assert {line.get_linestyle() for line in roots} == {"None"}
+    assert_allclose([line.get_ydata() for line in roots], best.critical_t.T)
+    assert len(rfr.boundaries(best, "lam")) == 1  # and not one for each root
+    plane = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, snr=1, outputs=["critical_t"])
+    for figure in (figures["phase"], figures["objective"], drawn(plane)["phase"]):
+        assert not any("root" in text.get_text() for text in figure.findobj(Text))
+
+
 def test_a_landscape_is_drawn_along_t(drawn):
     curves = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, alpha=[0.5, 0.7], variance=1, num=40)
     line = drawn(curves)["objective"].axes[0].lines[1]
@@ -227,6 +320,7 @@ KINDS = {
     "noiseless": lambda: rfr.optimize(ratio=SHORT, psi2=SHORT, lam=0, f1=1, tau=0),
     "only tau": lambda: rfr.optimize(psi1=2, lam=0, tau=[0, 1, 2], **POINT),
     "only roots": lambda: rfr.optimize(psi1=SHORT, lam=0, outputs=["critical_t"], **POINT),
+    "roots of a point": lambda: rfr.optimize(psi1=8, lam=0, outputs=["critical_t"], **POINT),
     "best ridge": lambda: rfr.tune_ridge("relu", psi1=SHORT, psi2=SHORT, snr=1, alpha=[0, 1]),
     "thresholds": lambda: rfr.thresholds(psi1=SHORT, psi2=SHORT, snr=1),
 }

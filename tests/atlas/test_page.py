@@ -1,6 +1,7 @@
 """index.html in a real browser."""
 
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -40,10 +41,10 @@ def browser(site):  # after the site: Playwright's event loop is in the way of a
 
 
 @contextmanager
-def opened(browser, folder, fragment=""):
+def opened(browser, folder, fragment="", size=(1360, 800)):
     """The page, which must cause no error and no request while it is open."""
     address, problems = (folder / "index.html").as_uri(), []
-    page = browser.new_page(viewport={"width": 1360, "height": 800}, offline=True)
+    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, offline=True)
     page.on("pageerror", problems.append)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     local = (address, "data:", "blob:")
@@ -142,9 +143,9 @@ def test_a_click_draws_the_activation_and_the_address_restores_the_view(browser,
         hover(page, cell)
         page.mouse.click(*pixel(page, cell.psi1.item(), cell.psi2.item()))
         expect(page.locator("#activation .legend")).to_contain_text("ReLU")
-        fragment, shown = "#" + page.url.split("#")[1], page.evaluate(FIGURE)
+        fragment, before = "#" + page.url.split("#")[1], page.evaluate(FIGURE)
     with opened(browser, folder, fragment) as page:
-        assert page.evaluate(FIGURE) == shown
+        assert page.evaluate(FIGURE) == before
         optimal, relu = page.evaluate("document.getElementById('activation').data")
         x, mu1, mu_star = np.array(optimal["x"]), cell.mu1.item(), cell.mu_star.item()
         assert mu1 * mu_star > 0
@@ -187,6 +188,76 @@ def test_a_large_store_is_thinned_and_says_so(browser, tmp_path, monkeypatch):
         expect(page.locator("#notes")).to_contain_text("thinned")
         cell = best.isel(psi1=-1, psi2=0, tau=0, alpha=0)
         assert_shows(hover(page, cell), cell)
+
+
+@pytest.mark.parametrize("size", [(1000, 700), (800, 600), (420, 800)], ids=str)
+def test_a_small_window_shows_the_whole_plot(browser, site, size):
+    with opened(browser, site[0], size=size) as page:
+        plot, caption = (page.locator(s).bounding_box() for s in ("#plot", ".gtitle-subtitle"))
+        assert plot["y"] + plot["height"] <= size[1]
+        assert plot["x"] <= caption["x"] <= plot["x"] + plot["width"] - caption["width"]
+        for menu in page.locator("select").all():
+            width = menu.bounding_box()["width"]
+            menu.evaluate("menu => menu.style.width = 'auto'")  # as wide as its longest entry
+            assert menu.bounding_box()["width"] <= width
+
+
+def test_the_view_is_saved_as_svg(browser, site, tmp_path):
+    with opened(browser, site[0]) as page:
+        with page.expect_download() as download:
+            page.click("#save-svg")
+        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    assert saved.name == "phase.svg"
+    assert "Phase of the optimal activation" in ElementTree.parse(saved).getroot().itertext()
+
+
+def shown(page, part):
+    settle(page)
+    return page.evaluate(f"document.getElementById('plot').{part}")
+
+
+def test_an_unfinished_run_opens_on_what_is_computed(browser, tmp_path):
+    runs = rfr.simulate("relu", d=10, psi1=[1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
+    runs = runs[["test_error"]].where(runs.repeat == 2).assign_attrs(complete=False)
+    write_atlas(runs, "unfinished", tmp_path, Options())
+    with opened(browser, tmp_path) as page:
+        np.testing.assert_allclose(shown(page, "data[0].y"), runs.test_error[:, 2], rtol=1e-6)
+        expect(page.locator("#plot")).to_contain_text("UNFINISHED")
+
+
+def test_values_beyond_a_scale_are_marked(browser, tmp_path):
+    psi = np.geomspace(0.1, 100, 12)
+    tuned = rfr.tune_ridge("relu", psi1=psi, psi2=psi, snr=100, alpha=[0, 1])[["best_lam"]]
+    write_atlas(tuned, "ridge", tmp_path, Options())
+    for fragment, label in [("", "λ* = 0"), ("#alpha=1", "λ* = ∞"), ("#alpha=1&y=", "∞")]:
+        with opened(browser, tmp_path, fragment) as page:
+            expect(page.locator("#plot .legend")).to_have_text(label)
+    found = rfr.thresholds(psi1=[*psi, np.inf], psi2=psi, snr=1, outputs=["alpha_r"])
+    write_atlas(found, "thresholds", tmp_path, Options())
+    with opened(browser, tmp_path) as page:
+        assert (shown(page, "data[0].zmin"), shown(page, "data[0].zmax")) == (0, 1)
+        gap, arrow = shown(page, "layout.shapes")
+        assert 100 < gap["x0"] < gap["x1"]
+        assert arrow["yanchor"] == 0
+
+
+def test_only_roots_have_a_root_slider(browser, tmp_path):
+    best = rfr.optimize(psi1=[6, 8], psi2=3, lam=0, snr=1, outputs=["critical_t"])
+    write_atlas(best, "roots", tmp_path, Options())
+    with opened(browser, tmp_path) as page:
+        expect(page.locator("input[name=root]")).to_have_count(0)
+        expect(page.locator("#plot")).not_to_contain_text("root")
+        page.select_option("#variable", "critical_t")
+        expect(page.locator("input[name=root]")).to_have_count(1)
+        assert shown(page, "data[0].mode") == "markers"
+
+
+def test_a_landscape_opens_along_t(browser, tmp_path):
+    curve = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, variance=1, num=20)[["t", "objective"]]
+    write_atlas(curve, "landscape", tmp_path, Options())
+    with opened(browser, tmp_path) as page:
+        np.testing.assert_allclose(shown(page, "data[0].x"), curve.t, rtol=1e-6)
+        expect(page.locator("#x")).to_have_text("t (by node)")
 
 
 def test_text_from_the_store_stays_text(browser, tmp_path):

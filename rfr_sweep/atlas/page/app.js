@@ -48,7 +48,7 @@ async function showActivation() {
 
 async function draw() {
   delete document.body.dataset.drawn;
-  await Plotly.react("plot", { ...mainFigure(view), config: PLOT_OPTIONS });
+  await Plotly.react("plot", { ...mainFigure(view, element("plot").clientWidth), config: PLOT_OPTIONS });
   if (atlas.activation) await showActivation();
   if (view.picked) showReadout(view.cell);
   document.body.dataset.drawn = "";
@@ -111,11 +111,14 @@ function listenToPlot(plot) {
 }
 
 function fillPage() {
-  for (const { name, title } of atlas.variables) element("variable").add(new Option(title, name));
-  for (const { name, title } of atlas.axes) {
-    for (const role of ["x", "y"]) element(role).add(new Option(title, name));
+  // The store's names fit in a menu. The plot spells them out.
+  for (const { name, title } of atlas.variables) add(element("variable"), "option", { value: name, text: name, title });
+  for (const { name, symbol, title } of atlas.axes) {
+    let text = symbol === name ? name : `${name} (${symbol})`;
+    if (name === "node" && named(atlas.variables, "t")) text = "t (by node)";
+    for (const role of ["x", "y"]) add(element(role), "option", { value: name, text, title });
   }
-  element("y").add(new Option("none: draw a curve", ""));
+  element("y").add(new Option("none (a curve)", ""));
   element("y").disabled = atlas.axes.length === 1;
   element("activation-section").hidden = !atlas.activation;
   for (const note of atlas.notes) add(element("notes"), "p", { textContent: note });
@@ -128,11 +131,14 @@ function fillPage() {
 
 fillPage();
 showControls();
-element("variable").onchange = (event) => change({ variable: named(atlas.variables, event.target.value) });
+element("variable").onchange = (event) => {
+  change({ variable: named(atlas.variables, event.target.value) });
+  showControls();
+};
 element("x").onchange = () => chooseAxis("x", "y");
 element("y").onchange = () => chooseAxis("y", "x");
 for (const format of ["png", "svg"]) {
-  const size = { width: 820, height: 720, scale: format === "png" ? 3 : 1 };
+  const size = { ...SAVED_SIZE, scale: format === "png" ? 3 : 1 };
   element(`save-${format}`).onclick = () => Plotly.downloadImage("plot", { format, filename: view.variable.name, ...size });
 }
 window.onhashchange = () => {

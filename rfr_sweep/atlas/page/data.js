@@ -51,7 +51,12 @@ function valueText(variable, cell) {
 }
 
 const equation = (axis, index) => `${axis.symbol} = ${axis.labels[index]}`;
-const sliderAxes = (view) => atlas.axes.filter((axis) => axis !== view.x && axis !== view.y);
+const hasRoots = (variable) => variable.name === "critical_t";
+
+function sliderAxes(view) {
+  const others = atlas.axes.filter((axis) => axis !== view.x && axis !== view.y);
+  return others.filter((axis) => axis.name !== "root" || hasRoots(view.variable));
+}
 
 // The fragment holds values and not indices, so that a link outlives a finer or thinner atlas.
 function nearestIndex(axis, key) {
