@@ -12,7 +12,7 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 
 const scaled = (axis, place) => (axis.log ? Math.log10(place) : place);
 
-const AUTOMATIC_TICKS = { tickmode: "auto", nticks: 8, tickformat: "~g", minorloglabels: "complete" };
+const AUTOMATIC_TICKS = { tickmode: "auto", nticks: 5, tickformat: "~g", minorloglabels: "complete" };
 
 function axisLayout(axis, isZoomed) {
   const printed = { tickvals: axis.ticks, ticktext: axis.tickLabels.map(plain) };
@@ -187,7 +187,7 @@ function mainFigure(view, width) {
   const layout = {
     font: FONT,
     title: { text: plain(view.variable.title), subtitle: { text: caption.join("<br>") }, y: 1, yanchor: "top", pad: { t: 20 } },
-    margin: { t: 54 + 17 * caption.length, r: 20, b: 50, l: 60 },
+    margin: { t: 62 + 17 * caption.length, r: 20, b: 50, l: 60 },
     legend: { orientation: "h", x: 0.5, xanchor: "center", y: 0, yref: "container", yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     showlegend: true,
     shapes: [
