@@ -27,7 +27,7 @@ def scipy_minimum(psi1: float, psi2: float, lam: float, snr: float, alpha: float
     if lam > 0:
         end = brentq(lambda t: (psi1 - t) * (psi2 - t) * (1 - t) - k * t, 0, end)
     found = minimize_scalar(cost, bounds=(0, end), method="bounded", options={"xatol": 1e-10})
-    return snr * min(found.fun, cost(0), cost(end))
+    return snr * min(found.fun, cost(0), cost(end * (1 - 1e-12)))  # the end itself can be 0/0
 
 
 def _one_point(**point: float) -> float:

@@ -88,13 +88,12 @@ def _numbers(name: str, value: Any, domain: Domain) -> NDArray[Any]:
         raise InputError(f"{name} = {reprlib.repr(value)} is not a number in {domain}")
     if numbers.size == 0:
         raise InputError(f"{name} is empty: give at least one value in {domain}")
-    allowed = domain.contains(numbers)
-    if not allowed.all():
-        bad = float(numbers[~allowed].flat[0])
+    extremes = numbers if domain.whole else np.array([numbers.min(), numbers.max()])
+    if not domain.contains(extremes).all():
+        bad = float(numbers[~domain.contains(numbers)].flat[0])
         noiseless = name == "snr" and bad == np.inf
         hint = "; for a noiseless target give f1 in place of snr, with tau = 0" if noiseless else ""
         raise InputError(f"{name} = {bad!r} is outside its allowed range, {domain}{hint}")
-    numbers += 0.0  # -0.0 would carry its sign into divisions
     return numbers.astype(np.int64) if domain.whole else numbers
 
 
@@ -107,7 +106,8 @@ def _as_floats(value: Any) -> NDArray[np.float64] | None:
         items = array.flat if array.dtype.kind == "O" else value if type(value) is list else ()
         if not {str, bool, type(None)}.isdisjoint(map(type, items)):
             return None
-        return np.array(array, dtype=np.float64)
+        # Adding 0 turns -0.0, which would carry its sign into divisions, into 0.0.
+        return np.asarray(array.astype(np.float64, copy=False) + 0.0)
     except (TypeError, ValueError, OverflowError):
         return None
 

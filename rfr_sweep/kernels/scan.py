@@ -29,6 +29,8 @@ from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.roots import Question
 from rfr_sweep.theory.search import is_minimum_at_end, minimum_in_span
 
+_WORD = 64  # bits
+
 
 class Marks(NamedTuple):
     """What the scan found for one setting. The masks have a bit for each cell."""
@@ -124,18 +126,31 @@ def _cells_with_brackets(work: Work, scan: Scan) -> int:
 
 
 @inlined
+def _choose(work: Work, scan: Scan, cell: int) -> int:
+    """List the settings that have a minimum in the cell, and return their number."""
+    count = 0
+    for first in range(scan.lanes.start, scan.lanes.stop, _WORD):
+        hits = 0
+        for i in range(min(_WORD, scan.lanes.stop - first)):  # a bit a lane, so that it vectorises
+            hits |= (work.marks[first + i].brackets >> cell & 1) << i
+        while hits:
+            lane = first + trailing_zeros(hits)
+            hits &= hits - 1
+            work.chosen[count] = work.found.settings[lane].weights, lane
+            count += 1
+    return count
+
+
+@inlined
 def _enqueue(work: Work, scan: Scan, cell: int, queued: int) -> int:
     """Queue the settings that have a minimum in the cell, and return the queue's new length."""
-    chosen, count = work.chosen, 0
-    for i in scan.lanes:  # no branch, for it would often be mispredicted
-        chosen[count] = work.found.settings[i].weights, i
-        count += work.marks[i].brackets >> cell & 1
+    count = _choose(work, scan, cell)
     if queued + count > LANES or queued >= QUEUE_LENGTH:
         polish(work.queue, queued, work.found.winners)
         queued = 0
     span, slopes = span_of(work.table, cell), slopes_of(work.table, scan.cells, cell)
     for i in range(whole_vectors(count) if count > 1 else 1):
-        weights, lane = chosen[i]
+        weights, lane = work.chosen[i]
         question = Question(scan.curve, scan.layer, weights)
         work.queue.jobs[queued + i] = Job(question, cell_of(span, slopes, weights), lane)
     return queued + count

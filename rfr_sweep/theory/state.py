@@ -49,12 +49,25 @@ def linear_model(psi1: float, psi2: float, ridge: float) -> Model:
 
 
 @inlined
-def state_at(model: Model, w: float) -> State:
+def _far_margin(model: Model, g: float, w: float) -> tuple[float, float]:
+    """max(a, b) and a + b."""
+    difference = g * abs(model.widths.gap)
+    total = sqrt(difference * difference + 4 * model.ridge * w)
+    return (difference + total) / 2, total
+
+
+@inlined
+def _fit(model: Model, w: float) -> tuple[float, float, float]:
+    """t, s and c."""
     s = 1 / (1 + model.mu1_sq * w)
-    t, c, product = model.mu1_sq * w * s, model.mu_star_sq * w, model.ridge * w
-    difference = (t + c) * abs(model.widths.gap)
-    far = (difference + sqrt(difference * difference + 4 * product)) / 2
-    a, b = margins(model.widths, product / far, far)
+    return model.mu1_sq * w * s, s, model.mu_star_sq * w
+
+
+@inlined
+def state_at(model: Model, w: float) -> State:
+    t, s, c = _fit(model, w)
+    far, _ = _far_margin(model, t + c, w)
+    a, b = margins(model.widths, model.ridge * w / far, far)
     return State(t, s, c, a, b)
 
 
@@ -77,11 +90,13 @@ def first_estimate(model: Model) -> Estimate:
 @inlined
 def improved(model: Model, estimate: Estimate) -> Estimate:
     w, gap = estimate.w, abs(model.widths.gap)
-    t, s, c, a, b = state_at(model, w)
-    near = min(a, b)
-    share = near / (a + b)
-    intercept, rise = share * (near + gap * (c + t * s)), share * (near + gap * t * t)
-    better = _solve_with_line(model, intercept, rise / w)
+    t, s, c = _fit(model, w)
+    far, total = _far_margin(model, t + c, w)
+    rate = model.ridge / (far * total)
+    near = rate * w * total
+    better = _solve_with_line(
+        model, rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t)
+    )
     if not estimate.pending:
         return estimate
     return Estimate(better, int(abs(better - w) > _LAST_STEP * w))

@@ -67,7 +67,7 @@ def test_an_infinite_ridge_or_a_constant_fits_nothing():
         rfr.evaluate("relu", lam=np.inf, **setting),
         rfr.evaluate(rfr.Activation(0, 0, mu0=1), lam=[0, 1], **setting),
     ):
-        np.testing.assert_allclose(found.to_array().T - [4, 0, 0], 0, atol=1e-14)
+        np.testing.assert_allclose(found.to_dataarray().T - [4, 0, 0], 0, atol=1e-14)
 
 
 @pytest.mark.parametrize(

@@ -173,7 +173,11 @@ def test_a_zoom_is_shared_and_a_wrong_address_is_harmless(browser, site):
         page.wait_for_url("**/*zoom=*")
         page.reload()
         assert x_range(page) == pytest.approx([0, 1], abs=0.02)
-        page.mouse.dblclick(*pixel(page, 3, 2), delay=20)
+        for _ in range(10):  # on a busy machine the two clicks can arrive too far apart
+            page.mouse.dblclick(*pixel(page, 3, 2), delay=20)
+            page.wait_for_timeout(700)
+            if "zoom" not in page.url:
+                break
         page.wait_for_url(lambda url: "zoom" not in url)
         assert x_range(page) == whole
 

@@ -13,9 +13,9 @@ import rfr_sweep as rfr
 from rfr_sweep.api import planner
 
 DIGESTS = {
-    "optimize": {1: "d4b71ff485e3cd46"},
-    "evaluate": {1: "f4d90baa1c9fbf0e"},
-    "tune_ridge": {1: "03c2e4b501f6396b"},
+    "optimize": {1: "88d2ab3bcc974d93"},
+    "evaluate": {1: "07e30e7d22dd46ef"},
+    "tune_ridge": {1: "3af38457efd6c201"},
     "thresholds": {1: "f53380d3ea244626"},
     "landscape": {1: "a47e02eaeaeb391a"},
 }

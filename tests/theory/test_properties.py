@@ -115,7 +115,7 @@ def test_every_corner_of_the_domain_has_an_answer(variance):
     best = rfr.optimize(**axes, variance=variance)
     undefined = (best.lam == 0) & (best.psi1 == best.psi2)
     assert ((best.phase == 4) == undefined).all()
-    assert (best.drop_vars("phase").to_array().isnull() == undefined).all()
+    assert (best.drop_vars("phase").to_dataarray().isnull() == undefined).all()
     lowest = rfr.landscape(**axes, variance=variance, num=50).objective.min("node")
     assert ((best.objective <= lowest * SLACK + 1e-30) | undefined).all()
     risks = rfr.evaluate(["linear", "relu", "abs"], **axes)
