@@ -208,7 +208,7 @@ PARTS = {"throughput": throughput, "tiles": many_tiles, "slices": slices}
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.engine", description=__doc__)
+    parser = argparse.ArgumentParser("scripts/bench engine", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
     parser.add_argument("--repeats", type=int, default=3, help="interleaved; medians are shown")
     parser.add_argument("--all-outputs", action="store_true", help="all seven default outputs")
