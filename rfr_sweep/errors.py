@@ -24,3 +24,7 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> str:
     nearest = get_close_matches(str(name).lower(), choices, n=1)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
     return f"unknown {kind} {name!r}{hint} The choices are: {', '.join(choices)}"
+
+
+def install_hint(extra: str) -> str:
+    return f'run pip install ".[{extra}]" in the rfr-sweep checkout'

@@ -16,7 +16,7 @@ import dask.config
 
 from rfr_sweep.engine.queue_options import LOOPBACK_DASHBOARD, SYSTEMS, QueueOptions
 from rfr_sweep.engine.report import Reporter, counted
-from rfr_sweep.errors import RESUME_HINT, InputError, RunError
+from rfr_sweep.errors import RESUME_HINT, InputError, RunError, install_hint
 
 _GRACE_SECONDS = 30  # for a job to restart a worker that died
 _QUEUE_SECONDS = (2, 30)  # the least and the most between looks at the queue
@@ -42,7 +42,7 @@ def _scheduler(options: QueueOptions) -> Any:
         import dask_jobqueue
     except ImportError:
         raise InputError(
-            "a [cluster] table needs dask-jobqueue: install rfr-sweep[cluster]"
+            f"a [cluster] table needs dask-jobqueue: {install_hint('cluster')}"
         ) from None
     configured = dask.config.get(f"jobqueue.{options.system}")
     scheduler = {"dashboard_address": LOOPBACK_DASHBOARD}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.errors import InputError, RunError, install_hint
 
 PARTIAL = ".partial"
 
@@ -68,7 +68,7 @@ def storage_at(location: Location, options: Mapping[str, Any] | None = None) -> 
     try:
         remote.locate("")
     except (ImportError, TypeError, ValueError) as error:
-        hint = "; install rfr-sweep[s3]" if isinstance(error, ImportError) and "s3" in text else ""
+        hint = f"; {install_hint('s3')}" if isinstance(error, ImportError) and "s3" in text else ""
         raise InputError(f"cannot use the store {text}: {error}{hint}") from None
     return remote
 

@@ -108,5 +108,5 @@ def test_each_system_is_reached_by_name(system, table, tmp_path, monkeypatch):
 
 def test_a_missing_extra_is_named(table, store, monkeypatch):
     monkeypatch.setitem(sys.modules, "dask_jobqueue", None)
-    with pytest.raises(InputError, match=r"rfr-sweep\[cluster\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[cluster\]"):
         sweep(toy_plan(), store, cluster=read_queue_options(table, []))

@@ -6,6 +6,8 @@ import numpy as np
 import xarray as xr
 
 import rfr_sweep as rfr
+from benchmarks import gpu as gpu_benchmark
+from rfr_sweep.kernels.cuda import use_gpu
 from tests.points import INPUTS, reference, scattered, take
 from tests.theory.test_reference import assert_optimum
 
@@ -37,6 +39,9 @@ def main(store):
     stored = rfr.run(few | {"variance": 1}, store, device="cuda")
     assert stored.attrs["device"] == "cuda"
     xr.testing.assert_allclose(stored.load(), rfr.optimize(**few, variance=1), rtol=1e-8)
+
+    use_gpu(5)  # counted round the one simulated device
+    gpu_benchmark.main(repeats=1, n_psi=2, n_lam=1, n_snr=2, n_alpha=2)
     print("the same")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from rfr_sweep.errors import InputError
+from rfr_sweep.errors import InputError, install_hint
 
 _chosen_gpu = 0
 
@@ -15,8 +15,7 @@ def require_gpu() -> None:
     """Raise an InputError that says what is missing, unless kernels can run."""
     if find_spec("numba_cuda") is None and not numba.config.ENABLE_CUDASIM:
         raise InputError(
-            'device "cuda" needs the cuda extra, which is not installed: '
-            'run pip install ".[cuda]" in the rfr-sweep checkout'
+            f'device "cuda" needs the cuda extra, which is not installed: {install_hint("cuda")}'
         )
     if not import_cuda().is_available():
         raise InputError(
