@@ -6,6 +6,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+import rfr_sweep as rfr
 from rfr_sweep.engine.spec import read_spec
 
 ROOT = Path(__file__).parents[1]
@@ -16,17 +17,15 @@ def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["README.md", "docs/api.md", "docs/activations.md", "docs/atlas.md", "docs/validation.md"],
-)
-def test_examples_run(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [p for p in PAGES if python_blocks(p)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
-    blocks, namespace = python_blocks(ROOT / name), {}
-    assert blocks
-    for block in blocks:
-        exec(compile(block, name, "exec"), namespace)
+    axes = {"psi1": [1, 2], "psi2": [3, 4], "lam": [0], "snr": [1], "alpha": [0.3]}
+    rfr.run(axes, "sweep.zarr", quiet=True)  # the store that examples open
+    namespace = {}
+    for block in python_blocks(page):
+        exec(compile(block, page.name, "exec"), namespace)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
