@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.activations import Activation, ActivationLike, resolve_activations
 from rfr_sweep.activations.resolve import is_single
@@ -42,15 +43,19 @@ class ActivationTask(Task):
         keys = ("name", "mu0", "mu1", "mu_star")
         return {"activations": [{key: getattr(a, key) for key in keys} for a in self.activations]}
 
+    def column(self, attribute: str, index: NDArray[Any], dtype: type = float) -> NDArray[Any]:
+        """An attribute of the activations that `index` picks, in its shape."""
+        values: Any = np.array([getattr(a, attribute) for a in self.activations], dtype)
+        return values[index, ...]
+
     def coords(self, inputs: Mapping[str, xr.Variable]) -> dict[str, xr.Variable]:
         index = inputs["activation"]
 
-        def column(key: str, dtype: type, attrs: dict[str, Any]) -> xr.Variable:
-            values: Any = np.array([getattr(a, key) for a in self.activations], dtype)
-            return xr.Variable(index.dims, values[index.values, ...], attrs)
+        def coord(key: str, dtype: type, attrs: dict[str, Any]) -> xr.Variable:
+            return xr.Variable(index.dims, self.column(key, index.values, dtype), attrs)
 
         return {
-            "activation": column("name", object, INPUTS["activation"].attrs),
-            "activation_mu1": column("mu1", float, OUTPUTS["mu1"].attrs),
-            "activation_mu_star": column("mu_star", float, OUTPUTS["mu_star"].attrs),
+            "activation": coord("name", object, INPUTS["activation"].attrs),
+            "activation_mu1": coord("mu1", float, OUTPUTS["mu1"].attrs),
+            "activation_mu_star": coord("mu_star", float, OUTPUTS["mu_star"].attrs),
         }

@@ -46,13 +46,10 @@ class Evaluate(ActivationTask):
         norms = [repr(activation.derivative_norm2) for activation in self.activations]
         return super().settings() | {"derivative_norms": norms}
 
-    def _column(self, attribute: str, inputs: Arrays) -> NDArray[np.float64]:
-        values = np.array([getattr(activation, attribute) for activation in self.activations])
-        return np.asarray(values[inputs["activation"]])
-
     def _with_moments(self, inputs: Arrays) -> Arrays:
         squares = {
-            f"{name}_sq": np.square(self._column(name, inputs)) for name in ("mu1", "mu_star")
+            f"{name}_sq": np.square(self.column(name, inputs["activation"]))
+            for name in ("mu1", "mu_star")
         }
         return {**inputs, **squares}
 
@@ -69,7 +66,7 @@ class Evaluate(ActivationTask):
             _fill_excess(inputs, direct["objective"], out["excess"], device)
 
     def _gradient_norm(self, inputs: Arrays, values: Arrays) -> NDArray[np.float64]:
-        roughness = self._column("derivative_norm2", inputs) ** 2 - inputs["mu1_sq"]
+        roughness = self.column("derivative_norm2", inputs["activation"]) ** 2 - inputs["mu1_sq"]
         roughness = np.where(inputs["mu_star_sq"] > 0, np.maximum(roughness, 0), 0)
         weights = values["weight_norm"]
         with np.errstate(invalid="ignore"):  # a factor of 0 wins over an infinite one

@@ -10,6 +10,7 @@ import dask.threaded
 import numpy as np
 from numpy.typing import NDArray
 
+from rfr_sweep.engine.report import counted
 from rfr_sweep.engine.scratch import release_scratch
 from rfr_sweep.engine.storage import Storage
 from rfr_sweep.engine.tile import Outcome, TileJob
@@ -36,7 +37,7 @@ class Threads(Executor):
         self.workers = workers
 
     def __str__(self) -> str:
-        return f"{self.workers} thread{'s' * (self.workers > 1)} on this machine"
+        return f"{counted(self.workers, 'thread')} on this machine"
 
     def check(self, storage: Storage, probe: str, device: str) -> None:
         require_device(device)
