@@ -34,7 +34,8 @@ class Driver:
         for note in (*self.sweep.advice, str(self.sweep)):
             self.reporter.note(note)
         try:
-            tally, survey = self._fill()
+            with self.storage.without_new_empty_folder():
+                tally, survey = self._fill()
             self._finish(tally.store)
             phases = [tally.phase_summary()] if "phase" in self.sweep.spec.plan.outputs else []
         except OSError as error:
@@ -73,17 +74,16 @@ class Driver:
     def _probe(self) -> Iterator[str]:
         """A file that shows the store to be writable, and that workers can look for."""
         key = partial_key(DOCUMENT)
-        with self.storage.without_new_empty_folder():
-            try:
-                self.storage.write(key, key.encode())
-            except OSError as error:
-                if error.errno in _FAILED_WRITES:
-                    raise
-                raise InputError(f"cannot write {self.storage}: {error}") from None
-            try:
-                yield key
-            finally:
-                self.storage.delete(key)
+        try:
+            self.storage.write(key, key.encode())
+        except OSError as error:
+            if error.errno in _FAILED_WRITES:
+                raise
+            raise InputError(f"cannot write {self.storage}: {error}") from None
+        try:
+            yield key
+        finally:
+            self.storage.delete(key)
 
     def _begin(self) -> Store:
         sweep = self.sweep

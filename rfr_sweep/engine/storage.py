@@ -14,6 +14,9 @@ from rfr_sweep.errors import InputError, RunError, install_hint
 
 PARTIAL = ".partial"
 
+# A step that another driver undoes is tried again. Each driver undoes it once or twice at most.
+_RETRIES = 100
+
 Location = str | os.PathLike[str]
 Files = Iterable[tuple[str, Iterable[bytes]]]  # each file's key and pieces
 Guard = Callable[[], object]
@@ -47,7 +50,10 @@ class Storage(ABC):
         """Delete a file or a whole folder, if it exists."""
 
     def write(self, key: str, content: bytes, guard: Guard = lambda: None) -> None:
-        self.commit([(key, [content])], guard)
+        for _ in range(_RETRIES):  # a driver that finishes sweeps away all the staged files
+            with suppress(FileNotFoundError):
+                return self.commit([(key, [content])], guard)
+        return self.commit([(key, [content])], guard)
 
     def free_bytes(self) -> int | None:
         """The room that is left, where that is known."""
@@ -100,8 +106,9 @@ class Folder(Storage):
                     staged.replace(target)
                 except FileNotFoundError:
                     # Another driver swept it away, on finishing the store or on overwriting it.
+                    # Its own copy is as good as ours, but for the top files, which change.
                     guard()
-                    if not target.exists():
+                    if target.parent == self.path or not target.exists():
                         raise
 
     def create(self, key: str, content: bytes) -> None:
@@ -158,9 +165,11 @@ class Folder(Storage):
                 return
         shutil.rmtree(target)
 
-    def free_bytes(self) -> int:
-        nearest = next(path for path in (self.path, *self.path.parents) if path.exists())
-        return shutil.disk_usage(nearest).free
+    def free_bytes(self) -> int | None:
+        for folder in (self.path, *self.path.parents):
+            with suppress(FileNotFoundError):
+                return shutil.disk_usage(folder).free
+        return None
 
     @contextmanager
     def without_new_empty_folder(self) -> Iterator[None]:
@@ -174,7 +183,7 @@ class Folder(Storage):
 
 
 def _open_new(path: Path) -> BinaryIO:
-    for _ in range(3):  # another driver may remove an empty folder between the two steps
+    for _ in range(_RETRIES):  # another driver may remove an empty folder between the two steps
         with suppress(FileNotFoundError):
             return path.open("wb")
         with suppress(FileExistsError):

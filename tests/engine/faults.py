@@ -28,6 +28,7 @@ def drive(store, options, overwrite=False):
     try:
         sweep(toy_plan(**options), store, workers=1, overwrite=overwrite)
     except (InputError, RunError) as error:
+        print(error, file=sys.stderr)
         sys.exit(REFUSED if isinstance(error, InputError) else FAILED)
 
 
