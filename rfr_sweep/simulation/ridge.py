@@ -18,19 +18,29 @@ class Ridge:
 
     def __init__(self, features: Floats, targets: Floats) -> None:
         self._features, self._targets = features, targets
-        self._is_wide = features.shape[1] > features.shape[0]
+        self._is_wide = features.shape[1] >= features.shape[0]
 
     def weights(self, penalty: float) -> Floats:
         """At penalty 0, the least-squares solution of least norm."""
-        values, vectors, projections = self._gram_spectrum
-        if not values[0] + penalty > values[-1] / _WORST_GRAM_CONDITION:
+        if not self._gram_serves(penalty):
             singular, right, projections = self._svd
             return right.T @ (projections / (singular + penalty / singular)[:, None])
-        solution = vectors @ (projections / (values + penalty)[:, None])
+        solution = self._gram_solution(penalty)
         return self._features.T @ solution if self._is_wide else solution
 
-    def residuals(self, weights: Floats) -> Floats:
-        return self._targets - self._features @ weights
+    def residuals(self, penalty: float) -> Floats:
+        if self._is_wide and self._gram_serves(penalty):
+            # The fit may be nearly exact, and a subtraction would leave only its error.
+            return penalty * self._gram_solution(penalty)
+        return self._targets - self._features @ self.weights(penalty)
+
+    def _gram_serves(self, penalty: float) -> bool:
+        values, _, _ = self._gram_spectrum
+        return bool(values[0] + penalty > values[-1] / _WORST_GRAM_CONDITION)
+
+    def _gram_solution(self, penalty: float) -> Floats:
+        values, vectors, projections = self._gram_spectrum
+        return vectors @ (projections / (values + penalty)[:, None])
 
     @cached_property
     def _gram_spectrum(self) -> tuple[Floats, Floats, Floats]:

@@ -65,6 +65,16 @@ def test_no_penalty_gives_the_least_norm_at_any_rank(shape, rank):
     np.testing.assert_allclose(Ridge(features, labels).weights(0), expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("width", [20, 35])
+def test_the_residuals_of_a_nearly_exact_fit_keep_their_digits(width):
+    normal = np.random.default_rng(0).standard_normal
+    left, right = np.linalg.qr(normal((20, 20)))[0], np.linalg.qr(normal((width, 20)))[0]
+    singular, labels, penalty = np.geomspace(1, 1e-3, 20), normal((20, 1)), 1e-15
+    expected = (left * (penalty / (singular**2 + penalty))) @ left.T @ labels
+    found = Ridge((left * singular) @ right.T, labels).residuals(penalty)
+    assert np.linalg.norm(found - expected) < 1e-8 * np.linalg.norm(expected)
+
+
 def test_a_tiny_nonlinear_part_is_not_mistaken_for_rounding():
     activations = [Activation(1, 1e-3), Activation(1, 1e-9), Activation(1, 0)]
     runs = simulate(activations, d=40, psi1=4, psi2=2, lam=0, snr=1, repeats=1).squeeze()
