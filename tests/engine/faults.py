@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import sys
+from contextlib import suppress
 from itertools import count
 
 from rfr_sweep.engine.status import read_status
@@ -28,7 +29,8 @@ def drive(store, options, overwrite=False):
     try:
         sweep(toy_plan(**options), store, workers=1, overwrite=overwrite)
     except (InputError, RunError) as error:
-        print(error, file=sys.stderr)
+        with suppress(OSError):  # the limit on a file's size holds for this output too
+            os.write(2, f"{error}\n".encode())
         sys.exit(REFUSED if isinstance(error, InputError) else FAILED)
 
 
