@@ -22,6 +22,8 @@ _REQUIRED = (
     ("f_star",),
     ("alpha",),
 )
+# NaN is one of their results, so only the other variables can tell that a cell is missing.
+_MAY_BE_NAN = ("critical_t", "x", "d_mu1_sq", "d_mu_star_sq", "d_lam")
 
 
 def has_phases(dataset: xr.Dataset) -> bool:
@@ -58,6 +60,8 @@ def status(cells: xr.Dataset) -> xr.DataArray:
 
 def status_of(cells: xr.Dataset, name: str) -> xr.DataArray:
     """The status of one variable. A run that was killed has written some of a tile's variables."""
+    if name in _MAY_BE_NAN:
+        return status(cells)
     return _unless_pending(status(cells), cells[name].isnull(), cells)
 
 
@@ -67,12 +71,15 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset)
         return known
     if "root" in empty.dims:  # a point has fewer roots than there is room for
         empty = empty.all("root")
+    return known.where(~empty | _at_threshold(cells), Phase.NOT_COMPUTED.value)
+
+
+def _at_threshold(cells: xr.Dataset) -> xr.DataArray | bool:
+    if cells.attrs["task"] == "simulate":  # a finite model has risks there too
+        return False
     given = cells.coords
-    ratio = given.get("ratio", 0) == 1
-    threshold = (ratio | (given.get("psi1", 0) == given.get("psi2", 1))) & (
-        given.get("lam", 0) == 0
-    )
-    return known.where(~empty | threshold, Phase.NOT_COMPUTED.value)
+    same_widths = (given.get("ratio", 0) == 1) | (given.get("psi1", 0) == given.get("psi2", 1))
+    return same_widths & (given.get("lam", 0) == 0)
 
 
 def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:

@@ -1,5 +1,6 @@
 """What the figures show, read from their pixels and their artists."""
 
+from functools import partial
 from itertools import combinations
 
 import matplotlib.style
@@ -16,6 +17,7 @@ import rfr_sweep as rfr
 from rfr_sweep.atlas import build
 from rfr_sweep.atlas.build import Options, write_atlas
 from rfr_sweep.atlas.layout import Roles
+from rfr_sweep.atlas.optimum import status_of
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
@@ -268,6 +270,31 @@ def test_an_unfinished_run_says_so_and_counts_the_draws_that_it_has(drawn):
 
 def legend(figure):
     return {handle.get_label(): handle for handle in figure.legends[0].legend_handles}
+
+
+SOME_NAN = {"psi1": PSI, "psi2": PSI * 1.1, "lam": [0, 0.1], "snr": 1}
+
+
+@pytest.mark.parametrize(
+    ("compute", "name"),
+    [
+        (partial(rfr.evaluate, "relu", outputs=["objective", "d_lam"]), "d_lam"),
+        (partial(rfr.optimize, variance=1, outputs=["objective", "x"]), "x"),
+        (partial(rfr.optimize, variance=1, outputs=["phase", "critical_t"]), "critical_t"),
+    ],
+)
+def test_an_unfinished_run_tells_a_result_that_is_nan_from_a_missing_one(compute, name):
+    cells = compute(**SOME_NAN).where(xr.DataArray(PSI < 50, dims="psi1"))
+    assert cells[name][0].isnull().all(set(cells.dims) & {"root"}).any()
+    missing = status_of(cells.assign_attrs(complete=False), name) == Phase.NOT_COMPUTED
+    assert (missing == (cells.psi1 > 50)).all()
+
+
+def test_a_simulation_at_the_interpolation_threshold_is_missing_and_not_undefined():
+    runs = rfr.simulate("relu", d=10, psi1=[1, 2], psi2=2, lam=0, snr=1, repeats=2, seed=0)
+    assert runs.test_error.notnull().all()
+    missing = status_of(runs.where(False).assign_attrs(complete=False), "test_error")
+    assert (missing == Phase.NOT_COMPUTED).all()
 
 
 def test_thresholds_of_alpha_are_shown_from_0_to_1(drawn):

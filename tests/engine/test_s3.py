@@ -68,6 +68,16 @@ def test_a_sweep_to_s3_is_the_in_memory_result(url, endpoint):
     assert "not-to-be-stored" not in str(stored.attrs)
 
 
+def test_an_atlas_of_a_store_on_s3_is_that_of_a_local_one(url, tmp_path):
+    spec = {"psi1": {"log": [0.1, 100], "num": 9}, "psi2": [0.5, 3], "lam": 0, "snr": 1}
+    for name, store in {"remote": url, "local": tmp_path / "store.zarr"}.items():
+        rfr.run(spec, store)
+        assert command("atlas", store, "-o", tmp_path / name).exit_code == 0
+    remote, local = ((tmp_path / n / "boundaries.csv").read_text() for n in ("remote", "local"))
+    assert remote == local
+    assert remote.count("\n") > 1
+
+
 def test_resume_verify_and_overwrite(s3, url, log, undisturbed):
     with pytest.raises(RunError, match="the toy broke"):
         sweep(toy_plan(fails_at=(2,)), url)
