@@ -1,6 +1,7 @@
 """The risks of given activations on a block of points."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,10 +19,22 @@ from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.lanes import Lanes, field_of, lanes_like
 from rfr_sweep.kernels.layout import Layout, wanted
 from rfr_sweep.kernels.states import solve_lanes
-from rfr_sweep.theory.assessment import Assessment, Case, assess, case_of
+from rfr_sweep.theory.assessment import (
+    Assessment,
+    Case,
+    Derivatives,
+    assess,
+    case_of,
+    differentiate,
+)
 from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.state import first_estimate
+from rfr_sweep.theory.setting import Setting
+from rfr_sweep.theory.state import Estimate, first_estimate
 from rfr_sweep.variables import Arrays, Floats, psi1_of
+
+Question = Callable[[Case, float, Setting], Any]  # `assess` or `differentiate`
+Work = tuple[Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]]  # the last is for answers
+Outputs = tuple[Floats, ...]  # flat, with an empty one for each field that is not wanted
 
 
 class Cases(NamedTuple):
@@ -47,7 +60,8 @@ def fill_assessment(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
     cases = Cases(*map(layout.per_row, columns))
     rows, settings = np.arange(len(cases.lam)), layout.settings(inputs)
     with layout.flat(out) as flat:
-        _assessments(rows, cases, settings, wanted(Assessment._fields, flat))
+        risks, derivatives = wanted(Assessment._fields, flat), wanted(Derivatives._fields, flat)
+        _assessments(rows, cases, settings, risks, derivatives)
 
 
 @inlined
@@ -59,12 +73,43 @@ def _load_cases(lanes: Lanes[Case], cases: Cases, batch: Batch) -> None:
         lanes[i] = case_of(psi1[i], psi2[i], lam[i], mu1_sq[i], mu_star_sq[i])
 
 
+@inlined
+def _any_wanted(out: Outputs) -> bool:
+    cells = 0
+    for array in out:
+        cells += len(array)
+    return cells > 0
+
+
+@inlined
+def _answer(question: Question, lanes: Work, batch: Batch, start: int, out: Outputs) -> None:
+    if not _any_wanted(out):
+        return
+    cases, roots, chosen, results = lanes
+    if batch.width == 1:
+        for i in range(batch.height):
+            results[i] = question(cases[i], roots[i].w, chosen[i])
+    else:  # the compiler hoists what the settings do not change
+        for index in range(batch.height):
+            case, w = cases[index], roots[index].w
+            for i in range(index * batch.width, (index + 1) * batch.width):
+                results[i] = question(case, w, chosen[i])
+    for field in range(len(out)):
+        part = out[field][start : start + batch.height * batch.width]
+        values = field_of(results, field)
+        for i in range(len(part)):
+            part[i] = values[i]
+
+
 @kernel
-def _assessments(rows: Rows, table: Cases, settings: Settings, out: tuple[Floats, ...]) -> None:
-    example = case_of(1.0, 1.0, 1.0, 1.0, 1.0)
+def _assessments(
+    rows: Rows, table: Cases, settings: Settings, risks: Outputs, derivatives: Outputs
+) -> None:
+    example, setting = case_of(1.0, 1.0, 1.0, 1.0, 1.0), blank_setting()
     cases, roots = lanes_like(example), lanes_like(first_estimate(example.model))
-    models, chosen = lanes_like(example.model), lanes_like(blank_setting())
-    results = lanes_like(assess(example, 1.0, blank_setting()))
+    models, chosen = lanes_like(example.model), lanes_like(setting)
+    assessed = cases, roots, chosen, lanes_like(assess(example, 1.0, setting))
+    differentiated = cases, roots, chosen, lanes_like(differentiate(example, 1.0, setting))
     batch = first_batch(rows, settings.columns)
     while batch.height:
         load_settings(chosen, settings, batch, rows)
@@ -72,18 +117,7 @@ def _assessments(rows: Rows, table: Cases, settings: Settings, out: tuple[Floats
         for i in range(batch.height):
             models[i] = cases[i].model
         solve_lanes(models, roots, batch.height)
-        if batch.width == 1:
-            for i in range(batch.height):
-                results[i] = assess(cases[i], roots[i].w, chosen[i])
-        else:  # the compiler hoists what the settings do not change
-            for index in range(batch.height):
-                case, w = cases[index], roots[index].w
-                for i in range(index * batch.width, (index + 1) * batch.width):
-                    results[i] = assess(case, w, chosen[i])
         start = batch.first * settings.columns + batch.column
-        for field in range(len(out)):
-            part = out[field][start : start + batch.height * batch.width]
-            values = field_of(results, field)
-            for i in range(len(part)):
-                part[i] = values[i]
+        _answer(assess, assessed, batch, start, risks)
+        _answer(differentiate, differentiated, batch, start, derivatives)
         batch = next_batch(batch, rows, settings.columns)

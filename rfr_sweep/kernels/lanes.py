@@ -127,3 +127,9 @@ def in_callers_frame(function: F) -> F:
 def whole_vectors(count: int) -> int:
     """`count` rounded up. Computing a few stale lanes is far cheaper than a scalar remainder."""
     return (count + _VECTOR - 1) & -_VECTOR
+
+
+@inlined
+def are_stragglers(pending: int, count: int) -> bool:
+    """Whether so few lanes still iterate that they are finished sooner one by one."""
+    return 12 * pending <= count

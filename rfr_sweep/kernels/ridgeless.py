@@ -9,7 +9,7 @@ from rfr_sweep.kernels.batches import (
 )
 from rfr_sweep.kernels.cache import kernel
 from rfr_sweep.kernels.curves import Curves
-from rfr_sweep.kernels.lanes import Lanes, lanes_like
+from rfr_sweep.kernels.lanes import Lanes, are_stragglers, lanes_like
 from rfr_sweep.kernels.results import Found, Optima, write_optima
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.optimum import no_candidate
@@ -18,9 +18,12 @@ from rfr_sweep.theory.ridgeless import (
     Problem,
     Ridgeless,
     Search,
+    Step,
     advanced,
+    descend,
     from_left,
     lower_of,
+    newton_step,
     problem_of,
     ridgeless_candidate,
     ridgeless_curve,
@@ -29,17 +32,21 @@ from rfr_sweep.theory.ridgeless import (
 
 
 @inlined
-def _descend(
+def _descend_lanes(
     curves: Lanes[Ridgeless], problems: Lanes[Problem], searches: Lanes[Search], count: int
 ) -> None:
-    for _ in range(MOST_STEPS):
-        pending = 0
+    steps = lanes_like(Step(0.0, 0.0))
+    pending, steps_left = count, MOST_STEPS
+    while steps_left and not are_stragglers(pending, count):
+        pending, steps_left = 0, steps_left - 1
         for i in range(count):
-            search = advanced(curves[i], problems[i], searches[i])
-            searches[i] = search
-            pending |= search.pending
-        if not pending:
-            break
+            steps[i] = newton_step(curves[i], problems[i], searches[i])
+        for i in range(count):
+            searches[i] = search = advanced(curves[i], problems[i], searches[i], steps[i])
+            pending += search.pending
+    for i in range(count if pending else 0):
+        if searches[i].pending:
+            searches[i] = Search(descend(curves[i], problems[i], searches[i], steps_left), 0)
 
 
 @kernel
@@ -61,13 +68,13 @@ def ridgeless_optima(table: Curves, settings: Settings, out: Optima) -> None:
         for i in range(count):
             problems[i] = problem_of(curves[i], found.settings[i].weights)
             lefts[i] = from_left(curves[i])
-        _descend(curves, problems, lefts, count)
+        _descend_lanes(curves, problems, lefts, count)
         rivals = 0
         for i in range(count):
             rights[i] = rival_search(curves[i], problems[i], lefts[i].position)
             rivals |= rights[i].pending
         if rivals:
-            _descend(curves, problems, rights, count)
+            _descend_lanes(curves, problems, rights, count)
             for i in range(count):
                 lower = lower_of(curves[i], problems[i], lefts[i].position, rights[i].position)
                 lefts[i] = Search(lower, 0)

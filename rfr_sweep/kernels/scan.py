@@ -21,10 +21,24 @@ from rfr_sweep.kernels.lanes import LANES, Lanes, lanes_like, whole_vectors
 from rfr_sweep.kernels.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
 from rfr_sweep.kernels.results import Found, Optima, write_optima
 from rfr_sweep.kernels.table import Table, empty_table, node_index, slopes_of, span_of, tabulate
-from rfr_sweep.theory.cells import brackets_minimum, cell_of, may_hide_roots, needs_halving
-from rfr_sweep.theory.curve import Curve, candidate_at, layer_width, linear_end
+from rfr_sweep.theory.cells import (
+    brackets_minimum,
+    cell_of,
+    may_hide_roots,
+    needs_halving,
+    stretched_slopes,
+)
+from rfr_sweep.theory.curve import (
+    Curve,
+    Place,
+    candidate_at,
+    layer_width,
+    linear_end,
+    origin,
+    place_at,
+)
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import better, no_candidate
+from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.roots import Question
 from rfr_sweep.theory.search import is_minimum_at_end, minimum_in_span
@@ -58,15 +72,37 @@ class Scan(NamedTuple):
 
 
 @inlined
-def _try_end(work: Work, scan: Scan, edge: int) -> None:
+def _edge(table: Table, cells: int, edge: int) -> tuple[Place, Factors]:
+    node = node_index(cells, edge, 0)
+    return table.places[node], table.slopes[node]
+
+
+@called
+def _origin(table: Table, scan: Scan) -> tuple[Place, Factors]:
+    if table.edges[scan.cells].t == 0:
+        return _edge(table, scan.cells, scan.cells)
+    place = place_at(scan.curve, origin(scan.curve))
+    return place, stretched_slopes(scan.curve, scan.layer, place)
+
+
+@inlined
+def _with_end(
+    best: Candidate, curve: Curve, weights: Weights, end: tuple[Place, Factors]
+) -> Candidate:
     """Let an end of the curve compete, where it is a local minimum."""
-    node, (winners, settings, _) = node_index(scan.cells, edge, 0), work.found
-    end, slopes = work.table.places[node], work.table.slopes[node]
+    place, slopes = end
+    winner = better(best, candidate_at(curve, weights, place))
+    return winner if is_minimum_at_end(place.position, objective_of(slopes, weights)) else best
+
+
+@inlined
+def _start_with_ends(work: Work, scan: Scan) -> None:
+    """Both in one loop: updating lanes in place takes masked stores, which many CPUs do slowly."""
+    linear, last = _edge(work.table, scan.cells, 0), _origin(work.table, scan)
     for i in scan.lanes:
-        weights, best = settings[i].weights, winners[i]
-        is_minimum = is_minimum_at_end(end.position, objective_of(slopes, weights))
-        winner = better(best, candidate_at(scan.curve, weights, end))
-        winners[i] = winner if is_minimum else best
+        weights = work.found.settings[i].weights
+        best = _with_end(no_candidate(), scan.curve, weights, linear)
+        work.found.winners[i] = _with_end(best, scan.curve, weights, last)
 
 
 @inlined
@@ -162,10 +198,8 @@ def _scan_curve(work: Work, curve: Curve, layer: float, lanes: range, queued: in
     while start.t > 0:
         scan = Scan(curve, layer, tabulate(work.table, curve, layer, start), lanes)
         if start.y == 0:
-            _try_end(work, scan, 0)
+            _start_with_ends(work, scan)
         start = work.table.edges[scan.cells]
-        if start.t == 0:
-            _try_end(work, scan, scan.cells)
         _mark_cells(work, scan)
         cells = _cells_with_brackets(work, scan)
         while cells:

@@ -1,18 +1,32 @@
 """Solving the state equation in all lanes: `state.solve` with the steps outside."""
 
-from rfr_sweep.kernels.lanes import Lanes
+from rfr_sweep.kernels.lanes import Lanes, are_stragglers, lanes_like
 from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.state import MOST_STEPS, Estimate, Model, first_estimate, improved
+from rfr_sweep.theory.state import (
+    MOST_STEPS,
+    Estimate,
+    Line,
+    Model,
+    first_estimate,
+    improved,
+    solve_from,
+    tangent_at,
+)
 
 
 @inlined
 def solve_lanes(models: Lanes[Model], roots: Lanes[Estimate], count: int) -> None:
+    tangents = lanes_like(Line(0.0, 0.0))
     for i in range(count):
         roots[i] = first_estimate(models[i])
-    for _ in range(MOST_STEPS):
-        pending = 0
+    pending, steps_left = count, MOST_STEPS
+    while steps_left and not are_stragglers(pending, count):
+        pending, steps_left = 0, steps_left - 1
         for i in range(count):
-            roots[i] = estimate = improved(models[i], roots[i])
-            pending |= estimate.pending
-        if not pending:
-            break
+            tangents[i] = tangent_at(models[i], roots[i].w)
+        for i in range(count):
+            roots[i] = estimate = improved(models[i], roots[i], tangents[i])
+            pending += estimate.pending
+    for i in range(count if pending else 0):
+        if roots[i].pending:
+            roots[i] = Estimate(solve_from(models[i], roots[i], steps_left), 0)

@@ -34,13 +34,18 @@ class Assessment(NamedTuple):
     sensitivity: float
     train_error: float
     weight_norm: float
-    d_mu1_sq: float
-    d_mu_star_sq: float
-    d_lam: float
     bias: float
     variance_term: float
     t: float
     c: float
+
+
+class Derivatives(NamedTuple):
+    """Of the objective. They cost more than all the rest."""
+
+    d_mu1_sq: float
+    d_mu_star_sq: float
+    d_lam: float
 
 
 @inlined
@@ -84,20 +89,28 @@ def assess(case: Case, w: float, setting: Setting) -> Assessment:
     error = error_of(factors, weights)
     unit = w * shorthands(widths, state)[2]
     norm = limit(unit * _weight_norm(widths, state, weights.nu), at_limit)
-    rate = nan if case.ridgeless else f1_sq * case.per_variance * unit
-    rate = 0.0 if case.model.ridge == GREATEST_RIDGE else rate
-    by_mu1, by_mu_star, by_lam = _directions(widths, state)
     return Assessment(
         scaled_objective(limit(objective_of(factors, weights), at_limit), setting),
         scaled_error(limit(error, at_limit), setting),
         scaled(limit(sensitivity_of(factors, weights), at_limit), setting),
         f1_sq * limit(state.b * state.b * (error + weights.nu), at_limit),
         scaled(case.per_variance * norm, setting),
-        rate * objective_of(factor_slopes(widths, state, by_mu1), weights),
-        rate * objective_of(factor_slopes(widths, state, by_mu_star), weights),
-        rate * objective_of(factor_slopes(widths, state, by_lam), weights),
         limit(factors.bias, at_limit),
         limit(factors.variance, at_limit),
         limit(state.t, at_limit),
         limit(state.c, at_limit),
+    )
+
+
+@inlined
+def differentiate(case: Case, w: float, setting: Setting) -> Derivatives:
+    widths, weights, state = case.model.widths, setting.weights, state_at(case.model, w)
+    unit = w * shorthands(widths, state)[2]
+    rate = nan if case.ridgeless else setting.f1_sq * case.per_variance * unit
+    rate = 0.0 if case.model.ridge == GREATEST_RIDGE else rate
+    by_mu1, by_mu_star, by_lam = _directions(widths, state)
+    return Derivatives(
+        rate * objective_of(factor_slopes(widths, state, by_mu1), weights),
+        rate * objective_of(factor_slopes(widths, state, by_mu_star), weights),
+        rate * objective_of(factor_slopes(widths, state, by_lam), weights),
     )

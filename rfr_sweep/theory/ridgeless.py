@@ -14,6 +14,7 @@ from rfr_sweep.theory.risk import State, Weights, Widths, margins, risk_factors,
 
 MOST_STEPS = 200
 _LAST_STEP = 1e-7  # convergence is quadratic, so about 1e-14 is left after such a step
+_FLAT = 1e-300  # in place of a curvature that is not positive
 
 
 class Ridgeless(NamedTuple):
@@ -54,6 +55,13 @@ class Problem(NamedTuple):
 class Search(NamedTuple):
     position: Position
     pending: int  # 1 until it has converged
+
+
+class Step(NamedTuple):
+    """A change of t, as a fraction, so that a kernel can divide in a loop of its own."""
+
+    numerator: float
+    denominator: float
 
 
 @inlined
@@ -155,21 +163,23 @@ def from_right(curve: Ridgeless, problem: Problem) -> Search:
 
 
 @inlined
-def advanced(curve: Ridgeless, problem: Problem, search: Search) -> Search:
-    """One step downhill. If this side proves to have no minimum, go on from the other end."""
+def newton_step(curve: Ridgeless, problem: Problem, search: Search) -> Step:
+    """Downhill. Where O is not convex, this side has no minimum, and the step is boundless."""
+    up, down, h = slope_terms(curve, problem.quintic, search.position)
+    moves = (search.pending != 0) & (abs(down - up) > ROUNDING * min(up, down))
+    curvature = _curvature_term(curve, problem, search.position)
+    return Step((down - up if moves else 0.0) * h, curvature if curvature > 0 else _FLAT)
+
+
+@inlined
+def advanced(curve: Ridgeless, problem: Problem, search: Search, step: Step) -> Search:
+    """A step that passes an end stops there, and the search goes on from that end."""
     here = search.position
-    up, down, h = slope_terms(curve, problem.quintic, here)
-    rising, falling = up > down * (1 + ROUNDING), down > up * (1 + ROUNDING)
-    curvature = _curvature_term(curve, problem, here)
-    step = (down - up) * h / curvature
-    there = moved(here, step)
-    moves = (search.pending != 0) & ((rising & (here.t > 0)) | (falling & (here.y > 0)))
-    lands = (curvature > 0) & (there.t > 0) & (there.y > problem.y_start)
-    if not moves:
-        return Search(here, 0)
-    if lands:
-        return Search(there, int(abs(step) > _LAST_STEP * min(there.t, there.y)))
-    return from_left(curve) if rising else from_right(curve, problem)
+    t, y = moved(here, step.numerator / step.denominator)
+    first, last = from_left(curve).position, from_right(curve, problem).position
+    t, y = min(max(t, first.t), last.t), min(max(y, last.y), first.y)
+    pending = (abs(t - here.t) > _LAST_STEP * t) | (abs(y - here.y) > _LAST_STEP * y)
+    return Search(Position(t, y), int(pending))
 
 
 @inlined
@@ -199,17 +209,17 @@ def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) 
 
 
 @called
-def _descend(curve: Ridgeless, problem: Problem, search: Search) -> Position:
-    for _ in range(MOST_STEPS):
+def descend(curve: Ridgeless, problem: Problem, search: Search, most_steps: int) -> Position:
+    for _ in range(most_steps):
         if not search.pending:
             break
-        search = advanced(curve, problem, search)
+        search = advanced(curve, problem, search, newton_step(curve, problem, search))
     return search.position
 
 
 @called
 def ridgeless_minimum(curve: Ridgeless, weights: Weights) -> Candidate:
     problem = problem_of(curve, weights)
-    left = _descend(curve, problem, from_left(curve))
-    right = _descend(curve, problem, rival_search(curve, problem, left))
+    left = descend(curve, problem, from_left(curve), MOST_STEPS)
+    right = descend(curve, problem, rival_search(curve, problem, left), MOST_STEPS)
     return ridgeless_candidate(curve, weights, lower_of(curve, problem, left, right))

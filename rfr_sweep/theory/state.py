@@ -26,6 +26,11 @@ class Model(NamedTuple):
     ridge: float
 
 
+class Line(NamedTuple):
+    intercept: float
+    gradient: float
+
+
 class Estimate(NamedTuple):
     w: float
     pending: int  # 1 until it has converged
@@ -72,11 +77,11 @@ def state_at(model: Model, w: float) -> State:
 
 
 @inlined
-def _solve_with_line(model: Model, intercept: float, gradient: float) -> float:
-    """The w for which  intercept + gradient · w + g(w)/ψ = 1."""
-    growth = gradient + max(model.widths.u1, model.widths.u2) * model.mu_star_sq
-    square, constant = growth * model.mu1_sq, 1 - intercept
-    linear = growth - model.mu1_sq * (model.headroom - intercept)
+def _solve_with_line(model: Model, line: Line) -> float:
+    """The w for which  line(w) + g(w)/ψ = 1."""
+    growth = line.gradient + max(model.widths.u1, model.widths.u2) * model.mu_star_sq
+    square, constant = growth * model.mu1_sq, 1 - line.intercept
+    linear = growth - model.mu1_sq * (model.headroom - line.intercept)
     half_sum = (abs(linear) + sqrt(linear * linear + 4 * square * constant)) / 2
     return (constant if linear > 0 else half_sum) / (half_sum if linear > 0 else square)
 
@@ -84,30 +89,37 @@ def _solve_with_line(model: Model, intercept: float, gradient: float) -> float:
 @inlined
 def first_estimate(model: Model) -> Estimate:
     """Takes max(a, b) for 1, which is exact when a width is infinite."""
-    return Estimate(_solve_with_line(model, 0.0, model.ridge), 1)
+    return Estimate(_solve_with_line(model, Line(0.0, model.ridge)), 1)
 
 
 @inlined
-def improved(model: Model, estimate: Estimate) -> Estimate:
-    w, gap = estimate.w, abs(model.widths.gap)
+def tangent_at(model: Model, w: float) -> Line:
+    """The tangent of near(w)."""
+    gap = abs(model.widths.gap)
     t, s, c = _fit(model, w)
     far, total = _far_margin(model, t + c, w)
     rate = model.ridge / (far * total)
     near = rate * w * total
-    better = _solve_with_line(
-        model, rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t)
-    )
-    if not estimate.pending:
-        return estimate
-    return Estimate(better, int(abs(better - w) > _LAST_STEP * w))
+    return Line(rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t))
+
+
+@inlined
+def improved(model: Model, estimate: Estimate, tangent: Line) -> Estimate:
+    better = _solve_with_line(model, tangent)
+    pending = estimate.pending & int(abs(better - estimate.w) > _LAST_STEP * estimate.w)
+    return Estimate(better if estimate.pending else estimate.w, pending)
 
 
 @called
-def solve(model: Model) -> float:
-    """The root w."""
-    estimate = first_estimate(model)
-    for _ in range(MOST_STEPS):
-        estimate = improved(model, estimate)
+def solve_from(model: Model, estimate: Estimate, most_steps: int) -> float:
+    for _ in range(most_steps):
+        estimate = improved(model, estimate, tangent_at(model, estimate.w))
         if not estimate.pending:
             break
     return estimate.w
+
+
+@inlined
+def solve(model: Model) -> float:
+    """The root w."""
+    return solve_from(model, first_estimate(model), MOST_STEPS)

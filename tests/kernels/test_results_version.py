@@ -13,8 +13,8 @@ import rfr_sweep as rfr
 from rfr_sweep.api import planner
 
 DIGESTS = {
-    "optimize": {1: "88d2ab3bcc974d93"},
-    "evaluate": {1: "07e30e7d22dd46ef"},
+    "optimize": {1: "5a6aa37d9f48c8f1"},
+    "evaluate": {1: "58662c6b62f0fa00"},
     "tune_ridge": {1: "3af38457efd6c201"},
     "thresholds": {1: "f53380d3ea244626"},
     "landscape": {1: "a47e02eaeaeb391a"},

@@ -22,7 +22,7 @@ from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, 
 from rfr_sweep.kernels.cuda.points import cuda
 from rfr_sweep.kernels.curves import kind_of
 from rfr_sweep.kernels.layout import Layout
-from rfr_sweep.theory.assessment import Assessment
+from rfr_sweep.theory.assessment import Assessment, Derivatives
 from rfr_sweep.theory.fixed_shape import FixedShape
 from rfr_sweep.theory.fixed_variance import FixedVariance
 from rfr_sweep.theory.optimum import Report
@@ -72,7 +72,8 @@ def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
 def assessment_job(inputs: Arrays) -> Job:
     layout = Layout.of(inputs)
     axes = pack_axes(inputs, layout, inputs["mu1_sq"], inputs["mu_star_sq"])
-    return Job(layout, axes, [_per_point(assessed_points, layout)], Assessment._fields)
+    fields = Assessment._fields + Derivatives._fields
+    return Job(layout, axes, [_per_point(assessed_points, layout)], fields)
 
 
 def _per_point(kernel: Any, layout: Layout, extra: tuple[Any, ...] = ()) -> Call:

@@ -15,7 +15,7 @@ from rfr_sweep.kernels.cuda.points import (
     write_optimum,
 )
 from rfr_sweep.kernels.curves import curve_for
-from rfr_sweep.theory.assessment import assess, case_of
+from rfr_sweep.theory.assessment import assess, case_of, differentiate
 from rfr_sweep.theory.curve import Curve, layer_width
 from rfr_sweep.theory.ridgeless import ridgeless_curve, ridgeless_minimum
 from rfr_sweep.theory.roots import Question
@@ -53,4 +53,7 @@ def assessed_points(axes: DeviceAxes, out: DeviceOutputs, points: int) -> None:
     if point < points:
         (psi1, psi2), lam = read_widths(axes, point), read(axes, LAM, point)
         case = case_of(psi1, psi2, lam, read(axes, FIRST, point), read(axes, SECOND, point))
-        write(out, point, assess(case, solve(case.model), read_setting(axes, point)))
+        w, setting = solve(case.model), read_setting(axes, point)
+        risks = assess(case, w, setting)
+        write(out, point, 0, risks)
+        write(out, point, len(risks), differentiate(case, w, setting))

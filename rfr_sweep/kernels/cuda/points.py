@@ -41,11 +41,12 @@ def read_setting(axes: DeviceAxes, point: int) -> Setting:
 
 
 @on_device
-def write(out: DeviceOutputs, point: int, values: tuple[float, ...]) -> None:
+def write(out: DeviceOutputs, point: int, first_field: int, values: tuple[float, ...]) -> None:
     _, floats, slots = out
-    for field in range(len(values)):
-        if slots[field] >= 0:
-            floats[slots[field] + point] = values[field]
+    for i in range(len(values)):
+        slot = slots[first_field + i]
+        if slot >= 0:
+            floats[slot + point] = values[i]
 
 
 @on_device
@@ -56,4 +57,4 @@ def write_optimum(
     variance, lam = read(axes, FIRST, point), read(axes, LAM, point)
     size = variance if variance > 0 else lam if lam > 0 else 1.0
     out[0][point] = phase_of(winner)
-    write(out, point, report_of(winner, setting, size))
+    write(out, point, 0, report_of(winner, setting, size))
