@@ -23,6 +23,7 @@ P = ParamSpec("P")
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
 _SECONDS_PER_BLOCK = 0.05  # long enough to hide Python's overhead, short enough for Ctrl-C
 _MOST_SHARED_POINTS = 2**21
+_MOST_CURVES = 2**16  # a block makes arrays of this length, which should stay in the cache
 _SMALL_BYTES = 2**24
 
 
@@ -102,6 +103,8 @@ def _regions(plan: Plan) -> Iterator[Region]:
     """Boxes that are whole along the shared dimensions, then along the last ones."""
     points = _SECONDS_PER_BLOCK / plan.task.seconds_per_point(plan.inputs.variables)
     shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
+    if plan.device == "cpu":
+        points = min(points, _MOST_CURVES * prod(plan.sizes[dim] for dim in shared))
     for dim in sorted(plan.sizes, key=lambda dim: dim in shared)[::-1]:
         room = (_MOST_SHARED_POINTS if dim in shared else points) // prod(steps.values())
         steps[dim] = int(np.clip(room, 1, plan.sizes[dim]))
