@@ -35,21 +35,18 @@ class Model:
 
     def measure(self, lams: Floats, names: Collection[str]) -> dict[str, Floats]:
         """For each named measure, the matrix of its quadratic form at each λ."""
-        penalties = (self._draw.n_train * self._draw.width / self._draw.d * lams).tolist()
-        solutions = np.stack([self._ridge.weights(penalty) for penalty in penalties])
+        scale = self._draw.n_train * self._draw.width / self._draw.d
+        fits = [self._ridge.fit(scale * lam) for lam in lams.tolist()]
+        solutions, residuals = map(np.stack, zip(*fits, strict=True))
         weights = solutions if self._basis is None else self._basis @ solutions
         measures = {
             "test_error": lambda: self._test_error(weights),
             "sensitivity": lambda: _squares(self._mean_gradient(weights)),
-            "train_error": lambda: self._train_error(penalties),
+            "train_error": lambda: _squares(residuals) / self._draw.n_train,
             "weight_norm": lambda: _squares(weights),
             "gradient_norm": lambda: self._gradient_norm(weights),
         }
         return {name: measures[name]() for name in names}
-
-    def _train_error(self, penalties: list[float]) -> Floats:
-        residuals = np.stack([self._ridge.residuals(penalty) for penalty in penalties])
-        return _squares(residuals) / self._draw.n_train
 
     def _test_error(self, weights: Floats) -> Floats:
         x, y = self._sample.x_test, self._sample.y_test

@@ -1,12 +1,18 @@
 """Ridge regression for any number of penalties from one factorisation."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rfr_sweep.variables import Floats
 
 _WORST_GRAM_CONDITION = 1e8  # which leaves eight digits
+
+
+class Fit(NamedTuple):
+    weights: Floats
+    residuals: Floats
 
 
 class Ridge:
@@ -20,27 +26,19 @@ class Ridge:
         self._features, self._targets = features, targets
         self._is_wide = features.shape[1] >= features.shape[0]
 
-    def weights(self, penalty: float) -> Floats:
+    def fit(self, penalty: float) -> Fit:
         """At penalty 0, the least-squares solution of least norm."""
-        if not self._gram_serves(penalty):
-            singular, right, projections = self._svd
-            return right.T @ (projections / (singular + penalty / singular)[:, None])
-        solution = self._gram_solution(penalty)
-        return self._features.T @ solution if self._is_wide else solution
-
-    def residuals(self, penalty: float) -> Floats:
-        if self._is_wide and self._gram_serves(penalty):
-            # The fit may be nearly exact, and a subtraction would leave only its error.
-            return penalty * self._gram_solution(penalty)
-        return self._targets - self._features @ self.weights(penalty)
-
-    def _gram_serves(self, penalty: float) -> bool:
-        values, _, _ = self._gram_spectrum
-        return bool(values[0] + penalty > values[-1] / _WORST_GRAM_CONDITION)
-
-    def _gram_solution(self, penalty: float) -> Floats:
         values, vectors, projections = self._gram_spectrum
-        return vectors @ (projections / (values + penalty)[:, None])
+        if not values[0] + penalty > values[-1] / _WORST_GRAM_CONDITION:
+            singular, right, projections = self._svd
+            return self._fit_of(right.T @ (projections / (singular + penalty / singular)[:, None]))
+        solution = vectors @ (projections / (values + penalty)[:, None])
+        if self._is_wide:  # the fit may be nearly exact, and subtracting would leave only its error
+            return Fit(self._features.T @ solution, penalty * solution)
+        return self._fit_of(solution)
+
+    def _fit_of(self, weights: Floats) -> Fit:
+        return Fit(weights, self._targets - self._features @ weights)
 
     @cached_property
     def _gram_spectrum(self) -> tuple[Floats, Floats, Floats]:

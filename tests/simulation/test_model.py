@@ -62,7 +62,7 @@ def test_no_penalty_gives_the_least_norm_at_any_rank(shape, rank):
     normal = np.random.default_rng(0).standard_normal
     features, labels = normal((shape[0], rank)) @ normal((rank, shape[1])), normal((shape[0], 2))
     expected = np.linalg.pinv(features, rcond=1e-12) @ labels
-    np.testing.assert_allclose(Ridge(features, labels).weights(0), expected, atol=1e-8)
+    np.testing.assert_allclose(Ridge(features, labels).fit(0).weights, expected, atol=1e-8)
 
 
 @pytest.mark.parametrize("width", [20, 35])
@@ -71,7 +71,7 @@ def test_the_residuals_of_a_nearly_exact_fit_keep_their_digits(width):
     left, right = np.linalg.qr(normal((20, 20)))[0], np.linalg.qr(normal((width, 20)))[0]
     singular, labels, penalty = np.geomspace(1, 1e-3, 20), normal((20, 1)), 1e-15
     expected = (left * (penalty / (singular**2 + penalty))) @ left.T @ labels
-    found = Ridge((left * singular) @ right.T, labels).residuals(penalty)
+    found = Ridge((left * singular) @ right.T, labels).fit(penalty).residuals
     assert np.linalg.norm(found - expected) < 1e-8 * np.linalg.norm(expected)
 
 
