@@ -25,6 +25,7 @@ import xarray as xr
 from numcodecs import blosc
 
 import rfr_sweep as rfr
+from benchmarks.problems import TWO_OUTPUTS
 from rfr_sweep.engine import layout as layouts
 from rfr_sweep.engine.creation import create_store, write_supporting_files
 from rfr_sweep.engine.scratch import Scratch
@@ -40,7 +41,6 @@ LATTICES = {
     "1e9": (1024, 1024, 8),
     "1e10": (1024, 1024, 75),
 }
-TWO_OUTPUTS = ["phase", "objective"]
 
 
 @dataclass(frozen=True)
