@@ -23,10 +23,11 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from platformdirs import user_cache_path
 
+import rfr_sweep
 from rfr_sweep.theory.jit import OPTIONS, F
 
 CACHE_VARIABLE = "RFR_SWEEP_CACHE"
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(rfr_sweep.__file__).parent
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -42,10 +43,10 @@ def cache_folder() -> Path:
 
 
 def _sources_digest() -> str:
-    sources = [*_PACKAGE.glob("theory/*.py"), *_PACKAGE.glob("kernels/*.py")]
+    sources = [path for name in ("theory", "kernels") for path in (_PACKAGE / name).rglob("*.py")]
     digest = hashlib.sha256()
     for source in [*sorted(sources), _PACKAGE / "variables.py"]:
-        digest.update(source.read_bytes())
+        digest.update(source.relative_to(_PACKAGE).as_posix().encode() + source.read_bytes())
     return digest.hexdigest()
 
 
