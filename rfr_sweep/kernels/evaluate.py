@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import (
+from rfr_sweep.kernels.cuda import require_gpu
+from rfr_sweep.kernels.simd.batches import (
     Batch,
     Rows,
     Settings,
@@ -14,11 +15,10 @@ from rfr_sweep.kernels.batches import (
     load_settings,
     next_batch,
 )
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.cuda import require_gpu
-from rfr_sweep.kernels.lanes import Lanes, field_of, lanes_like
-from rfr_sweep.kernels.layout import Layout, wanted
-from rfr_sweep.kernels.states import solve_lanes
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.lanes import Lanes, field_of, lanes_like
+from rfr_sweep.kernels.simd.states import solve_lanes
+from rfr_sweep.kernels.simd.table import Layout, wanted
 from rfr_sweep.theory.assessment import (
     Assessment,
     Case,

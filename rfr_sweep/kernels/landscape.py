@@ -3,11 +3,11 @@
 from math import exp, expm1, log1p, nan
 from typing import NamedTuple
 
-from rfr_sweep.kernels.batches import Settings, setting_at
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.curves import Curves, curve_in_row, regimes
-from rfr_sweep.kernels.layout import Layout, wanted
-from rfr_sweep.theory.curve import Curve, candidate_at, layer_width, origin, place_at
+from rfr_sweep.kernels.minimum.curves import Curves, curve_in_row, regimes
+from rfr_sweep.kernels.simd.batches import Settings, setting_at
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.theory.curves.curve import Curve, candidate_at, layer_width, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import is_infinitesimal, limit
 from rfr_sweep.theory.optimum import Position, report_of

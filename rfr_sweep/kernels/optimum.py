@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Settings
 from rfr_sweep.kernels.cuda import require_gpu
-from rfr_sweep.kernels.curves import Curves, kind_of, regimes
-from rfr_sweep.kernels.details import Details, critical_points, details
-from rfr_sweep.kernels.layout import Layout, wanted
-from rfr_sweep.kernels.rescale import rescale, without_noise_axes
-from rfr_sweep.kernels.results import Optima
-from rfr_sweep.kernels.ridgeless import ridgeless_optima
-from rfr_sweep.kernels.scan import scanned_optima
-from rfr_sweep.theory.curve import Curve
-from rfr_sweep.theory.fixed_shape import FixedShape
-from rfr_sweep.theory.ridgeless import Ridgeless
+from rfr_sweep.kernels.minimum.curves import Curves, kind_of, regimes
+from rfr_sweep.kernels.minimum.details import Details, critical_points, details
+from rfr_sweep.kernels.minimum.rescale import rescale, without_noise_axes
+from rfr_sweep.kernels.minimum.results import Optima
+from rfr_sweep.kernels.minimum.ridgeless import ridgeless_optima
+from rfr_sweep.kernels.minimum.scan import scanned_optima
+from rfr_sweep.kernels.simd.batches import Settings
+from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.theory.curves.curve import Curve
+from rfr_sweep.theory.curves.fixed_shape import FixedShape
+from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 Variance = float | str | Floats  # "free", or numbers that broadcast against the rows

@@ -1,9 +1,9 @@
 """The ridgeless thresholds on a block of points."""
 
-from rfr_sweep.kernels.batches import Settings, setting_at
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.layout import Layout, wanted
-from rfr_sweep.theory.ridgeless import ridgeless_curve
+from rfr_sweep.kernels.simd.batches import Settings, setting_at
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.theory.curves.ridgeless import ridgeless_curve
 from rfr_sweep.theory.thresholds import Thresholds, thresholds_of
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 

@@ -3,7 +3,7 @@
 from math import nan
 from typing import Any
 
-from rfr_sweep.theory.curve import (
+from rfr_sweep.theory.curves.curve import (
     Curve,
     by_curve,
     is_limit,
@@ -12,12 +12,12 @@ from rfr_sweep.theory.curve import (
     place_at,
     slopes_at,
 )
-from rfr_sweep.theory.fixed_shape import FixedShape
-from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.theory.curves.fixed_shape import FixedShape
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance
+from rfr_sweep.theory.curves.ridgeless import Ridgeless, problem_of, ridgeless_curvature
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import ROUNDING, is_infinitesimal, limit
 from rfr_sweep.theory.optimum import Position, moved
-from rfr_sweep.theory.ridgeless import Ridgeless, problem_of, ridgeless_curvature
 from rfr_sweep.theory.risk import Weights, objective_of, size_of_terms
 
 _NEAR_END = 2.0**-18  # balances rounding, which grows as 1/y, against an error of order y²

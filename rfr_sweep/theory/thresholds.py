@@ -3,11 +3,8 @@
 from math import sqrt
 from typing import NamedTuple
 
-from rfr_sweep.theory.curve import linear_end, origin
-from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.limits import limit
-from rfr_sweep.theory.optimum import Position
-from rfr_sweep.theory.ridgeless import (
+from rfr_sweep.theory.curves.curve import linear_end, origin
+from rfr_sweep.theory.curves.ridgeless import (
     Problem,
     Quintic,
     Ridgeless,
@@ -17,6 +14,9 @@ from rfr_sweep.theory.ridgeless import (
     rise_terms,
     slope_terms,
 )
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.limits import limit
+from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Weights
 
 

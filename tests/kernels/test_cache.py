@@ -49,7 +49,7 @@ def test_racing_compilers_damage_and_edits(home):
         assert answer(start(home)) == "1.5 compiled"
     assert answer(start(home)) == "1.5 cached"
 
-    callee = home / "rfr_sweep" / "theory" / "ridgeless.py"
+    callee = home / "rfr_sweep" / "theory" / "curves" / "ridgeless.py"
     callee.write_text(callee.read_text().replace("return 2 * _curvature", "return 4 * _curvature"))
     assert answer(start(home)) == "1.25 compiled"
 

@@ -10,15 +10,15 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.kernels.curves import curve_for, kind_of
-from rfr_sweep.theory.curve import layer_width
-from rfr_sweep.theory.fixed_shape import FixedShape
-from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.kernels.minimum.curves import curve_for, kind_of
+from rfr_sweep.theory.curves.curve import layer_width
+from rfr_sweep.theory.curves.fixed_shape import FixedShape
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance
+from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.theory.optimum import phase_of
-from rfr_sweep.theory.ridgeless import Ridgeless
 from rfr_sweep.theory.risk import Weights
-from rfr_sweep.theory.roots import Question
-from rfr_sweep.theory.search import global_minimum
+from rfr_sweep.theory.search.minimum import global_minimum
+from rfr_sweep.theory.search.roots import Question
 from tests.points import REGIMES, hard_points, next_to_boundaries, scattered, variance_of
 
 EVERYTHING = ["phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.layout import Layout, setting_inputs
+from rfr_sweep.kernels.simd.table import Layout, setting_inputs
 from rfr_sweep.variables import Arrays, Floats
 
 # The first of the last two is the variance for `optimize`, and they are μ₁² and μ★² for `evaluate`.

@@ -20,11 +20,11 @@ from rfr_sweep.kernels.cuda.axes import Axes, pack_axes
 from rfr_sweep.kernels.cuda.per_curve import COLUMNS_PER_WARP, WARP, scanned_curves
 from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, searched_points
 from rfr_sweep.kernels.cuda.points import cuda
-from rfr_sweep.kernels.curves import kind_of
-from rfr_sweep.kernels.layout import Layout
+from rfr_sweep.kernels.minimum.curves import kind_of
+from rfr_sweep.kernels.simd.table import Layout
 from rfr_sweep.theory.assessment import Assessment, Derivatives
-from rfr_sweep.theory.fixed_shape import FixedShape
-from rfr_sweep.theory.fixed_variance import FixedVariance
+from rfr_sweep.theory.curves.fixed_shape import FixedShape
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance
 from rfr_sweep.theory.optimum import Report
 from rfr_sweep.variables import Arrays, Floats
 

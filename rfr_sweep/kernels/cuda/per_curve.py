@@ -20,7 +20,10 @@ from rfr_sweep.kernels.cuda.points import (
     read_setting,
     write_optimum,
 )
-from rfr_sweep.theory.cells import (
+from rfr_sweep.theory.curves.curve import Curve, layer_width, linear_end, place_at
+from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
+from rfr_sweep.theory.risk import Factors, objective_of
+from rfr_sweep.theory.search.cells import (
     NODES,
     NodeFactors,
     Span,
@@ -33,11 +36,8 @@ from rfr_sweep.theory.cells import (
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.curve import Curve, layer_width, linear_end, place_at
-from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
-from rfr_sweep.theory.risk import Factors, objective_of
-from rfr_sweep.theory.roots import Question, first_guess
-from rfr_sweep.theory.search import minimum_at_end, minimum_in_cell, minimum_in_span
+from rfr_sweep.theory.search.minimum import minimum_at_end, minimum_in_cell, minimum_in_span
+from rfr_sweep.theory.search.roots import Question, first_guess
 
 WARP = 32
 COLUMNS_PER_WARP = 256  # a curve with more settings gets more warps, or most of the GPU would idle

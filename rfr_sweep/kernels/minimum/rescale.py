@@ -4,9 +4,9 @@ from math import prod
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Rows, Settings, setting_at
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.layout import Layout, varying_axes
+from rfr_sweep.kernels.simd.batches import Rows, Settings, setting_at
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.table import Layout, varying_axes
 from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
 from rfr_sweep.variables import Arrays, Floats
 

@@ -8,7 +8,7 @@ The margins for the interpolation error are estimates and no proof; docs/theory.
 from math import sqrt
 from typing import NamedTuple, TypeAlias
 
-from rfr_sweep.theory.curve import Curve, Place, slopes_at
+from rfr_sweep.theory.curves.curve import Curve, Place, slopes_at
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.limits import ROUNDING
 from rfr_sweep.theory.optimum import Position

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.cells import (
+from rfr_sweep.theory.curves.curve import candidate_at, linear_end, origin, place_at
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
+from rfr_sweep.theory.risk import Factors, objective_of
+from rfr_sweep.theory.search.cells import (
     NODES,
     Cell,
     NodeFactors,
@@ -14,11 +18,7 @@ from rfr_sweep.theory.cells import (
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.curve import candidate_at, linear_end, origin, place_at
-from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
-from rfr_sweep.theory.risk import Factors, objective_of
-from rfr_sweep.theory.roots import Guess, Question, first_guess, refined_root
+from rfr_sweep.theory.search.roots import Guess, Question, first_guess, refined_root
 
 _SMALLEST_PART = 2.0**-22  # of a cell; minima closer than this differ by far less than rounding
 _MOST_HALVINGS = 200  # in a cell; three merging roots need under 100, so only noise gets here

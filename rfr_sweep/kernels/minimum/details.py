@@ -3,16 +3,16 @@
 from math import nan
 from typing import NamedTuple
 
-from rfr_sweep.kernels.batches import Settings, setting_at
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.curves import Curves, curve_in_row
-from rfr_sweep.theory.cells import span_from
-from rfr_sweep.theory.curve import Curve, layer_width, linear_end, origin
+from rfr_sweep.kernels.minimum.curves import Curves, curve_in_row
+from rfr_sweep.kernels.simd.batches import Settings, setting_at
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.theory.curves.curve import Curve, layer_width, linear_end, origin
 from rfr_sweep.theory.details import curvature_at, end_slope, is_flat, papers_x
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position
-from rfr_sweep.theory.roots import Question, bracketed_root
-from rfr_sweep.theory.search import next_simple_cell, whole_span
+from rfr_sweep.theory.search.cells import span_from
+from rfr_sweep.theory.search.minimum import next_simple_cell, whole_span
+from rfr_sweep.theory.search.roots import Question, bracketed_root
 from rfr_sweep.theory.setting import scaled
 from rfr_sweep.variables import Floats
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.batches import Batch, Rows, Run, run_at, run_count
-from rfr_sweep.kernels.lanes import Lanes
+from rfr_sweep.kernels.simd.batches import Batch, Rows, Run, run_at, run_count
+from rfr_sweep.kernels.simd.lanes import Lanes
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Report, phase_of, report_of
 from rfr_sweep.theory.setting import Setting

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.lanes import LANES, Lanes
+from rfr_sweep.kernels.simd.lanes import LANES, Lanes
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.setting import Setting, setting_of

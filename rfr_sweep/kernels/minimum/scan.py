@@ -8,27 +8,27 @@ from typing import NamedTuple
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from rfr_sweep.kernels.batches import (
+from rfr_sweep.kernels.minimum.curves import Curves, load_curves
+from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
+from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
+from rfr_sweep.kernels.minimum.slopes import (
+    Table,
+    empty_table,
+    node_index,
+    slopes_of,
+    span_of,
+    tabulate,
+)
+from rfr_sweep.kernels.simd.batches import (
     Settings,
     blank_setting,
     first_batch,
     load_settings,
     next_batch,
 )
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.curves import Curves, load_curves
-from rfr_sweep.kernels.lanes import LANES, Lanes, lanes_like, whole_vectors
-from rfr_sweep.kernels.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
-from rfr_sweep.kernels.results import Found, Optima, write_optima
-from rfr_sweep.kernels.table import Table, empty_table, node_index, slopes_of, span_of, tabulate
-from rfr_sweep.theory.cells import (
-    brackets_minimum,
-    cell_of,
-    may_hide_roots,
-    needs_halving,
-    stretched_slopes,
-)
-from rfr_sweep.theory.curve import (
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, whole_vectors
+from rfr_sweep.theory.curves.curve import (
     Curve,
     Place,
     candidate_at,
@@ -40,8 +40,15 @@ from rfr_sweep.theory.curve import (
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
-from rfr_sweep.theory.roots import Question
-from rfr_sweep.theory.search import is_minimum_at_end, minimum_in_span
+from rfr_sweep.theory.search.cells import (
+    brackets_minimum,
+    cell_of,
+    may_hide_roots,
+    needs_halving,
+    stretched_slopes,
+)
+from rfr_sweep.theory.search.minimum import is_minimum_at_end, minimum_in_span
+from rfr_sweep.theory.search.roots import Question
 
 _WORD = 64  # bits
 

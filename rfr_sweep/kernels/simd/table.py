@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.batches import Settings
+from rfr_sweep.kernels.simd.batches import Settings
 from rfr_sweep.theory.setting import F1, SNR, SNR_UNSCALED
 from rfr_sweep.variables import SETTING_AXES, Arrays, Floats
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numba.extending import overload
 
-from rfr_sweep.theory.fixed_shape import FixedShape, fixed_shape_state, without_triple_zero
-from rfr_sweep.theory.fixed_variance import FixedVariance, fixed_variance_state
+from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_state, without_triple_zero
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_state
+from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_state
 from rfr_sweep.theory.jit import OPTIONS, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, Shape, candidate_of, unit_shape
-from rfr_sweep.theory.ridgeless import Ridgeless, ridgeless_state
 from rfr_sweep.theory.risk import (
     Direction,
     Factors,

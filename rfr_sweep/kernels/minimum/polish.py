@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
-from rfr_sweep.theory.cells import NODES, Cell, Span
-from rfr_sweep.theory.curve import Curve, Place, candidate_at, linear_end, place_at
+from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
+from rfr_sweep.theory.curves.curve import Curve, Place, candidate_at, linear_end, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Weights
-from rfr_sweep.theory.roots import (
+from rfr_sweep.theory.search.cells import NODES, Cell, Span
+from rfr_sweep.theory.search.minimum import minimum_in_cell
+from rfr_sweep.theory.search.roots import (
     CORRECTIONS,
     Guess,
     Question,
@@ -17,7 +18,6 @@ from rfr_sweep.theory.roots import (
     is_accurate,
     slope_at,
 )
-from rfr_sweep.theory.search import minimum_in_cell
 
 QUEUE_LENGTH = 32  # a longer queue would push the table out of the first-level cache
 

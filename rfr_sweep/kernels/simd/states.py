@@ -1,6 +1,6 @@
 """Solving the state equation in all lanes: `state.solve` with the steps outside."""
 
-from rfr_sweep.kernels.lanes import Lanes, are_stragglers, lanes_like
+from rfr_sweep.kernels.simd.lanes import Lanes, are_stragglers, lanes_like
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.state import (
     MOST_STEPS,

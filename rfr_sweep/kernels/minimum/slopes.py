@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
-from rfr_sweep.theory.cells import (
+from rfr_sweep.kernels.simd.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
+from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, place_at
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import Position
+from rfr_sweep.theory.risk import Factors
+from rfr_sweep.theory.search.cells import (
     NODES,
     NodeFactors,
     Span,
@@ -12,10 +16,6 @@ from rfr_sweep.theory.cells import (
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.curve import Curve, Place, linear_end, place_at
-from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Position
-from rfr_sweep.theory.risk import Factors
 
 MOST_CELLS = (LANES - 1) // 4  # a longer curve takes several tables
 

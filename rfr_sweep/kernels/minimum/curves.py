@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.batches import Batch, Rows
-from rfr_sweep.kernels.lanes import Lanes, lanes_like
-from rfr_sweep.kernels.layout import Layout
-from rfr_sweep.kernels.states import solve_lanes
-from rfr_sweep.theory.curve import Curve, by_curve
-from rfr_sweep.theory.fixed_shape import FixedShape, fixed_shape_curve
-from rfr_sweep.theory.fixed_variance import FixedVariance, fixed_variance_curve
+from rfr_sweep.kernels.simd.batches import Batch, Rows
+from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
+from rfr_sweep.kernels.simd.states import solve_lanes
+from rfr_sweep.kernels.simd.table import Layout
+from rfr_sweep.theory.curves.curve import Curve, by_curve
+from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
+from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.risk import Widths
 from rfr_sweep.theory.state import first_estimate, linear_model, solve
 from rfr_sweep.variables import Arrays, Floats, psi1_of

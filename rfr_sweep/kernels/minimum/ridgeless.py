@@ -1,19 +1,17 @@
 """The optimum at λ = 0: `ridgeless_minimum` with the Newton steps outside and the points inside."""
 
-from rfr_sweep.kernels.batches import (
+from rfr_sweep.kernels.minimum.curves import Curves
+from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
+from rfr_sweep.kernels.simd.batches import (
     Settings,
     blank_setting,
     first_batch,
     load_settings,
     next_batch,
 )
-from rfr_sweep.kernels.cache import kernel
-from rfr_sweep.kernels.curves import Curves
-from rfr_sweep.kernels.lanes import Lanes, are_stragglers, lanes_like
-from rfr_sweep.kernels.results import Found, Optima, write_optima
-from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.optimum import no_candidate
-from rfr_sweep.theory.ridgeless import (
+from rfr_sweep.kernels.simd.cache import kernel
+from rfr_sweep.kernels.simd.lanes import Lanes, are_stragglers, lanes_like
+from rfr_sweep.theory.curves.ridgeless import (
     MOST_STEPS,
     Problem,
     Ridgeless,
@@ -29,6 +27,8 @@ from rfr_sweep.theory.ridgeless import (
     ridgeless_curve,
     rival_search,
 )
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.optimum import no_candidate
 
 
 @inlined

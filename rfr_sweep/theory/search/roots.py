@@ -6,11 +6,11 @@ The quick way is `first_guess`, then `corrected` twice. It has no loop, so it ve
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.cells import Cell, Five, between, chebyshev
-from rfr_sweep.theory.curve import Curve, Place, place_at, slopes_at
+from rfr_sweep.theory.curves.curve import Curve, Place, place_at, slopes_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of
+from rfr_sweep.theory.search.cells import Cell, Five, between, chebyshev
 
 CORRECTIONS = 2
 _ACCURACY = 1e-10  # relative, in both t and y

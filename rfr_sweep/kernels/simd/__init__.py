@@ -1,0 +1,1 @@
+"""What every kernel is built from: the table of points, its lanes, and the compiled code's cache."""

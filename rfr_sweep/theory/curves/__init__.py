@@ -1,0 +1,1 @@
+"""The curves of states along which an optimum is sought."""
