@@ -26,13 +26,13 @@ from numcodecs import blosc
 
 import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
-from rfr_sweep.engine import layout as layouts
-from rfr_sweep.engine.creation import create_store, write_supporting_files
-from rfr_sweep.engine.scratch import Scratch
-from rfr_sweep.engine.shards import COMPRESSOR, LEVEL, as_chunks
-from rfr_sweep.engine.spec import read_spec
-from rfr_sweep.engine.storage import storage_at
 from rfr_sweep.engine.tile import TileJob, compute_part
+from rfr_sweep.spec.reading import read_spec
+from rfr_sweep.store import tiling as layouts
+from rfr_sweep.store.creation import create_store, write_supporting_files
+from rfr_sweep.store.scratch import Scratch
+from rfr_sweep.store.shards import COMPRESSOR, LEVEL, as_chunks
+from rfr_sweep.store.storage import storage_at
 
 # (ψ₁, ψ₂, λ), each with 16 SNRs and 8 values of α. No τ axis: every point is a distinct problem.
 LATTICES = {

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rfr_sweep.api.tune_ridge import tune_ridge
     from rfr_sweep.atlas.boundaries import boundaries
     from rfr_sweep.atlas.phase_map import plot_phase
-    from rfr_sweep.engine.runner import run
+    from rfr_sweep.engine.run import run
 
 __all__ = [
     "Activation",
@@ -42,7 +42,7 @@ _HOMES = {
     "landscape": "api.landscape",
     "optimize": "api.optimize",
     "plot_phase": "atlas.phase_map",
-    "run": "engine.runner",
+    "run": "engine.run",
     "simplest_activation": "activations",
     "simulate": "api.simulate",
     "thresholds": "api.thresholds",

@@ -7,7 +7,7 @@ import matplotlib
 import pytest
 
 import rfr_sweep as rfr
-from rfr_sweep.engine.spec import read_spec
+from rfr_sweep.spec.reading import read_spec
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

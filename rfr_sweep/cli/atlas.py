@@ -61,7 +61,7 @@ def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any)
     """
     from rfr_sweep.atlas.build import Options, write_atlas
     from rfr_sweep.atlas.layout import Roles
-    from rfr_sweep.engine.store import open_store
+    from rfr_sweep.store.store import open_store
 
     roles = Roles(*(options.pop(role) for role in ("x", "y", "rows", "cols")))
     chosen = Options(roles, _parse_selections(selections), **options)

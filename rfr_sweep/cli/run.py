@@ -35,15 +35,15 @@ def run(
     if store is None and not dry_run:
         raise click.UsageError("Missing option '-o' / '--output'.")
     with _stopping_on_signals():
-        from rfr_sweep.engine.spec import read_spec
+        from rfr_sweep.spec.reading import read_spec
 
         checked = read_spec(spec, device)  # before the imports that a bad spec need not wait for
 
-        from rfr_sweep.engine.driver import Driver
         from rfr_sweep.engine.dry_run import forecast
-        from rfr_sweep.engine.report import Reporter
-        from rfr_sweep.engine.storage import storage_at
-        from rfr_sweep.engine.sweep import Placement, Sweep
+        from rfr_sweep.engine.preflight import Placement, Sweep
+        from rfr_sweep.engine.progress import Reporter
+        from rfr_sweep.engine.steps import Driver
+        from rfr_sweep.store.storage import storage_at
 
         storage = None if store is None else storage_at(store)
         sweep = Sweep.plan(checked, Placement(scheduler, workers), storage, overwrite)

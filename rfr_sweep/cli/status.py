@@ -16,8 +16,8 @@ def status(context: click.Context, store: str, verify: bool, as_json: bool) -> N
 
     After --verify has deleted damaged files, the next run recomputes just their tiles.
     """
-    from rfr_sweep.engine.status import read_status
-    from rfr_sweep.engine.storage import storage_at
+    from rfr_sweep.store.status import read_status
+    from rfr_sweep.store.storage import storage_at
 
     found = read_status(storage_at(store), verify)
     click.echo(json.dumps(asdict(found)) if as_json else "\n".join(found.lines()))

@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.layout import Layout
-from rfr_sweep.engine.scratch import Scratch
 from rfr_sweep.engine.tile import compute_part, shard_files
+from rfr_sweep.store.scratch import Scratch
+from rfr_sweep.store.tiling import Layout
 
 _MOST_TILES = 24
 _MOST_SECONDS = 4.0

@@ -5,11 +5,11 @@ from math import prod
 import numpy as np
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.report import Advance, Reporter, counted, phase_shares
-from rfr_sweep.engine.shards import DamagedError, decode_cells
-from rfr_sweep.engine.store import Store
+from rfr_sweep.engine.progress import Advance, Reporter, counted, phase_shares
 from rfr_sweep.engine.tile import Outcome, count_phases, describe_tile
 from rfr_sweep.errors import RESUME_HINT, RunError
+from rfr_sweep.store.shards import DamagedError, decode_cells
+from rfr_sweep.store.store import Store
 from rfr_sweep.variables import Phase
 
 _MOST_LISTED = 20

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.layout import Layout
-from rfr_sweep.engine.scratch import Scratch, borrowed_scratch
-from rfr_sweep.engine.shards import encode_shard
-from rfr_sweep.engine.store import Store, StoreChangedError
+from rfr_sweep.store.scratch import Scratch, borrowed_scratch
+from rfr_sweep.store.shards import encode_shard
+from rfr_sweep.store.store import Store, StoreChangedError
+from rfr_sweep.store.tiling import Layout
 from rfr_sweep.variables import OUTPUTS, Arrays, Phase
 
 

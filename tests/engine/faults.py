@@ -8,9 +8,9 @@ import sys
 from contextlib import suppress
 from itertools import count
 
-from rfr_sweep.engine.status import read_status
-from rfr_sweep.engine.storage import storage_at
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.status import read_status
+from rfr_sweep.store.storage import storage_at
 from tests.engine.toy import sweep, toy_plan
 
 FAILED, REFUSED, UNTOUCHED = 11, 12, 13

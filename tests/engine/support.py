@@ -19,8 +19,8 @@ ROOT = Path(__file__).parents[2]
 def forkserver():
     """It starts processes in milliseconds. Dask's workers use it too, so it must start first."""
     context = multiprocessing.get_context("forkserver")
-    modules = ("runner", "status", "cluster")
-    context.set_forkserver_preload([f"rfr_sweep.engine.{name}" for name in modules])
+    modules = ("engine.run", "store.status", "engine.executors.distributed")
+    context.set_forkserver_preload([f"rfr_sweep.{name}" for name in modules])
     multiprocessing.forkserver.ensure_running()
     return context
 

@@ -10,15 +10,15 @@ import pytest
 from distributed import Client, LocalCluster, get_task_stream
 
 import rfr_sweep as rfr
-from rfr_sweep.engine import cluster as cluster_module
-from rfr_sweep.engine import layout
-from rfr_sweep.engine.driver import Driver
-from rfr_sweep.engine.report import Reporter
-from rfr_sweep.engine.spec import Spec
-from rfr_sweep.engine.storage import Folder
-from rfr_sweep.engine.sweep import Placement, Sweep
-from rfr_sweep.engine.workers import gpu_slot
+from rfr_sweep.engine.executors import distributed as cluster_module
+from rfr_sweep.engine.executors.workers import gpu_slot
+from rfr_sweep.engine.preflight import Placement, Sweep
+from rfr_sweep.engine.progress import Reporter
+from rfr_sweep.engine.steps import Driver
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.spec.reading import Spec
+from rfr_sweep.store import tiling as layout
+from rfr_sweep.store.storage import Folder
 from tests.engine.support import (
     assert_same_dataset,
     command,

@@ -10,7 +10,7 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.api.optimize import Optimize
-from rfr_sweep.engine.store import open_store
+from rfr_sweep.store.store import open_store
 from tests.engine.support import command, contents
 
 FIXTURE = Path(__file__).parent / "format_1.zarr"

@@ -11,9 +11,9 @@ from itertools import count
 
 import pytest
 
-from rfr_sweep.engine.storage import storage_at
-from rfr_sweep.engine.store import Store
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.storage import storage_at
+from rfr_sweep.store.store import Store
 from tests.engine.support import contents
 from tests.engine.toy import sweep, toy_plan
 

@@ -9,10 +9,12 @@ import xarray as xr
 import zarr
 
 import rfr_sweep as rfr
-from rfr_sweep.engine import layout, storage, tally
-from rfr_sweep.engine import sweep as sweep_module
-from rfr_sweep.engine.store import open_store
+from rfr_sweep.engine import preflight as sweep_module
+from rfr_sweep.engine import tally
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store import storage
+from rfr_sweep.store import tiling as layout
+from rfr_sweep.store.store import open_store
 from tests.engine.support import contents, shards
 from tests.engine.toy import Toy, started, sweep, toy_plan
 

@@ -12,8 +12,8 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.engine import layout
 from rfr_sweep.errors import InputError
+from rfr_sweep.store import tiling as layout
 from tests.engine.support import assert_same_dataset, background, command, contents
 from tests.engine.toy import sweep, toy_plan
 
@@ -194,7 +194,7 @@ def test_a_task_without_a_device_says_so(store):
 
 
 def test_the_store_records_every_device_that_computed_it(store, monkeypatch):
-    monkeypatch.setattr("rfr_sweep.engine.executor.require_device", lambda device: None)
+    monkeypatch.setattr("rfr_sweep.engine.executors.threads.require_device", lambda device: None)
     assert xr.open_zarr(sweep(toy_plan(device="cuda"), store)).attrs["device"] == "cuda"
     (store / "phase/c/0/0").unlink()
     assert xr.open_zarr(sweep(toy_plan(), store)).attrs["device"] == "cpu,cuda"

@@ -11,8 +11,8 @@ from distributed import Client
 from moto.server import ThreadedMotoServer
 
 import rfr_sweep as rfr
-from rfr_sweep.engine.storage import storage_at
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.storage import storage_at
 from tests.engine.support import assert_same_dataset, command
 from tests.engine.test_cluster import LOOPBACK
 from tests.engine.toy import started, sweep, toy_plan

@@ -9,10 +9,10 @@ import dask.config
 import psutil
 import pytest
 
-from rfr_sweep.engine import batch_jobs
-from rfr_sweep.engine.queue_options import SYSTEMS, read_queue_options
-from rfr_sweep.engine.report import Reporter
+from rfr_sweep.engine.executors import batch_jobs
+from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.spec.cluster_table import SYSTEMS, read_queue_options
 from tests.engine.slurm import missing_programs, one_node_slurm
 from tests.engine.support import ROOT, background, command, contents, shards, wait_until
 from tests.engine.toy import sweep, toy_plan

@@ -11,11 +11,11 @@ import numpy as np
 from rfr_sweep.api.inputs import read_inputs
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Task
-from rfr_sweep.engine.driver import Driver
-from rfr_sweep.engine.report import Reporter
-from rfr_sweep.engine.spec import Spec
-from rfr_sweep.engine.storage import storage_at
-from rfr_sweep.engine.sweep import Placement, Sweep
+from rfr_sweep.engine.preflight import Placement, Sweep
+from rfr_sweep.engine.progress import Reporter
+from rfr_sweep.engine.steps import Driver
+from rfr_sweep.spec.reading import Spec
+from rfr_sweep.store.storage import storage_at
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import xarray as xr
 from distributed import Client, LocalCluster
 
 import rfr_sweep as rfr
-from rfr_sweep.engine import layout
-from rfr_sweep.engine.spec import read_spec
 from rfr_sweep.errors import InputError
+from rfr_sweep.spec.reading import read_spec
+from rfr_sweep.store import tiling as layout
 
 CALL = {
     "activation": ["relu", {"mu1": 1, "mu_star": 0.5}], "d": 60, "psi1": [1, 4], "psi2": 3,

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.engine.words import as_count, as_number, with_standard_keys
 from rfr_sweep.errors import InputError
+from rfr_sweep.text import as_count, as_number, with_standard_keys
 from rfr_sweep.variables import INPUTS
 
 MOST_VALUES = 10_000_000

@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rfr_sweep.api import TASK_NAMES, planner
-from rfr_sweep.engine.axes import read_axis
-from rfr_sweep.engine.queue_options import QueueOptions, read_queue_options
-from rfr_sweep.engine.words import choice, standard_name, unquoted, with_standard_keys
+from rfr_sweep.api.ranges import read_axis
 from rfr_sweep.errors import InputError
+from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
+from rfr_sweep.text import choice, standard_name, unquoted, with_standard_keys
 from rfr_sweep.variables import INPUTS, OUTPUTS
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from typing import Any
 
 import xarray as xr
 
-from rfr_sweep.engine.driver import Driver
-from rfr_sweep.engine.report import Reporter
-from rfr_sweep.engine.spec import SpecSource, read_spec
-from rfr_sweep.engine.storage import Location, storage_at
-from rfr_sweep.engine.store import open_store
-from rfr_sweep.engine.sweep import Placement, Sweep
+from rfr_sweep.engine.preflight import Placement, Sweep
+from rfr_sweep.engine.progress import Reporter
+from rfr_sweep.engine.steps import Driver
+from rfr_sweep.spec.reading import SpecSource, read_spec
+from rfr_sweep.store.storage import Location, storage_at
+from rfr_sweep.store.store import open_store
 
 
 def run(

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
-from rfr_sweep.engine.executor import Executor, JobMaker, Listener, Tiles
-from rfr_sweep.engine.queue_options import QueueOptions
-from rfr_sweep.engine.report import Reporter, counted, format_seconds
-from rfr_sweep.engine.scratch import release_scratch
-from rfr_sweep.engine.storage import Storage
+from rfr_sweep.engine.executors.threads import Executor, JobMaker, Listener, Tiles
+from rfr_sweep.engine.executors.workers import Bundle, check_workers
+from rfr_sweep.engine.progress import Reporter, counted, format_seconds
 from rfr_sweep.engine.tile import Outcome
-from rfr_sweep.engine.workers import Bundle, check_workers
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
+from rfr_sweep.spec.cluster_table import QueueOptions
+from rfr_sweep.store.scratch import release_scratch
+from rfr_sweep.store.storage import Storage
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.01
@@ -45,7 +45,7 @@ def from_client(target: Any, reporter: Reporter) -> Iterator[Executor]:
 
 @contextmanager
 def from_queue(options: QueueOptions, reporter: Reporter) -> Iterator[Executor]:
-    from rfr_sweep.engine.batch_jobs import batch_jobs
+    from rfr_sweep.engine.executors.batch_jobs import batch_jobs
 
     with (
         batch_jobs(options, reporter) as jobs,

@@ -10,10 +10,10 @@ import dask.threaded
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.engine.report import counted
-from rfr_sweep.engine.scratch import release_scratch
-from rfr_sweep.engine.storage import Storage
+from rfr_sweep.engine.progress import counted
 from rfr_sweep.engine.tile import Outcome, TileJob
+from rfr_sweep.store.scratch import release_scratch
+from rfr_sweep.store.storage import Storage
 
 Tiles = NDArray[np.intp]
 JobMaker = Callable[[int], TileJob]

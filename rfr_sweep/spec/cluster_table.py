@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rfr_sweep.engine.words import as_count, choice, standard_name, with_standard_keys
 from rfr_sweep.errors import InputError
+from rfr_sweep.text import as_count, choice, standard_name, with_standard_keys
 
 SYSTEMS = {
     "slurm": "SLURMCluster",

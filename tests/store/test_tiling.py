@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rfr_sweep.engine.estimate import bytes_per_worker, file_count
-from rfr_sweep.engine.layout import Layout, choose_layout
-from rfr_sweep.engine.spec import read_spec
 from rfr_sweep.errors import InputError
+from rfr_sweep.spec.reading import read_spec
+from rfr_sweep.store.tiling import Layout, choose_layout
 
 AXES = ("psi1", "psi2", "lam", "snr", "alpha")
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from zarr.core.buffer import default_buffer_prototype
 
-from rfr_sweep.engine import shards
-from rfr_sweep.engine.layout import StoredArray
-from rfr_sweep.engine.metadata import encoding, to_bytes
-from rfr_sweep.engine.scratch import Scratch
+from rfr_sweep.store import shards
+from rfr_sweep.store.metadata import encoding, to_bytes
+from rfr_sweep.store.scratch import Scratch
+from rfr_sweep.store.tiling import StoredArray
 
 SCRATCH = Scratch()  # shared, so that stale bytes would show
 

@@ -14,8 +14,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.engine.layout import Layout, StoredArray
-from rfr_sweep.engine.metadata import (
+from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.metadata import (
     DOCUMENT,
     FORMAT_VERSION,
     GENERATOR,
@@ -24,8 +24,8 @@ from rfr_sweep.engine.metadata import (
     encoding,
     to_bytes,
 )
-from rfr_sweep.engine.storage import PARTIAL, Location, Storage, storage_at
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.storage import PARTIAL, Location, Storage, storage_at
+from rfr_sweep.store.tiling import Layout, StoredArray
 
 DELETING = "deleting"  # the root attribute of a store that is being overwritten
 

@@ -5,9 +5,10 @@ The root is written first and says whose the folder is. All else can be made aga
 
 import uuid
 
-from rfr_sweep.engine.layout import Layout
-from rfr_sweep.engine.manifest import differences, make_manifest
-from rfr_sweep.engine.metadata import (
+from rfr_sweep.errors import InputError
+from rfr_sweep.spec.reading import Spec
+from rfr_sweep.store.manifest import differences, make_manifest
+from rfr_sweep.store.metadata import (
     DOCUMENT,
     FORMAT_VERSION,
     GENERATOR,
@@ -19,10 +20,9 @@ from rfr_sweep.engine.metadata import (
     supporting_files,
     to_bytes,
 )
-from rfr_sweep.engine.spec import Spec
-from rfr_sweep.engine.storage import PARTIAL, Storage
-from rfr_sweep.engine.store import DELETING, Store, StoreChangedError, read_root, staged_at_top
-from rfr_sweep.errors import InputError
+from rfr_sweep.store.storage import PARTIAL, Storage
+from rfr_sweep.store.store import DELETING, Store, StoreChangedError, read_root, staged_at_top
+from rfr_sweep.store.tiling import Layout
 
 
 def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | None:

@@ -9,9 +9,9 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rfr_sweep.engine.manifest import make_manifest, to_json
-from rfr_sweep.engine.spec import read_spec
 from rfr_sweep.errors import InputError
+from rfr_sweep.spec.reading import read_spec
+from rfr_sweep.store.manifest import make_manifest, to_json
 from tests.engine.support import ROOT, command
 
 CLEAN = """# ψ₁ against the noise

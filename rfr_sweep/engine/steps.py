@@ -7,16 +7,16 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import dataclass
 from functools import partial
 
-from rfr_sweep.engine.creation import create_store, write_supporting_files
-from rfr_sweep.engine.executor import Executor, Threads
-from rfr_sweep.engine.metadata import DOCUMENT
-from rfr_sweep.engine.report import Reporter, counted, format_bytes, format_seconds, opening_lines
-from rfr_sweep.engine.storage import Storage, partial_key
-from rfr_sweep.engine.store import Store, Survey
-from rfr_sweep.engine.sweep import Sweep
+from rfr_sweep.engine.executors.threads import Executor, Threads
+from rfr_sweep.engine.preflight import Sweep
+from rfr_sweep.engine.progress import Reporter, counted, format_bytes, format_seconds, opening_lines
 from rfr_sweep.engine.tally import Tally
 from rfr_sweep.engine.tile import TileJob
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
+from rfr_sweep.store.creation import create_store, write_supporting_files
+from rfr_sweep.store.metadata import DOCUMENT
+from rfr_sweep.store.storage import Storage, partial_key
+from rfr_sweep.store.store import Store, Survey
 
 _ATTEMPTS = 3  # rounds in a row that finish no tile
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -64,7 +64,7 @@ class Driver:
     def _executor(self) -> AbstractContextManager[Executor]:
         if self.sweep.is_local:
             return nullcontext(Threads(self.sweep.local_workers()))
-        from rfr_sweep.engine import cluster
+        from rfr_sweep.engine.executors import distributed as cluster
 
         if (options := self.sweep.spec.cluster) is not None:
             return cluster.from_queue(options, self.reporter)

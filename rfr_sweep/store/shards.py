@@ -14,8 +14,8 @@ import numpy as np
 from numcodecs import VLenUTF8, blosc
 from numpy.typing import NDArray
 
-from rfr_sweep.engine.layout import Shape, StoredArray, blocks_in, whole_blocks
-from rfr_sweep.engine.scratch import Scratch
+from rfr_sweep.store.scratch import Scratch
+from rfr_sweep.store.tiling import Shape, StoredArray, blocks_in, whole_blocks
 
 COMPRESSOR, LEVEL = "lz4", 5
 _CRC = struct.Struct("<I")

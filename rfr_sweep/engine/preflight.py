@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rfr_sweep.engine.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
-from rfr_sweep.engine.layout import Layout, choose_layout
-from rfr_sweep.engine.report import counted, format_bytes
-from rfr_sweep.engine.spec import Spec
-from rfr_sweep.engine.storage import Storage
-from rfr_sweep.engine.store import Store, Survey
-from rfr_sweep.engine.words import as_count
+from rfr_sweep.engine.progress import counted, format_bytes
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.spec.reading import Spec
+from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
+from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.store import Store, Survey
+from rfr_sweep.store.tiling import Layout, choose_layout
+from rfr_sweep.text import as_count
 
 _MOST_WORKERS = 4096
 

@@ -8,14 +8,14 @@ from functools import partial
 from itertools import islice
 from math import prod
 
-from rfr_sweep.engine.layout import StoredArray
-from rfr_sweep.engine.metadata import DOCUMENT, Document, array_documents, coord_key
-from rfr_sweep.engine.report import counted, format_bytes
-from rfr_sweep.engine.shards import DamagedError, read_chunks, without_checksum
-from rfr_sweep.engine.storage import Storage
-from rfr_sweep.engine.store import Store
+from rfr_sweep.engine.progress import counted, format_bytes
 from rfr_sweep.errors import RunError
 from rfr_sweep.machine import available_cores
+from rfr_sweep.store.metadata import DOCUMENT, Document, array_documents, coord_key
+from rfr_sweep.store.shards import DamagedError, read_chunks, without_checksum
+from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.store import Store
+from rfr_sweep.store.tiling import StoredArray
 
 _MOST_LISTED = 20
 _MOST_READERS = 16

@@ -1,0 +1,1 @@
+"""Where tiles run: threads, a Dask cluster, or batch jobs."""

@@ -1,0 +1,1 @@
+"""A TOML file or a dict, read into a checked plan."""

@@ -1,0 +1,1 @@
+"""The format of a store, and nothing else: its files, tiles, shards and metadata."""
