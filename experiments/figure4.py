@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import rfr_sweep as rfr
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.simulation.table import Table
+from rfr_sweep.simulation.examples import Table
 
 REPEATS = 4
 PAPERS_N = 4000

@@ -10,14 +10,14 @@ from rfr_sweep._version import __version__
 
 if TYPE_CHECKING:
     from rfr_sweep.activations import Activation, simplest_activation
-    from rfr_sweep.api.evaluate import evaluate
-    from rfr_sweep.api.landscape import landscape
-    from rfr_sweep.api.optimize import optimize
-    from rfr_sweep.api.simulate import simulate
-    from rfr_sweep.api.thresholds import thresholds
-    from rfr_sweep.api.tune_ridge import tune_ridge
-    from rfr_sweep.atlas.boundaries import boundaries
-    from rfr_sweep.atlas.phase_map import plot_phase
+    from rfr_sweep.analysis.boundaries import boundaries
+    from rfr_sweep.api.tasks.evaluate import evaluate
+    from rfr_sweep.api.tasks.landscape import landscape
+    from rfr_sweep.api.tasks.optimize import optimize
+    from rfr_sweep.api.tasks.simulate import simulate
+    from rfr_sweep.api.tasks.thresholds import thresholds
+    from rfr_sweep.api.tasks.tune_ridge import tune_ridge
+    from rfr_sweep.atlas.figures.phase_map import plot_phase
     from rfr_sweep.engine.run import run
 
 __all__ = [
@@ -37,16 +37,16 @@ __all__ = [
 
 _HOMES = {
     "Activation": "activations",
-    "boundaries": "atlas.boundaries",
-    "evaluate": "api.evaluate",
-    "landscape": "api.landscape",
-    "optimize": "api.optimize",
-    "plot_phase": "atlas.phase_map",
+    "boundaries": "analysis.boundaries",
+    "evaluate": "api.tasks.evaluate",
+    "landscape": "api.tasks.landscape",
+    "optimize": "api.tasks.optimize",
+    "plot_phase": "atlas.figures.phase_map",
     "run": "engine.run",
     "simplest_activation": "activations",
-    "simulate": "api.simulate",
-    "thresholds": "api.thresholds",
-    "tune_ridge": "api.tune_ridge",
+    "simulate": "api.tasks.simulate",
+    "thresholds": "api.tasks.thresholds",
+    "tune_ridge": "api.tasks.tune_ridge",
 }
 
 

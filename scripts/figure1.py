@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas.figures import PRINT_STYLE
+from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import CURVE_COLOURS
 from rfr_sweep.variables import INPUTS, Phase
 

@@ -16,4 +16,4 @@ def planner(task: str) -> Callable[..., "Plan"]:
     """The function that checks the arguments of `task` and plans it, without computing."""
     if task not in TASK_NAMES:
         raise InputError(unknown_name("task", task, TASK_NAMES))
-    return getattr(import_module(f"{__name__}.{task}"), task).plan
+    return getattr(import_module(f"{__name__}.tasks.{task}"), task).plan

@@ -5,8 +5,8 @@ from math import inf, isfinite
 from typing import Any
 
 from rfr_sweep.activations import Activation, simplest_activation
-from rfr_sweep.api.evaluate import evaluate
-from rfr_sweep.api.optimize import FREE, optimize
+from rfr_sweep.api.tasks.evaluate import evaluate
+from rfr_sweep.api.tasks.optimize import FREE, optimize
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import INPUTS, PHASE_NAMES, psi1_of
 

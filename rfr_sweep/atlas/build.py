@@ -13,12 +13,11 @@ import xarray as xr
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from rfr_sweep.atlas.boundaries import columns, crossable, search_cost, transitions
-from rfr_sweep.atlas.cover import cover, describe, thinning
-from rfr_sweep.atlas.explorer import explorer
-from rfr_sweep.atlas.figures import PRINT_STYLE, figures
-from rfr_sweep.atlas.lattice import Picks, fixed_inputs, prepared, selected, with_axes
-from rfr_sweep.atlas.layout import (
+from rfr_sweep.analysis.boundaries import columns, crossable, search_cost, transitions
+from rfr_sweep.analysis.cells import completed, evidence, has_phases
+from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, selected, with_axes
+from rfr_sweep.analysis.reading import Track, read, silently
+from rfr_sweep.atlas.arrangement import (
     Layout,
     Roles,
     checked_roles,
@@ -26,8 +25,9 @@ from rfr_sweep.atlas.layout import (
     choose_values,
     figure_variables,
 )
-from rfr_sweep.atlas.optimum import completed, evidence, has_phases
-from rfr_sweep.atlas.reading import Track, read, silently
+from rfr_sweep.atlas.figures.cover import cover, describe, thinning
+from rfr_sweep.atlas.figures.series import PRINT_STYLE, figures
+from rfr_sweep.atlas.page.explorer import explorer
 from rfr_sweep.errors import InputError, RunError
 
 # Points that may be solved for boundaries.csv. A store too large to search is slow to read as well.

@@ -11,8 +11,8 @@ from matplotlib import colormaps
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import value_labels
-from rfr_sweep.atlas.lattice import fixed_inputs
+from rfr_sweep.analysis.axes import value_labels
+from rfr_sweep.analysis.lattice import fixed_inputs
 from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
 
 # From Paul Tol's medium-contrast scheme: distinct under colour blindness, and in greyscale.

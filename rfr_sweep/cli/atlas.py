@@ -59,8 +59,8 @@ def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any)
     Writes index.html to explore it, atlas.pdf to print, and boundaries.csv with the exact place
     of each transition.
     """
+    from rfr_sweep.atlas.arrangement import Roles
     from rfr_sweep.atlas.build import Options, write_atlas
-    from rfr_sweep.atlas.layout import Roles
     from rfr_sweep.store.store import open_store
 
     roles = Roles(*(options.pop(role) for role in ("x", "y", "rows", "cols")))

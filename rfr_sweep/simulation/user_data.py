@@ -8,7 +8,7 @@ import numpy as np
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
-from rfr_sweep.simulation.table import Data, Table, read_table, reread_table
+from rfr_sweep.simulation.examples import Data, Table, read_table, reread_table
 from rfr_sweep.variables import Floats
 
 _CENTRED = "X and y are centred on their training means, and "

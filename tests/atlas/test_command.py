@@ -15,8 +15,9 @@ import zarr
 from matplotlib.image import imread
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas import build, reading
-from rfr_sweep.atlas.lattice import prepared
+from rfr_sweep.analysis import reading
+from rfr_sweep.analysis.lattice import prepared
+from rfr_sweep.atlas import build
 from tests.atlas.stores import PLANE, make_atlas, make_store, pdf_pages, run_atlas
 
 

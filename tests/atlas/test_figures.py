@@ -14,10 +14,10 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
+from rfr_sweep.analysis.cells import status_of
 from rfr_sweep.atlas import build
+from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Options, write_atlas
-from rfr_sweep.atlas.layout import Roles
-from rfr_sweep.atlas.optimum import status_of
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase

@@ -10,8 +10,8 @@ from matplotlib.image import imread
 from playwright.sync_api import expect, sync_playwright
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas import explorer
 from rfr_sweep.atlas.build import Options, write_atlas
+from rfr_sweep.atlas.page import explorer
 from rfr_sweep.atlas.style import PHASE_LABELS
 from tests.atlas.stores import PLANE, make_atlas, make_store, program
 

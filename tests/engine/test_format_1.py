@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.api.optimize import Optimize
+from rfr_sweep.api.tasks.optimize import Optimize
 from rfr_sweep.store.store import open_store
 from tests.engine.support import command, contents
 

@@ -9,12 +9,12 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas import bisection
-from rfr_sweep.atlas.axes import Axis
-from rfr_sweep.atlas.bisection import Brackets, Lines, States
-from rfr_sweep.atlas.lattice import Picks, axis_name, inputs, prepared, repeating_axes, sizes
-from rfr_sweep.atlas.optimum import completed, evidence, has_phases, require_phases, status
-from rfr_sweep.atlas.reading import Track, chunk_sizes, read, silently
+from rfr_sweep.analysis import bisection
+from rfr_sweep.analysis.axes import Axis
+from rfr_sweep.analysis.bisection import Brackets, Lines, States
+from rfr_sweep.analysis.cells import completed, evidence, has_phases, require_phases, status
+from rfr_sweep.analysis.lattice import Picks, axis_name, inputs, prepared, repeating_axes, sizes
+from rfr_sweep.analysis.reading import Track, chunk_sizes, read, silently
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import PHASE_NAMES, Floats, Phase
 

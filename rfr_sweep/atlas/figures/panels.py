@@ -19,8 +19,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import GAP, Axis
-from rfr_sweep.atlas.outlines import outlines
+from rfr_sweep.analysis.axes import GAP, Axis
+from rfr_sweep.analysis.outlines import outlines
 from rfr_sweep.atlas.style import (
     GAP_COLOUR,
     INK,

@@ -7,11 +7,11 @@ import numpy as np
 
 from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.activation_axis import read_activations
-from rfr_sweep.api.evaluate import Evaluate
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Values, read_inputs
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Block
+from rfr_sweep.api.tasks.evaluate import Evaluate
 from rfr_sweep.variables import Arrays, psi1_of
 
 

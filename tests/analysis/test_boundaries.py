@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq, minimize_scalar
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas import boundaries as module
-from rfr_sweep.atlas.bisection import Lines
+from rfr_sweep.analysis import boundaries as module
+from rfr_sweep.analysis.bisection import Lines
 from rfr_sweep.errors import InputError
 
 INPUTS = ["psi1", "psi2", "lam", "snr", "tau", "f_star", "alpha"]

@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.api.optimize import FREE
-from rfr_sweep.atlas.axes import is_numeric
-from rfr_sweep.atlas.lattice import (
+from rfr_sweep.analysis.axes import is_numeric
+from rfr_sweep.analysis.cells import evidence, has_phases
+from rfr_sweep.analysis.lattice import (
     Picks,
     axis_name,
     cut_until,
@@ -18,8 +18,8 @@ from rfr_sweep.atlas.lattice import (
     sizes,
     spread,
 )
-from rfr_sweep.atlas.optimum import evidence, has_phases
-from rfr_sweep.atlas.reading import within_read_limit
+from rfr_sweep.analysis.reading import within_read_limit
+from rfr_sweep.api.tasks.optimize import FREE
 from rfr_sweep.errors import InputError
 
 _PHASE_FIGURES = ["phase", "objective", "linear_share"]

@@ -15,10 +15,9 @@ from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
 from rfr_sweep.activations import simplest_activation
-from rfr_sweep.atlas import style
-from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
-from rfr_sweep.atlas.cover import Section, thinning
-from rfr_sweep.atlas.lattice import (
+from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
+from rfr_sweep.analysis.cells import completed, has_phases, status
+from rfr_sweep.analysis.lattice import (
     Picks,
     cut_until,
     fixed_inputs,
@@ -27,9 +26,10 @@ from rfr_sweep.atlas.lattice import (
     spread,
     typical_index,
 )
-from rfr_sweep.atlas.layout import Layout, figure_variables, idle_axes
-from rfr_sweep.atlas.optimum import completed, has_phases, status
-from rfr_sweep.atlas.reading import Track, read, within_read_limit
+from rfr_sweep.analysis.reading import Track, read, within_read_limit
+from rfr_sweep.atlas import style
+from rfr_sweep.atlas.arrangement import Layout, figure_variables, idle_axes
+from rfr_sweep.atlas.figures.cover import Section, thinning
 from rfr_sweep.variables import Phase
 
 MOST_BYTES = 29 * 10**6

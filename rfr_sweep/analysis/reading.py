@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.lattice import Counts, Picks, Weights, cut_until, names, sizes
+from rfr_sweep.analysis.lattice import Counts, Picks, Weights, cut_until, names, sizes
 from rfr_sweep.errors import RunError
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from math import dist
 import numpy as np
 import pandas as pd
 
-from rfr_sweep.atlas.axes import Axis
-from rfr_sweep.atlas.boundaries import STEP
+from rfr_sweep.analysis.axes import Axis
+from rfr_sweep.analysis.boundaries import STEP
 from rfr_sweep.variables import Floats
 
 Point = tuple[float, float]  # in units proportional to distance on the page

@@ -16,13 +16,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from rfr_sweep.atlas import panels, style
-from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
-from rfr_sweep.atlas.boundaries import drawn_transitions
-from rfr_sweep.atlas.figure_values import ERROR, STATUS, draws_note, figure_values, is_undefined
-from rfr_sweep.atlas.grid import Grid, Sheet
-from rfr_sweep.atlas.layout import Layout
-from rfr_sweep.atlas.optimum import has_phases
+from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
+from rfr_sweep.analysis.boundaries import drawn_transitions
+from rfr_sweep.analysis.cells import has_phases
+from rfr_sweep.atlas import style
+from rfr_sweep.atlas.arrangement import Layout
+from rfr_sweep.atlas.figures import panels
+from rfr_sweep.atlas.figures.grid import Grid, Sheet
+from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
 from rfr_sweep.variables import Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.

@@ -4,12 +4,12 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from rfr_sweep.atlas import panels
-from rfr_sweep.atlas.axes import Axis
-from rfr_sweep.atlas.boundaries import drawn_transitions
-from rfr_sweep.atlas.lattice import axis_name, prepared, sizes, spread, with_axes
-from rfr_sweep.atlas.optimum import completed, evidence, require_phases, status
-from rfr_sweep.atlas.reading import read
+from rfr_sweep.analysis.axes import Axis
+from rfr_sweep.analysis.boundaries import drawn_transitions
+from rfr_sweep.analysis.cells import completed, evidence, require_phases, status
+from rfr_sweep.analysis.lattice import axis_name, prepared, sizes, spread, with_axes
+from rfr_sweep.analysis.reading import read
+from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.style import conditions, wrapped
 from rfr_sweep.errors import InputError
 

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric, value_labels
+from rfr_sweep.analysis.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric, value_labels
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.variables import INPUTS, OUTPUTS
 

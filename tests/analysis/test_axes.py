@@ -4,8 +4,8 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rfr_sweep.atlas.axes import GAP, Axis, is_logarithmic, value_labels
-from rfr_sweep.atlas.lattice import prepared, selected, spread
+from rfr_sweep.analysis.axes import GAP, Axis, is_logarithmic, value_labels
+from rfr_sweep.analysis.lattice import prepared, selected, spread
 from rfr_sweep.errors import InputError
 
 NUMBERS = st.one_of(

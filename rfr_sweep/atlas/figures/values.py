@@ -3,9 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.atlas.lattice import repeating_axes, spread
-from rfr_sweep.atlas.layout import Layout
-from rfr_sweep.atlas.optimum import status_of
+from rfr_sweep.analysis.cells import status_of
+from rfr_sweep.analysis.lattice import repeating_axes, spread
+from rfr_sweep.atlas.arrangement import Layout
 from rfr_sweep.variables import Phase
 
 # Variables beside the one that is drawn.

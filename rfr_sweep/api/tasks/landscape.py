@@ -8,9 +8,9 @@ import xarray as xr
 
 from rfr_sweep.api.in_memory import computed
 from rfr_sweep.api.inputs import Values, read_inputs, read_number
-from rfr_sweep.api.optimize import read_variance
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Block, Task
+from rfr_sweep.api.tasks.optimize import read_variance
 from rfr_sweep.variables import SETTING_AXES, Arrays, Domain
 
 _NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.api.optimize import optimize
-from rfr_sweep.atlas.lattice import inputs, names
+from rfr_sweep.analysis.lattice import inputs, names
+from rfr_sweep.api.tasks.optimize import optimize
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
 

@@ -19,9 +19,9 @@ from rfr_sweep.api.task import Block
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Synthetic
+from rfr_sweep.simulation.examples import Data
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
 from rfr_sweep.simulation.model import Model
-from rfr_sweep.simulation.table import Data
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
 from rfr_sweep.variables import POSITIVE, Arrays, Domain, psi1_of
 

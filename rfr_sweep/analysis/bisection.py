@@ -14,8 +14,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.axes import Axis
-from rfr_sweep.atlas.optimum import solve
+from rfr_sweep.analysis.axes import Axis
+from rfr_sweep.analysis.cells import solve
 from rfr_sweep.variables import INPUTS, Floats, Phase, psi1_of
 
 Indices = NDArray[np.intp]

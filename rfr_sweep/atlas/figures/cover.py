@@ -8,8 +8,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from rfr_sweep._version import __version__
-from rfr_sweep.atlas.axes import Axis, is_numeric, value_labels
-from rfr_sweep.atlas.lattice import Picks, inputs, names, sizes
+from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
+from rfr_sweep.analysis.lattice import Picks, inputs, names, sizes
 from rfr_sweep.atlas.style import INK, described, literal
 from rfr_sweep.variables import CONVENTIONS
 

@@ -1,0 +1,1 @@
+"""From a Dataset back to its task, and on to its boundaries. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""The Matplotlib figures: the PDF's pages, and single phase maps."""
