@@ -28,7 +28,7 @@ import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
 from rfr_sweep.engine.tile import TileJob, compute_part
 from rfr_sweep.spec.reading import read_spec
-from rfr_sweep.store import tiling as layouts
+from rfr_sweep.store import tiling as tilings
 from rfr_sweep.store.creation import create_store, write_supporting_files
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.shards import COMPRESSOR, LEVEL, as_chunks
@@ -83,13 +83,13 @@ def time_floor(folder: Path, spec: dict[str, Any]) -> tuple[float, float]:
     """Seconds a point in the kernel, and to compress the same chunks and write plain files."""
     warm_up(spec, folder)
     plan, scratch = read_spec(spec).plan, Scratch()
-    layout = layouts.choose_layout(plan, "float64")
+    tiling = tilings.choose_tiling(plan, "float64")
     kernel = output = 0.0
-    for tile in range(layout.tiles):
-        part, start = plan.part(layout.region(tile)), time.perf_counter()
+    for tile in range(tiling.tiles):
+        part, start = plan.part(tiling.region(tile)), time.perf_counter()
         values = compute_part(part, scratch)
         kernel += time.perf_counter() - start
-        for array in layout.arrays:
+        for array in tiling.arrays:
             chunks = as_chunks(array, values[array.name], scratch)  # the engine's cost: not timed
             start = time.perf_counter()
             with (folder / f"{array.name}-{tile}").open("wb") as file:
@@ -153,7 +153,7 @@ def run_many_tiles(folder: Path, tiles: int) -> str:
     with (
         dask_process("scheduler", "--port", 0, "--scheduler-file", file) as scheduler,
         dask_process("worker", "--scheduler-file", file, "--nthreads", 2, "--no-nanny"),
-        patch.object(layouts, "_TILE_POINTS", 1),
+        patch.object(tilings, "_TILE_POINTS", 1),
     ):
         while not file.exists() and scheduler.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.1)
@@ -177,11 +177,11 @@ def many_tiles(options: argparse.Namespace) -> None:
 def write_ridgeless_slab(path: Path) -> None:
     """A store of 1e10 points with only the tiles that a plane at λ = 0 lies in."""
     spec = read_spec(lattice_spec("1e10", TWO_OUTPUTS))
-    layout = layouts.choose_layout(spec.plan, spec.dtype)
-    store = create_store(spec, storage_at(path), layout, overwrite=False)
+    tiling = tilings.choose_tiling(spec.plan, spec.dtype)
+    store = create_store(spec, storage_at(path), tiling, overwrite=False)
     write_supporting_files(store, spec)
-    for tile in range(layout.tiles):
-        if layout.position(tile)[2] == 0 and (
+    for tile in range(tiling.tiles):
+        if tiling.position(tile)[2] == 0 and (
             error := TileJob.of(store, spec.plan, tile).run().error
         ):
             raise RuntimeError(error)

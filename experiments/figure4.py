@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import rfr_sweep as rfr
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.simulation.examples import Table
+from rfr_sweep.simulation.examples import Examples
 
 REPEATS = 4
 PAPERS_N = 4000
@@ -19,7 +19,7 @@ OFFSETS = [0, 1]
 SLOPES = np.geomspace(1, 1e-4, 25)
 
 
-def run(digits: Table, repeats: int) -> pd.DataFrame:
+def run(digits: Examples, repeats: int) -> pd.DataFrame:
     return pd.concat(map(_one_repeat, splits(digits, PAPERS_N, repeats)), ignore_index=True)
 
 

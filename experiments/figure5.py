@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.simulation.examples import Table
+from rfr_sweep.simulation.examples import Examples
 from rfr_sweep.variables import Floats
 
 REPEATS = 4
@@ -34,7 +34,7 @@ class Quadratic:
 SHAPES = [Quadratic(offset, slope) for offset in (-0.1, 1) for slope in (0, 0.3, 1)]
 
 
-def run(digits: Table, repeats: int) -> pd.DataFrame:
+def run(digits: Examples, repeats: int) -> pd.DataFrame:
     return pd.concat(map(_one_repeat, splits(digits, PAPERS_N, repeats)), ignore_index=True)
 
 

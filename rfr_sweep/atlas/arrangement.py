@@ -46,7 +46,7 @@ class Roles:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     x: str
     y: str | None
     rows: str | None
@@ -58,8 +58,8 @@ class Layout:
     def plane(self) -> list[str]:
         return [self.x] if self.y is None else [self.x, self.y]
 
-    def within(self, values: xr.Dataset) -> "Layout":
-        """The layout of one variable, which may lack an axis that others have."""
+    def within(self, values: xr.Dataset) -> "Arrangement":
+        """The arrangement of one variable, which may lack an axis that others have."""
         y, rows, cols = (d if d in values.dims else None for d in (self.y, self.rows, self.cols))
         return replace(self, y=y, rows=rows, cols=cols)
 
@@ -96,7 +96,7 @@ def checked_roles(dataset: xr.Dataset, asked: Roles) -> Roles:
     return roles
 
 
-def choose_layout(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = ()) -> Layout:
+def arrange(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = ()) -> Arrangement:
     """Fill the roles that were not `asked` for. An axis whose values a user `listed` is shown."""
     lengths = sizes(dataset)
     averaged = ("repeat",) if "repeat" in lengths and "repeat" not in asked.taken() else ()
@@ -112,7 +112,7 @@ def choose_layout(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = (
         cols = facets.pop(0)
     if asked.rows is asked.cols is None and rows and cols and lengths[rows] > lengths[cols]:
         rows, cols = cols, rows  # a page is wider than it is tall
-    return Layout(x, y, rows, cols, _as_curves(dataset, x, y), averaged)
+    return Arrangement(x, y, rows, cols, _as_curves(dataset, x, y), averaged)
 
 
 def _merit(dataset: xr.Dataset, dim: str) -> float:
@@ -146,17 +146,17 @@ def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
 
 
 def choose_values(
-    dataset: xr.Dataset, layout: Layout, listed: Collection[str], pages: int
+    dataset: xr.Dataset, arrangement: Arrangement, listed: Collection[str], pages: int
 ) -> Picks:
     """The cells to draw, on at most `pages` pages a variable unless a user `listed` more values."""
-    choices = {dim: _distinct(dataset, dim, layout, listed) for dim in sizes(dataset)}
+    choices = {dim: _distinct(dataset, dim, arrangement, listed) for dim in sizes(dataset)}
     counts = {dim: index.size for dim, index in choices.items()}
-    for dim, most in _limits(layout).items():
+    for dim, most in _limits(arrangement).items():
         counts[dim] = counts[dim] if dim in listed else min(counts[dim], most)
-    paged = layout.paged(dataset)
-    facets = [dim for dim in (layout.rows, layout.cols) if dim is not None]
+    paged = arrangement.paged(dataset)
+    facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
     by_page, by_panel = ({dim: 1 for dim in dims if dim not in listed} for dims in (paged, facets))
-    resolved = dict.fromkeys([layout.x] if layout.as_curves else layout.plane, 1)
+    resolved = dict.fromkeys([arrangement.x] if arrangement.as_curves else arrangement.plane, 1)
     counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= pages, counts, by_page)
     needed = dataset[evidence(dataset, figure_variables(dataset))]
     counts = within_read_limit(needed, counts, by_page, by_panel, resolved)
@@ -164,24 +164,26 @@ def choose_values(
     return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
 
 
-def _limits(layout: Layout) -> dict[str, int]:
-    wrapped = layout.rows is None and layout.cols is not None
+def _limits(arrangement: Arrangement) -> dict[str, int]:
+    wrapped = arrangement.rows is None and arrangement.cols is not None
     limits = {
-        layout.rows: _MOST_ROWS,
-        layout.cols: _MOST_WRAPPED if wrapped else _MOST_COLUMNS,
-        layout.x: _MOST_ALONG_A_CURVE if layout.as_curves else _MOST_ALONG_A_MAP,
-        layout.y: _MOST_CURVES if layout.as_curves else _MOST_ALONG_A_MAP,
+        arrangement.rows: _MOST_ROWS,
+        arrangement.cols: _MOST_WRAPPED if wrapped else _MOST_COLUMNS,
+        arrangement.x: _MOST_ALONG_A_CURVE if arrangement.as_curves else _MOST_ALONG_A_MAP,
+        arrangement.y: _MOST_CURVES if arrangement.as_curves else _MOST_ALONG_A_MAP,
     }
     return {dim: most for dim, most in limits.items() if dim is not None}
 
 
-def _distinct(dataset: xr.Dataset, dim: str, layout: Layout, listed: Collection[str]) -> np.ndarray:
+def _distinct(
+    dataset: xr.Dataset, dim: str, arrangement: Arrangement, listed: Collection[str]
+) -> np.ndarray:
     """The indices along `dim` whose panels differ from each other."""
     everything = np.arange(dataset.sizes[dim])
-    if dim in (*layout.plane, *listed):
+    if dim in (*arrangement.plane, *listed):
         return everything
     if dim == "lam" and has_phases(dataset) and dataset.attrs["variance"] == FREE:
         return everything[: 2 if dataset[dim][0] == 0 else 1]  # any λ > 0 only rescales μ₁
-    if dim in idle_axes(dataset) and dim not in (layout.rows, layout.cols):
+    if dim in idle_axes(dataset) and dim not in (arrangement.rows, arrangement.cols):
         return spread(dataset[dim], 1)
     return everything

@@ -18,10 +18,10 @@ from rfr_sweep.analysis.cells import completed, evidence, has_phases
 from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, selected, with_axes
 from rfr_sweep.analysis.reading import Track, read, silently
 from rfr_sweep.atlas.arrangement import (
-    Layout,
+    Arrangement,
     Roles,
+    arrange,
     checked_roles,
-    choose_layout,
     choose_values,
     figure_variables,
 )
@@ -54,23 +54,23 @@ def write_atlas(
 ) -> Atlas:
     """Write index.html, atlas.pdf and boundaries.csv. An earlier atlas stays until all are made."""
     whole = prepared(dataset)
-    dataset, layout, picks = _plan(selected(whole, options.selections), options)
-    table_picks = _table_picks(dataset, layout, picks, options.all_boundaries)
+    dataset, arrangement, picks = _plan(selected(whole, options.selections), options)
+    table_picks = _table_picks(dataset, arrangement, picks, options.all_boundaries)
     notes = _notes(dataset, options, picks, table_picks)
     sections = describe(whole)
     first_page = partial(cover, name, sections | ({"This atlas": notes} if notes else {}))
     with _staging(folder) as staging:
-        drawings = _drawings(dataset, layout, picks, track)
+        drawings = _drawings(dataset, arrangement, picks, track)
         _write_figures(staging, first_page, drawings, options.formats, track)
         del drawings  # they hold their cells
-        _write_table(staging / "boundaries.csv", dataset, layout, table_picks, track)
-        page = explorer(dataset, layout, name, sections, track)
+        _write_table(staging / "boundaries.csv", dataset, arrangement, table_picks, track)
+        page = explorer(dataset, arrangement, name, sections, track)
         (staging / "index.html").write_bytes(page.encode())
         files = [path.replace(folder / path.name) for path in sorted(staging.iterdir())]
     return Atlas(files, [text for _, text in notes])
 
 
-def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Layout, Picks]:
+def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangement, Picks]:
     roles = checked_roles(dataset, options.roles)
     for name in roles.taken():
         if name not in dataset.dims:
@@ -79,24 +79,26 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Layout, Pi
     if not set(dataset.dims) - {"repeat", "root"}:
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
     listed = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
-    layout = choose_layout(dataset, roles, listed)
-    return dataset, layout, choose_values(dataset, layout, listed, options.pages)
+    arrangement = arrange(dataset, roles, listed)
+    return dataset, arrangement, choose_values(dataset, arrangement, listed, options.pages)
 
 
 def _drawings(
-    dataset: xr.Dataset, layout: Layout, picks: Picks, track: Track
+    dataset: xr.Dataset, arrangement: Arrangement, picks: Picks, track: Track
 ) -> dict[str, Callable[[], Figure]]:
     variables = figure_variables(dataset)
-    abscissa = ["t"] if layout.x == "node" else []
+    abscissa = ["t"] if arrangement.x == "node" else []
     cells = read(dataset[evidence(dataset, variables + abscissa)], picks, track)
-    return figures(completed(cells, variables), layout, variables)
+    return figures(completed(cells, variables), arrangement, variables)
 
 
-def _table_picks(dataset: xr.Dataset, layout: Layout, drawn: Picks, everything: bool) -> Picks:
+def _table_picks(
+    dataset: xr.Dataset, arrangement: Arrangement, drawn: Picks, everything: bool
+) -> Picks:
     """All the store if that is affordable, else the drawn planes, else only the drawn cells."""
-    planes = {dim: index for dim, index in drawn.items() if dim not in layout.plane}
+    planes = {dim: index for dim, index in drawn.items() if dim not in arrangement.plane}
     for picks, most in [({}, _MOST_FOR_THE_STORE), (planes, _MOST_FOR_A_PART)]:
-        cost = search_cost(dataset, crossable(dataset, layout.plane), picks)
+        cost = search_cost(dataset, crossable(dataset, arrangement.plane), picks)
         if everything or cost <= most:
             return picks
     return drawn
@@ -152,12 +154,12 @@ def _write_figures(
 
 
 def _write_table(
-    path: Path, dataset: xr.Dataset, layout: Layout, picks: Picks, track: Track
+    path: Path, dataset: xr.Dataset, arrangement: Arrangement, picks: Picks, track: Track
 ) -> None:
     header = columns(dataset)
-    if has_phases(dataset) and layout.x in picks:  # whole lines would cross every chunk
+    if has_phases(dataset) and arrangement.x in picks:  # whole lines would cross every chunk
         dataset, picks = read(dataset[evidence(dataset)], picks, track), {}
     with path.open("w", encoding="utf-8", newline="") as file:
         pd.DataFrame(columns=header).to_csv(file, index=False)
-        for table in transitions(dataset, crossable(dataset, layout.plane), picks, track):
+        for table in transitions(dataset, crossable(dataset, arrangement.plane), picks, track):
             table.to_csv(file, columns=header, header=False, index=False)

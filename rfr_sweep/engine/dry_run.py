@@ -14,13 +14,13 @@ from rfr_sweep.store.storage import Storage
 
 def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
     """The lines to print."""
-    plan, layout = sweep.spec.plan, sweep.layout
+    plan, tiling = sweep.spec.plan, sweep.tiling
     yield from sweep.advice
     if sweep.is_local:
         require_device(plan.device)
     else:  # the GPUs are the workers', and this machine may have none
         plan = replace(plan, device="cpu")
-    sample = sample_tiles(plan, layout)
+    sample = sample_tiles(plan, tiling)
     seconds, workers = sample.seconds_per_point * sweep.points_left, _workers(sweep)
     duration = f"about {format_seconds(seconds)} on one {plan.device} worker"
     if workers > 1:
@@ -30,10 +30,10 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
         "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype})",
         "lattice": sweep.lattice,
         "points": f"{plan.points:,}",
-        "tiles": f"{layout.tiles:,} of up to {counted(prod(layout.tile), 'point')}{done}",
-        "files": f"{file_count(layout):,}",
+        "tiles": f"{tiling.tiles:,} of up to {counted(prod(tiling.tile), 'point')}{done}",
+        "files": f"{file_count(tiling):,}",
         "size on disk": f"about {format_bytes(sample.bytes_per_point * plan.points)}",
-        "memory a worker": f"{format_bytes(bytes_per_worker(plan, layout))} of buffers",
+        "memory a worker": f"{format_bytes(bytes_per_worker(plan, tiling))} of buffers",
         "time": f"{duration}, if the storage keeps up",
     }
     yield from (f"{name:<16} {text}" for name, text in rows.items())

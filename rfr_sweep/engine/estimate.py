@@ -9,7 +9,7 @@ import numpy as np
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.engine.tile import compute_part, shard_files
 from rfr_sweep.store.scratch import Scratch
-from rfr_sweep.store.tiling import Layout
+from rfr_sweep.store.tiling import Tiling
 
 _MOST_TILES = 24
 _MOST_SECONDS = 4.0
@@ -25,23 +25,23 @@ class Sample:
     bytes_per_point: float
 
 
-def sample_tiles(plan: Plan, layout: Layout) -> Sample:
+def sample_tiles(plan: Plan, tiling: Tiling) -> Sample:
     """Tiles can differ in cost, so the time scales the task's own guess and is not averaged."""
-    chosen = np.random.default_rng(0).choice(layout.tiles, min(layout.tiles, _MOST_TILES), False)
+    chosen = np.random.default_rng(0).choice(tiling.tiles, min(tiling.tiles, _MOST_TILES), False)
     scratch, seconds, guessed = Scratch(), 0.0, 0.0
     sizes: list[int] = []
     for tile in chosen.tolist():
-        part = plan.part(layout.region(tile))
-        elapsed, size = _measure(part, layout, tile, scratch)
+        part = plan.part(tiling.region(tile))
+        elapsed, size = _measure(part, tiling, tile, scratch)
         # Any tile may be the first to need some kernel, and compiling is no cost of a point.
         if _guess(part) < _CHEAP_SECONDS and (elapsed > _SUSPECT_SECONDS or not sizes):
-            elapsed, size = _measure(part, layout, tile, scratch)
+            elapsed, size = _measure(part, tiling, tile, scratch)
         sizes.append(size)
         seconds += elapsed
         guessed += _guess(part) * part.points
         if seconds > _MOST_SECONDS:
             break
-    points = layout.points_in(chosen[: len(sizes)])
+    points = tiling.points_in(chosen[: len(sizes)])
     return Sample(len(sizes), _guess(plan) * seconds / guessed, sum(sizes) / points)
 
 
@@ -49,29 +49,29 @@ def _guess(plan: Plan) -> float:
     return plan.task.seconds_per_point(plan.inputs.variables)
 
 
-def _measure(part: Plan, layout: Layout, tile: int, scratch: Scratch) -> tuple[float, int]:
+def _measure(part: Plan, tiling: Tiling, tile: int, scratch: Scratch) -> tuple[float, int]:
     start = time.perf_counter()
-    files = shard_files(layout, tile, compute_part(part, scratch), scratch)
+    files = shard_files(tiling, tile, compute_part(part, scratch), scratch)
     size = sum(max(sum(map(len, pieces)), _BLOCK_BYTES) for _, pieces in files)
     return time.perf_counter() - start, size
 
 
-def bytes_on_disk(plan: Plan, layout: Layout, points: int, free: int) -> float:
+def bytes_on_disk(plan: Plan, tiling: Tiling, points: int, free: int) -> float:
     """An upper bound if that is below `free`, which needs no sample; otherwise an estimate."""
-    raw = sum(prod(array.shape) * np.dtype(array.dtype).itemsize for array in layout.arrays)
-    bound = (1.05 * raw + file_count(layout) * _BLOCK_BYTES) * points / plan.points
+    raw = sum(prod(array.shape) * np.dtype(array.dtype).itemsize for array in tiling.arrays)
+    bound = (1.05 * raw + file_count(tiling) * _BLOCK_BYTES) * points / plan.points
     if bound <= free:
         return bound
-    return points * sample_tiles(replace(plan, device="cpu"), layout).bytes_per_point
+    return points * sample_tiles(replace(plan, device="cpu"), tiling).bytes_per_point
 
 
-def file_count(layout: Layout) -> int:
+def file_count(tiling: Tiling) -> int:
     """The shards, a document for the root and each array, and a chunk for each coordinate."""
-    return layout.tiles * len(layout.arrays) + 1 + len(layout.names) + len(layout.coords)
+    return tiling.tiles * len(tiling.arrays) + 1 + len(tiling.names) + len(tiling.coords)
 
 
-def bytes_per_worker(plan: Plan, layout: Layout) -> int:
+def bytes_per_worker(plan: Plan, tiling: Tiling) -> int:
     """One thread's buffers: a tile's outputs, and its largest shard padded and reordered."""
-    shard = 8 * max(prod(array.shard) for array in layout.arrays)
-    outputs = prod(layout.tile) * plan.bytes_per_point
+    shard = 8 * max(prod(array.shard) for array in tiling.arrays)
+    outputs = prod(tiling.tile) * plan.bytes_per_point
     return outputs + 2 * shard + plan.task.scratch_bytes(plan.inputs.variables)

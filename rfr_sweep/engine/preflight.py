@@ -14,7 +14,7 @@ from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.storage import Storage
 from rfr_sweep.store.store import Store, Survey
-from rfr_sweep.store.tiling import Layout, choose_layout
+from rfr_sweep.store.tiling import Tiling, choose_tiling
 from rfr_sweep.text import as_count
 
 _MOST_WORKERS = 4096
@@ -38,7 +38,7 @@ class Placement:
 class Sweep:
     spec: Spec
     placement: Placement
-    layout: Layout
+    tiling: Tiling
     existing: Store | None
     survey: Survey
 
@@ -49,10 +49,10 @@ class Sweep:
         if placement != Placement():
             spec = replace(spec, cluster=None)
         existing = store_to_resume(spec, storage, overwrite) if storage else None
-        if existing:  # its own layout, whatever this version would choose
-            return cls(spec, placement, existing.layout, existing, existing.survey())
-        layout = choose_layout(spec.plan, spec.dtype)
-        return cls(spec, placement, layout, None, Survey(np.zeros(layout.tiles, bool), 0))
+        if existing:  # its own tiling, whatever this version would choose
+            return cls(spec, placement, existing.tiling, existing, existing.survey())
+        tiling = choose_tiling(spec.plan, spec.dtype)
+        return cls(spec, placement, tiling, None, Survey(np.zeros(tiling.tiles, bool), 0))
 
     @property
     def is_local(self) -> bool:
@@ -70,16 +70,16 @@ class Sweep:
 
     @cached_property
     def points_left(self) -> int:
-        return self.spec.plan.points - self.layout.points_in(self.survey.done)
+        return self.spec.plan.points - self.tiling.points_in(self.survey.done)
 
     def __str__(self) -> str:
         plan = self.spec.plan
-        points, tiles = counted(plan.points, "point"), counted(self.layout.tiles, "tile")
+        points, tiles = counted(plan.points, "point"), counted(self.tiling.tiles, "tile")
         return f"{plan.task.name}: {points} ({self.lattice}) in {tiles}"
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
-        each, free = bytes_per_worker(self.spec.plan, self.layout), available_memory()
+        each, free = bytes_per_worker(self.spec.plan, self.tiling), available_memory()
         # While one thread compresses and writes, another keeps the GPU busy.
         cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
         wanted = int(self.placement.workers or max(1, min(cores, free // each)))
@@ -95,7 +95,7 @@ class Sweep:
         if (free := storage.free_bytes()) is None:
             return
         free += 0 if self.existing else bytes_to_be_deleted(storage)
-        needed = bytes_on_disk(self.spec.plan, self.layout, self.points_left, free)
+        needed = bytes_on_disk(self.spec.plan, self.tiling, self.points_left, free)
         if needed > free:
             raise InputError(
                 f"the sweep needs about {format_bytes(needed)} of disk space, and {storage} has "

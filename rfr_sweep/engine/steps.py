@@ -88,11 +88,11 @@ class Driver:
     def _begin(self) -> Store:
         sweep = self.sweep
         store = sweep.existing or create_store(
-            sweep.spec, self.storage, sweep.layout, self.overwrite
+            sweep.spec, self.storage, sweep.tiling, self.overwrite
         )
         devices = {sweep.spec.plan.device}
         if done := len(sweep.survey.done):
-            self.reporter.note(f"Resuming: {done:,} of {store.layout.tiles:,} tiles are done")
+            self.reporter.note(f"Resuming: {done:,} of {store.tiling.tiles:,} tiles are done")
             devices.update(store.root()["attributes"]["device"].split(","))
         if len(devices) > 1:
             self.reporter.note("Note: this store mixes devices, which differ in the last digits.")
@@ -104,7 +104,7 @@ class Driver:
         """Run what is missing, and look again. Only the files say that a tile is done."""
         plan, store = self.sweep.spec.plan, tally.store
         make_job, survey, fruitless = partial(TileJob.of, store, plan), store.survey(), 0
-        with self.reporter.progress(store.layout.points_in(survey.done), plan.points) as advance:
+        with self.reporter.progress(store.tiling.points_in(survey.done), plan.points) as advance:
             while (before := len(survey.missing)) and fruitless < _ATTEMPTS:
                 tally.errors.clear()
                 executor.run(make_job, survey.missing, partial(tally.record, advance))

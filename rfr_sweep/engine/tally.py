@@ -19,7 +19,7 @@ _MOST_READ_BACK = 512
 class Tally:
     def __init__(self, plan: Plan, store: Store, reporter: Reporter) -> None:
         self._plan, self.store, self._reporter = plan, store, reporter
-        self._computed = np.zeros(store.layout.tiles, bool)
+        self._computed = np.zeros(store.tiling.tiles, bool)
         self._phase_counts = np.zeros(len(Phase), np.int64)
         self._has_warned = False
         self.errors: dict[int, str] = {}  # the first few of this round, by tile
@@ -34,7 +34,7 @@ class Tally:
         elif not self._computed[outcome.tile]:
             self._computed[outcome.tile] = True
             self._phase_counts += outcome.phase_counts or 0
-            advance(prod(self.store.layout.extent(outcome.tile)))
+            advance(prod(self.store.tiling.extent(outcome.tile)))
 
     def _record_failure(self, tile: int, error: str, is_fatal: bool) -> None:
         if is_fatal:
@@ -48,13 +48,13 @@ class Tally:
             self.errors[tile] = error
 
     def _failure(self, tile: int, error: str) -> str:
-        return f"{describe_tile(self._plan, self.store.layout, tile)} failed: {error}"
+        return f"{describe_tile(self._plan, self.store.tiling, tile)} failed: {error}"
 
     def failure_report(self, missing: int) -> RunError:
         lines = [self._failure(tile, error) for tile, error in sorted(self.errors.items())]
         if missing > len(lines):
             lines.append(f"{counted(missing - len(lines), 'tile')} not listed")
-        heading = f"{missing:,} of {counted(self.store.layout.tiles, 'tile')} kept failing:"
+        heading = f"{missing:,} of {counted(self.store.tiling.tiles, 'tile')} kept failing:"
         return RunError("\n  ".join([heading, *lines]) + f"\n{RESUME_HINT}")
 
     def phase_summary(self) -> str:
@@ -63,15 +63,15 @@ class Tally:
         read = np.random.default_rng(0).choice(earlier, min(len(earlier), _MOST_READ_BACK), False)
         counts = self._phase_counts.astype(float)
         if len(read):
-            weight = self.store.layout.points_in(earlier) / self.store.layout.points_in(read)
+            weight = self.store.tiling.points_in(earlier) / self.store.tiling.points_in(read)
             counts += weight * np.sum([self._stored_counts(tile) for tile in read.tolist()], axis=0)
         title = "Phases" if len(read) == len(earlier) else "Phases, from a sample of the tiles"
         return f"{title}: {phase_shares(counts.tolist())}"
 
     def _stored_counts(self, tile: int) -> tuple[int, ...]:
-        layout, storage = self.store.layout, self.store.storage
-        phase = layout.arrays[-1]
-        key = phase.key(layout.position(tile))
+        tiling, storage = self.store.tiling, self.store.storage
+        phase = tiling.arrays[-1]
+        key = phase.key(tiling.position(tile))
         try:
             return count_phases(decode_cells(phase, storage.read(key) or b""))
         except DamagedError as error:

@@ -12,7 +12,7 @@ from rfr_sweep.api.plan import Plan
 from rfr_sweep.store.scratch import Scratch, borrowed_scratch
 from rfr_sweep.store.shards import encode_shard
 from rfr_sweep.store.store import Store, StoreChangedError
-from rfr_sweep.store.tiling import Layout
+from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.variables import OUTPUTS, Arrays, Phase
 
 
@@ -34,7 +34,7 @@ class TileJob:
 
     @classmethod
     def of(cls, store: Store, plan: Plan, tile: int) -> "TileJob":
-        return cls(store, tile, plan.part(store.layout.region(tile)))
+        return cls(store, tile, plan.part(store.tiling.region(tile)))
 
     @property
     def seconds(self) -> float:
@@ -45,7 +45,7 @@ class TileJob:
         try:
             with borrowed_scratch() as scratch:
                 values = compute_part(self.part, scratch)
-                files = shard_files(self.store.layout, self.tile, values, scratch)
+                files = shard_files(self.store.tiling, self.tile, values, scratch)
                 self.store.storage.commit(files, self.store.root)
                 return Outcome(
                     self.tile, count_phases(values["phase"]) if "phase" in values else ()
@@ -66,11 +66,11 @@ def compute_part(part: Plan, scratch: Scratch) -> Arrays:
 
 
 def shard_files(
-    layout: Layout, tile: int, values: Arrays, scratch: Scratch
+    tiling: Tiling, tile: int, values: Arrays, scratch: Scratch
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Lazy, so that each chunk goes from the compressor to its file through the cache."""
-    position = layout.position(tile)
-    for array in layout.arrays:
+    position = tiling.position(tile)
+    for array in tiling.arrays:
         yield array.key(position), encode_shard(array, values[array.name], scratch)
 
 
@@ -79,10 +79,10 @@ def count_phases(phase: NDArray[Any]) -> tuple[int, ...]:
     return tuple(int(np.count_nonzero(phase == int(code))) if code else 0 for code in Phase)
 
 
-def describe_tile(plan: Plan, layout: Layout, tile: int) -> str:
+def describe_tile(plan: Plan, tiling: Tiling, tile: int) -> str:
     """Such as "tile 3 (psi1 0.1 to 2, lam 0)"."""
     coords, spans = plan.coords, []
-    for dim, part in zip(plan.sizes, layout.region(tile), strict=True):
+    for dim, part in zip(plan.sizes, tiling.region(tile), strict=True):
         ends = coords[dim].values[[part.start, part.stop - 1]].tolist()
         texts = dict.fromkeys(end if isinstance(end, str) else f"{end:.6g}" for end in ends)
         spans.append(f"{dim} {' to '.join(texts)}")

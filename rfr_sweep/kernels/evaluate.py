@@ -18,7 +18,7 @@ from rfr_sweep.kernels.simd.batches import (
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.lanes import Lanes, field_of, lanes_like
 from rfr_sweep.kernels.simd.states import solve_lanes
-from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.theory.assessment import (
     Assessment,
     Case,
@@ -55,11 +55,11 @@ def fill_assessment(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
 
         run_job(assessment_job(inputs), out)
         return
-    layout = Layout.of(inputs)
+    table = Table.of(inputs)
     columns = (psi1_of(inputs), *(inputs[name] for name in Cases._fields[1:]))
-    cases = Cases(*map(layout.per_row, columns))
-    rows, settings = np.arange(len(cases.lam)), layout.settings(inputs)
-    with layout.flat(out) as flat:
+    cases = Cases(*map(table.per_row, columns))
+    rows, settings = np.arange(len(cases.lam)), table.settings(inputs)
+    with table.flat(out) as flat:
         risks, derivatives = wanted(Assessment._fields, flat), wanted(Derivatives._fields, flat)
         _assessments(rows, cases, settings, risks, derivatives)
 
@@ -106,8 +106,8 @@ def _assessments(
     rows: Rows, table: Cases, settings: Settings, risks: Outputs, derivatives: Outputs
 ) -> None:
     example, setting = case_of(1.0, 1.0, 1.0, 1.0, 1.0), blank_setting()
-    cases, roots = lanes_like(example), lanes_like(first_estimate(example.model))
-    models, chosen = lanes_like(example.model), lanes_like(setting)
+    cases, roots = lanes_like(example), lanes_like(first_estimate(example.equation))
+    equations, chosen = lanes_like(example.equation), lanes_like(setting)
     assessed = cases, roots, chosen, lanes_like(assess(example, 1.0, setting))
     differentiated = cases, roots, chosen, lanes_like(differentiate(example, 1.0, setting))
     batch = first_batch(rows, settings.columns)
@@ -115,8 +115,8 @@ def _assessments(
         load_settings(chosen, settings, batch, rows)
         _load_cases(cases, table, batch)
         for i in range(batch.height):
-            models[i] = cases[i].model
-        solve_lanes(models, roots, batch.height)
+            equations[i] = cases[i].equation
+        solve_lanes(equations, roots, batch.height)
         start = batch.first * settings.columns + batch.column
         _answer(assess, assessed, batch, start, risks)
         _answer(differentiate, differentiated, batch, start, derivatives)

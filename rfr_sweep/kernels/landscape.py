@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rfr_sweep.kernels.minimum.curves import Curves, curve_in_row, regimes
 from rfr_sweep.kernels.simd.batches import Settings, setting_at
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.theory.curves.curve import Curve, candidate_at, layer_width, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import is_infinitesimal, limit
@@ -28,11 +28,11 @@ class Profile(NamedTuple):
 
 
 def fill_landscape(inputs: Arrays, variance: float | str, nodes: int, out: Arrays) -> None:
-    layout = Layout.of(inputs)
-    with layout.flat(out) as flat:
+    table = Table.of(inputs)
+    with table.flat(out) as flat:
         profile = Profile(*wanted(Profile._fields, flat))
-        for kind, curves in regimes(inputs, variance, layout):
-            _profiles(kind, curves, layout.settings(inputs), nodes, profile)
+        for kind, curves in regimes(inputs, variance, table):
+            _profiles(kind, curves, table.settings(inputs), nodes, profile)
 
 
 @called

@@ -10,7 +10,7 @@ from rfr_sweep.kernels.minimum.results import Optima
 from rfr_sweep.kernels.minimum.ridgeless import ridgeless_optima
 from rfr_sweep.kernels.minimum.scan import scanned_optima
 from rfr_sweep.kernels.simd.batches import Settings
-from rfr_sweep.kernels.simd.table import Layout, wanted
+from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.theory.curves.curve import Curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.ridgeless import Ridgeless
@@ -24,7 +24,7 @@ def fill_optimum(inputs: Arrays, variance: Variance, out: Arrays, device: str = 
     if distinct is None:
         _fill_distinct(inputs, variance, out, device)
         return
-    shape = Layout.of(distinct).shape
+    shape = Table.of(distinct).shape
     unscaled = {k: np.empty(shape + v.shape[len(shape) :], v.dtype) for k, v in out.items()}
     _fill_distinct(distinct, variance, unscaled, device)
     rescale(inputs, unscaled, out)
@@ -33,26 +33,26 @@ def fill_optimum(inputs: Arrays, variance: Variance, out: Arrays, device: str = 
 def best_ridge(inputs: Arrays) -> Floats:
     """The best λ of the activations that `inputs` has as `mu1_sq` and `mu_star_sq`."""
     inputs = without_noise_axes(inputs) or inputs
-    layout, mu1_sq = Layout.of(inputs), inputs["mu1_sq"]
+    table, mu1_sq = Table.of(inputs), inputs["mu1_sq"]
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         q = inputs["mu_star_sq"] / mu1_sq
     # With no linear part t stays 0, where every risk grows as λ falls.
     has_linear_part = q < 1e150
     psi1, psi2, q = map(
-        layout.per_row, (psi1_of(inputs), inputs["psi2"], np.where(has_linear_part, q, 0))
+        table.per_row, (psi1_of(inputs), inputs["psi2"], np.where(has_linear_part, q, 0))
     )
     curves = Curves(np.arange(len(q)), psi1, psi2, q, np.ones_like(q))
-    mu1_at_unit_ridge = np.empty(layout.shape)
-    with layout.flat({"mu1": mu1_at_unit_ridge}) as flat:
-        _find_optima(kind_of(FixedShape), curves, layout.settings(inputs), flat)
+    mu1_at_unit_ridge = np.empty(table.shape)
+    with table.flat({"mu1": mu1_at_unit_ridge}) as flat:
+        _find_optima(kind_of(FixedShape), curves, table.settings(inputs), flat)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(has_linear_part, mu1_sq / mu1_at_unit_ridge**2, np.inf)
 
 
 def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str) -> None:
-    layout = Layout.of(inputs)
+    table = Table.of(inputs)
     if any(name in out for name in Details._fields):
-        out = {"t": np.empty(layout.shape), "y": np.empty(layout.shape), **out}
+        out = {"t": np.empty(table.shape), "y": np.empty(table.shape), **out}
     optima = {name: array for name, array in out.items() if name in Optima._fields}
     if device == "cuda":
         require_gpu()
@@ -60,9 +60,9 @@ def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str)
 
         run_job(optimum_job(inputs, variance), optima)
     elif optima:
-        settings = layout.settings(inputs)
-        with layout.flat(optima) as flat:
-            for kind, curves in regimes(inputs, variance, layout):
+        settings = table.settings(inputs)
+        with table.flat(optima) as flat:
+            for kind, curves in regimes(inputs, variance, table):
                 _find_optima(kind, curves, settings, flat)
     if len(optima) < len(out):
         _describe(inputs, variance, out)
@@ -78,12 +78,12 @@ def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) 
 
 def _describe(inputs: Arrays, variance: Variance, out: Arrays) -> None:
     """Fill the outputs that follow from the optimum's `t` and `y`, and the critical points."""
-    layout = Layout.of(inputs)
-    settings = layout.settings(inputs)
-    with layout.flat({k: v for k, v in out.items() if k not in Optima._fields}) as flat:
-        for kind, curves in regimes(inputs, variance, layout):
+    table = Table.of(inputs)
+    settings = table.settings(inputs)
+    with table.flat({k: v for k, v in out.items() if k not in Optima._fields}) as flat:
+        for kind, curves in regimes(inputs, variance, table):
             if "y" in out:
-                optima = layout.per_point(out["t"]), layout.per_point(out["y"])
+                optima = table.per_point(out["t"]), table.per_point(out["y"])
                 details(kind, curves, settings, optima, Details(*wanted(Details._fields, flat)))
             if "critical_t" in out:
                 roots = flat["critical_t"].reshape(-1, out["critical_t"].shape[-1])

@@ -25,7 +25,7 @@ _LOADING = Lock()
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Examples:
     """Checked rows in their own dtype. The last `n_set_aside` came as a test set."""
 
     x: NDArray[Any]
@@ -41,7 +41,7 @@ class Table:
         return digest.hexdigest()
 
 
-def read_table(data: Data) -> Table:
+def read_examples(data: Data) -> Examples:
     if isinstance(data, str | os.PathLike):
         return _from_arrays(_read_npz(Path(data).expanduser()))
     if isinstance(data, Mapping):
@@ -54,18 +54,18 @@ def read_table(data: Data) -> Table:
     )
 
 
-def reread_table(path: Path, digest: str) -> Table:
+def reread_examples(path: Path, digest: str) -> Examples:
     """The file as it was when the run was planned. A worker reads it once for all its threads."""
     with _LOADING:
-        return _cached_table(path, digest)
+        return _cached_examples(path, digest)
 
 
 @lru_cache(maxsize=1)
-def _cached_table(path: Path, digest: str) -> Table:
-    table = read_table(path)
-    if table.digest() != digest:
+def _cached_examples(path: Path, digest: str) -> Examples:
+    examples = read_examples(path)
+    if examples.digest() != digest:
         raise RunError(f"{path} has changed since the run began")
-    return table
+    return examples
 
 
 def _read_npz(path: Path) -> dict[str, NDArray[Any]]:
@@ -90,15 +90,15 @@ def _check_keys(keys: Sequence[str]) -> None:
         raise InputError(f"the data lacks {' and '.join(missing)}; it holds {found}")
 
 
-def _from_arrays(arrays: Mapping[str, Any]) -> Table:
+def _from_arrays(arrays: Mapping[str, Any]) -> Examples:
     _check_keys(list(arrays))
     x, y = _rows(arrays, "X", "y")
     if "X_test" not in arrays:
-        return Table(x, y, 0)
+        return Examples(x, y, 0)
     x_test, y_test = _rows(arrays, "X_test", "y_test")
     if x_test.shape[1] != x.shape[1]:
         raise InputError(f"X has {x.shape[1]} columns, but X_test has {x_test.shape[1]}")
-    return Table(np.concatenate([x, x_test]), np.concatenate([y, y_test]), len(x_test))
+    return Examples(np.concatenate([x, x_test]), np.concatenate([y, y_test]), len(x_test))
 
 
 def _rows(arrays: Mapping[str, Any], x_name: str, y_name: str) -> tuple[NDArray[Any], NDArray[Any]]:

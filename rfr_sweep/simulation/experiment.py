@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.simulation.features import CHUNK_ROWS
-from rfr_sweep.simulation.model import GRADIENT_PROBES, Model
+from rfr_sweep.simulation.model import GRADIENT_PROBES, FiniteModel
 from rfr_sweep.variables import Floats
 
 _RIDGES_AT_ONCE = 128
@@ -16,7 +16,7 @@ _FLOPS_PER_SECOND = 3e10
 
 
 def measure_points(
-    model: Model, lams: Floats, amplitudes: Floats, names: Collection[str]
+    model: FiniteModel, lams: Floats, amplitudes: Floats, names: Collection[str]
 ) -> dict[str, Floats]:
     """The measures at each point: a λ, and a column of sizes for the target's parts."""
     distinct, which = np.unique(lams, return_inverse=True)

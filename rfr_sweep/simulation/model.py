@@ -15,7 +15,7 @@ from rfr_sweep.variables import Floats
 GRADIENT_PROBES = 2000
 
 
-class Model:
+class FiniteModel:
     """f(x) = Σ aᵢ σ(⟨θᵢ, x⟩/√d), where a minimises (1/n) Σ (y − f)² + (Nλ/d) ‖a‖².
 
     The weights are linear in the labels, so each measure is a quadratic form in the sizes of the

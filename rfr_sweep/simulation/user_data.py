@@ -8,7 +8,7 @@ import numpy as np
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
-from rfr_sweep.simulation.examples import Data, Table, read_table, reread_table
+from rfr_sweep.simulation.examples import Data, Examples, read_examples, reread_examples
 from rfr_sweep.variables import Floats
 
 _CENTRED = "X and y are centred on their training means, and "
@@ -25,7 +25,7 @@ _DEFAULT_TEST_FRACTION = 0.2
 class UserData:
     """A file stays a path, so that its rows do not travel with every tile."""
 
-    source: Table | Path
+    source: Examples | Path
     digest: str
     d: int
     n_available: int  # for training
@@ -34,28 +34,30 @@ class UserData:
 
     @classmethod
     def read(cls, data: Data, test_fraction: float | None, scale: str) -> "UserData":
-        table = read_table(data)
-        rows, d = table.x.shape
-        if table.n_set_aside and test_fraction is not None:
+        examples = read_examples(data)
+        rows, d = examples.x.shape
+        if examples.n_set_aside and test_fraction is not None:
             raise InputError("the data brings its own test set, so leave test_fraction out")
-        n_test = table.n_set_aside or round(rows * (test_fraction or _DEFAULT_TEST_FRACTION))
+        n_test = examples.n_set_aside or round(rows * (test_fraction or _DEFAULT_TEST_FRACTION))
         if n_test < 1 or rows - n_test < 2:
             raise InputError(
                 f"the data has too few rows: its {rows} leave {rows - n_test} for training and "
                 f"{n_test} for testing, and at least 2 and 1 are needed"
             )
-        source = Path(data).expanduser().resolve() if isinstance(data, str | os.PathLike) else table
-        return cls(source, table.digest(), d, rows - n_test, n_test, scale)
+        source = (
+            Path(data).expanduser().resolve() if isinstance(data, str | os.PathLike) else examples
+        )
+        return cls(source, examples.digest(), d, rows - n_test, n_test, scale)
 
     def sample(self, draw: Draw) -> Sample:
         """Each repeat shuffles the rows anew, but for a test set that the user has set aside."""
         source = self.source
-        table = reread_table(source, self.digest) if isinstance(source, Path) else source
-        order = np.arange(len(table.y))
-        draw.generator(Stream.TRAINING_POINTS).shuffle(order[: len(order) - table.n_set_aside])
+        examples = reread_examples(source, self.digest) if isinstance(source, Path) else source
+        order = np.arange(len(examples.y))
+        draw.generator(Stream.TRAINING_POINTS).shuffle(order[: len(order) - examples.n_set_aside])
         train, test = order[: draw.n_train], order[self.n_available :]
-        x_train, x_test = (np.ascontiguousarray(table.x[rows], float) for rows in (train, test))
-        y_train, y_test = (table.y[rows, None].astype(float) for rows in (train, test))
+        x_train, x_test = (np.ascontiguousarray(examples.x[rows], float) for rows in (train, test))
+        y_train, y_test = (examples.y[rows, None].astype(float) for rows in (train, test))
         if self.scale != "none":
             x_train, x_test = _scaled(*_centred(x_train, x_test), self.scale)
             y_train, y_test = _centred(y_train, y_test)

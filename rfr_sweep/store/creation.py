@@ -22,7 +22,7 @@ from rfr_sweep.store.metadata import (
 )
 from rfr_sweep.store.storage import PARTIAL, Storage
 from rfr_sweep.store.store import DELETING, Store, StoreChangedError, read_root, staged_at_top
-from rfr_sweep.store.tiling import Layout
+from rfr_sweep.store.tiling import Tiling
 
 
 def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | None:
@@ -41,9 +41,9 @@ def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | No
     return store
 
 
-def create_store(spec: Spec, storage: Storage, layout: Layout, overwrite: bool) -> Store:
+def create_store(spec: Spec, storage: Storage, tiling: Tiling, overwrite: bool) -> Store:
     """Write a new root. If another driver gets there first, join it if it has the same sweep."""
-    new, old = root_document(spec, layout), _root_or_empty(storage)
+    new, old = root_document(spec, tiling), _root_or_empty(storage)
     if old is None:
         storage.create(DOCUMENT, to_bytes(new))
     elif overwrite or DELETING in old["attributes"]:
@@ -57,7 +57,7 @@ def write_supporting_files(store: Store, spec: Spec) -> None:
     """Write whichever of the arrays' documents and the coordinates are missing."""
     root = store.root()
     if not array_documents(root):  # Zarr drops them when a user sets an attribute
-        root |= consolidated(spec.plan, store.layout)
+        root |= consolidated(spec.plan, store.tiling)
         store.write(DOCUMENT, to_bytes(root))
     files = supporting_files(spec.plan, root).items()
     if missing := [(key, [content]) for key, content in files if not store.storage.read(key)]:
@@ -104,6 +104,6 @@ def _replace(storage: Storage, old: Document, new: Document) -> None:
 def _array_names(root: Document) -> list[str]:
     attrs = root["attributes"]
     try:
-        return attrs.get(DELETING) or Layout.from_json(attrs["layout"]).names
+        return attrs.get(DELETING) or Tiling.from_json(attrs["layout"]).names
     except (KeyError, TypeError, ValueError):
         return list(array_documents(root))

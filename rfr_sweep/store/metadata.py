@@ -14,7 +14,7 @@ from rfr_sweep.api.plan import Plan
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.manifest import make_manifest, plain, to_json
 from rfr_sweep.store.shards import chunk_codecs, encode_chunk, is_text, shard_codecs
-from rfr_sweep.store.tiling import Layout, StoredArray
+from rfr_sweep.store.tiling import StoredArray, Tiling
 from rfr_sweep.variables import OUTPUTS
 
 FORMAT_VERSION = 1
@@ -26,7 +26,7 @@ _LIBRARIES = ("dask", "numba", "numcodecs", "numpy", "scipy", "xarray", "zarr")
 Document = dict[str, Any]
 
 
-def root_document(spec: Spec, layout: Layout) -> Document:
+def root_document(spec: Spec, tiling: Tiling) -> Document:
     attrs = {
         **plain(spec.plan.attrs),
         "generator": GENERATOR,
@@ -38,18 +38,18 @@ def root_document(spec: Spec, layout: Layout) -> Document:
         "rfr_sweep_version": __version__,
         "library_versions": to_json(_library_versions()),
         "manifest": make_manifest(spec.plan, spec.dtype),
-        "layout": layout.to_json(),
+        "layout": tiling.to_json(),
     }
-    return group_document(attrs) | consolidated(spec.plan, layout)
+    return group_document(attrs) | consolidated(spec.plan, tiling)
 
 
 def group_document(attrs: Mapping[str, Any]) -> Document:
     return {"zarr_format": 3, "node_type": "group", "attributes": dict(attrs)}
 
 
-def consolidated(plan: Plan, layout: Layout) -> Document:
+def consolidated(plan: Plan, tiling: Tiling) -> Document:
     """The root's copy of every array's document."""
-    arrays = {array.name: array for array in layout.arrays}
+    arrays = {array.name: array for array in tiling.arrays}
     nodes = {name: _output_document(plan, arrays[name]) for name in plan.outputs}
     nodes |= {name: _coord_document(coord) for name, coord in plan.coords.items()}
     return {

@@ -75,7 +75,7 @@ def read_status(storage: Storage, verify: bool = False) -> Status:
 
 
 def _status(store: Store, verify: bool) -> Status:
-    layout, root = store.layout, store.root()
+    tiling, root = store.tiling, store.root()
     claimed = root["attributes"].get("complete") is True
     missing = _missing_support(store, root) + (_missing_shards(store) if claimed else [])
     damaged = dict([*_damaged_support(store, root), *_damaged_shards(store)]) if verify else {}
@@ -85,9 +85,9 @@ def _status(store: Store, verify: bool) -> Status:
         store=str(store.storage),
         task=json.loads(root["attributes"]["manifest"])["task"],
         complete=claimed and not (missing or damaged or len(survey.missing)),
-        points=prod(layout.shape),
-        points_done=layout.points_in(survey.done),
-        tiles=layout.tiles,
+        points=prod(tiling.shape),
+        points_done=tiling.points_in(survey.done),
+        tiles=tiling.tiles,
         tiles_done=len(survey.done),
         bytes=survey.stored_bytes,
         verified=verify,
@@ -112,8 +112,8 @@ def _retract(store: Store, damaged: list[str]) -> str | None:
 def _supporting_keys(store: Store, root: Document) -> dict[str, Document | None]:
     """Each array's document, with the root's copy of it, and each coordinate's chunk."""
     nodes = array_documents(root)
-    documents = {f"{name}/{DOCUMENT}": nodes.get(name) for name in store.layout.names}
-    ranks = {name: len(nodes[name]["shape"]) for name in store.layout.coords if name in nodes}
+    documents = {f"{name}/{DOCUMENT}": nodes.get(name) for name in store.tiling.names}
+    ranks = {name: len(nodes[name]["shape"]) for name in store.tiling.coords if name in nodes}
     return documents | dict.fromkeys(coord_key(name, rank) for name, rank in ranks.items())
 
 
@@ -124,9 +124,9 @@ def _missing_support(store: Store, root: Document) -> list[str]:
 
 def _missing_shards(store: Store) -> list[str]:
     missing = []
-    for array in store.layout.arrays:
+    for array in store.tiling.arrays:
         absent = (store.shard_sizes(array) == 0).nonzero()[0].tolist()
-        missing += [array.key(store.layout.position(tile)) for tile in absent]
+        missing += [array.key(store.tiling.position(tile)) for tile in absent]
     return missing
 
 
@@ -155,8 +155,8 @@ def _check_document(content: bytes, copy: Document | None) -> None:
 
 def _damaged_shards(store: Store) -> Iterator[tuple[str, str]]:
     with ThreadPoolExecutor(min(available_cores(), _MOST_READERS)) as pool:
-        for array in store.layout.arrays:
-            keys = (array.key(store.layout.position(tile)) for tile, _ in store.shards(array))
+        for array in store.tiling.arrays:
+            keys = (array.key(store.tiling.position(tile)) for tile, _ in store.shards(array))
             while batch := list(islice(keys, _SHARDS_AT_ONCE)):
                 reasons = pool.map(partial(_damage, store.storage, array), batch)
                 yield from sorted((k, why) for k, why in zip(batch, reasons, strict=True) if why)

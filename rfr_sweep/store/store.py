@@ -25,7 +25,7 @@ from rfr_sweep.store.metadata import (
     to_bytes,
 )
 from rfr_sweep.store.storage import PARTIAL, Location, Storage, storage_at
-from rfr_sweep.store.tiling import Layout, StoredArray
+from rfr_sweep.store.tiling import StoredArray, Tiling
 
 DELETING = "deleting"  # the root attribute of a store that is being overwritten
 
@@ -92,7 +92,7 @@ class Store:
     """Small enough to travel with every tile."""
 
     storage: Storage
-    layout: Layout
+    tiling: Tiling
     fingerprint: str
 
     @classmethod
@@ -105,13 +105,13 @@ class Store:
     @classmethod
     def of(cls, storage: Storage, root: Document) -> "Store":
         try:
-            layout = Layout.from_json(root["attributes"]["layout"])
+            tiling = Tiling.from_json(root["attributes"]["layout"])
             json.loads(root["attributes"]["manifest"])
             nodes = array_documents(root)
             intact = not nodes or all(
-                encoding(array).items() <= nodes[array.name].items() for array in layout.arrays
+                encoding(array).items() <= nodes[array.name].items() for array in tiling.arrays
             )
-            intact &= all(map(str.isidentifier, layout.names))  # they become paths
+            intact &= all(map(str.isidentifier, tiling.names))  # they become paths
         except (KeyError, TypeError, ValueError):
             intact = False
         if not intact:
@@ -119,7 +119,7 @@ class Store:
                 f"{storage} is not laid out as rfr-sweep left it: it is a copy by another "
                 f"program, or its {DOCUMENT} is damaged. It cannot be resumed or verified."
             )
-        return cls(storage, layout, _fingerprint(root["attributes"]))
+        return cls(storage, tiling, _fingerprint(root["attributes"]))
 
     def root(self) -> Document:
         """The root as it is now. Every write calls this last, so as not to mix two sweeps."""
@@ -142,19 +142,19 @@ class Store:
     def shards(self, array: StoredArray) -> Iterator[tuple[int, int]]:
         """The tile and the size of each shard of `array` that exists."""
         for key, size in self.storage.files(array.name):
-            if (tile := self.layout.tile_of(array, key)) is not None:
+            if (tile := self.tiling.tile_of(array, key)) is not None:
                 yield tile, size
 
     def shard_sizes(self, array: StoredArray) -> NDArray[np.int64]:
         """By tile. A missing file counts as empty, and Zarr reads both as nothing but fill."""
-        sizes = np.zeros(self.layout.tiles, np.int64)
+        sizes = np.zeros(self.tiling.tiles, np.int64)
         for tile, size in self.shards(array):
             sizes[tile] = size
         return sizes
 
     def survey(self) -> "Survey":
-        is_done, stored_bytes = np.ones(self.layout.tiles, bool), 0
-        for sizes in map(self.shard_sizes, self.layout.arrays):
+        is_done, stored_bytes = np.ones(self.tiling.tiles, bool), 0
+        for sizes in map(self.shard_sizes, self.tiling.arrays):
             is_done &= sizes > 0
             stored_bytes += int(sizes.sum())
         return Survey(is_done, stored_bytes)
@@ -162,7 +162,7 @@ class Store:
     def sweep_partial_files(self) -> None:
         """Remove what killed writers left."""
         inner = [
-            k for n in self.layout.names for k, _ in self.storage.files(n) if k.endswith(PARTIAL)
+            k for n in self.tiling.names for k, _ in self.storage.files(n) if k.endswith(PARTIAL)
         ]
         for key in inner + staged_at_top(self.storage):
             self.storage.delete(key)

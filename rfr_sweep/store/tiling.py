@@ -42,7 +42,7 @@ class StoredArray:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Tiling:
     """Tiles are numbered in C order. `arrays` are in the order of writing, `phase` last."""
 
     shape: Shape
@@ -94,7 +94,7 @@ class Layout:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Layout":
+    def from_json(cls, text: str) -> "Tiling":
         fields = json.loads(text, object_hook=_with_tuples)
         return cls(**fields | {"arrays": tuple(StoredArray(**a) for a in fields["arrays"])})
 
@@ -112,17 +112,17 @@ def whole_blocks(shape: Shape, block: Shape) -> Shape:
     return tuple(n * step for n, step in zip(blocks_in(shape, block), block, strict=True))
 
 
-def choose_layout(plan: Plan, float_dtype: str) -> Layout:
+def choose_tiling(plan: Plan, float_dtype: str) -> Tiling:
     tile, chunk = _tile_and_chunk(plan)
     names = sorted(plan.outputs, key=lambda name: name == "phase")
     arrays = tuple(_stored_array(plan, name, float_dtype, tile, chunk) for name in names)
-    layout = Layout(tuple(plan.sizes.values()), tile, arrays, tuple(plan.coords))
-    if layout.tiles > MOST_TILES:
+    tiling = Tiling(tuple(plan.sizes.values()), tile, arrays, tuple(plan.coords))
+    if tiling.tiles > MOST_TILES:
         raise InputError(
-            f"{plan.points:.3g} points of {plan.task.name} make {layout.tiles:.3g} tiles, and "
+            f"{plan.points:.3g} points of {plan.task.name} make {tiling.tiles:.3g} tiles, and "
             f"the limit is {MOST_TILES:.0e}: split the sweep into several stores"
         )
-    return layout
+    return tiling
 
 
 def _tile_and_chunk(plan: Plan) -> tuple[Shape, Shape]:

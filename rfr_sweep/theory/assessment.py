@@ -17,13 +17,13 @@ from rfr_sweep.theory.risk import (
     shorthands,
 )
 from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective
-from rfr_sweep.theory.state import Model, model_of, state_at
+from rfr_sweep.theory.state import Equation, equation_of, state_at
 
 
 class Case(NamedTuple):
     """An activation of any variance and a ridge."""
 
-    model: Model
+    equation: Equation
     per_variance: float
     ridgeless: int
 
@@ -53,10 +53,10 @@ def case_of(psi1: float, psi2: float, lam: float, mu1_sq: float, mu_star_sq: flo
     variance = mu1_sq + mu_star_sq
     unit = 1 / variance if variance > 0 else 1.0
     at_threshold = lam == 0 and psi1 == psi2 and mu_star_sq > 0
-    model = model_of(
+    equation = equation_of(
         psi1, psi2, nan if at_threshold else mu1_sq * unit, mu_star_sq * unit, lam * unit
     )
-    return Case(model, unit, int(lam == 0))
+    return Case(equation, unit, int(lam == 0))
 
 
 @inlined
@@ -82,9 +82,9 @@ def _directions(widths: Widths, state: State) -> tuple[Direction, Direction, Dir
 
 @inlined
 def assess(case: Case, w: float, setting: Setting) -> Assessment:
-    widths, weights, f1_sq = case.model.widths, setting.weights, setting.f1_sq
-    at_limit = case.model.ridge in (LEAST_RIDGE, GREATEST_RIDGE)
-    state = state_at(case.model, w)
+    widths, weights, f1_sq = case.equation.widths, setting.weights, setting.f1_sq
+    at_limit = case.equation.ridge in (LEAST_RIDGE, GREATEST_RIDGE)
+    state = state_at(case.equation, w)
     factors = risk_factors(widths, state)
     error = error_of(factors, weights)
     unit = w * shorthands(widths, state)[2]
@@ -104,10 +104,10 @@ def assess(case: Case, w: float, setting: Setting) -> Assessment:
 
 @inlined
 def differentiate(case: Case, w: float, setting: Setting) -> Derivatives:
-    widths, weights, state = case.model.widths, setting.weights, state_at(case.model, w)
+    widths, weights, state = case.equation.widths, setting.weights, state_at(case.equation, w)
     unit = w * shorthands(widths, state)[2]
     rate = nan if case.ridgeless else setting.f1_sq * case.per_variance * unit
-    rate = 0.0 if case.model.ridge == GREATEST_RIDGE else rate
+    rate = 0.0 if case.equation.ridge == GREATEST_RIDGE else rate
     by_mu1, by_mu_star, by_lam = _directions(widths, state)
     return Derivatives(
         rate * objective_of(factor_slopes(widths, state, by_mu1), weights),

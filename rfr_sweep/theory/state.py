@@ -16,7 +16,7 @@ MOST_STEPS = 40
 _LAST_STEP = 1e-8  # convergence is quadratic, so the error after such a step is below rounding
 
 
-class Model(NamedTuple):
+class Equation(NamedTuple):
     """An activation of unit variance and a ridge, at given widths."""
 
     widths: Widths
@@ -43,83 +43,85 @@ def headroom_of(psi1: float, psi2: float) -> float:
 
 
 @inlined
-def model_of(psi1: float, psi2: float, mu1_sq: float, mu_star_sq: float, ridge: float) -> Model:
+def equation_of(
+    psi1: float, psi2: float, mu1_sq: float, mu_star_sq: float, ridge: float
+) -> Equation:
     widths = widths_of(psi1, psi2)
-    return Model(widths, headroom_of(psi1, psi2), mu1_sq, mu_star_sq, bounded_ridge(ridge))
+    return Equation(widths, headroom_of(psi1, psi2), mu1_sq, mu_star_sq, bounded_ridge(ridge))
 
 
 @inlined
-def linear_model(psi1: float, psi2: float, ridge: float) -> Model:
-    return model_of(psi1, psi2, 1.0, 0.0, ridge)
+def linear_equation(psi1: float, psi2: float, ridge: float) -> Equation:
+    return equation_of(psi1, psi2, 1.0, 0.0, ridge)
 
 
 @inlined
-def _far_margin(model: Model, g: float, w: float) -> tuple[float, float]:
+def _far_margin(equation: Equation, g: float, w: float) -> tuple[float, float]:
     """max(a, b) and a + b."""
-    difference = g * abs(model.widths.gap)
-    total = sqrt(difference * difference + 4 * model.ridge * w)
+    difference = g * abs(equation.widths.gap)
+    total = sqrt(difference * difference + 4 * equation.ridge * w)
     return (difference + total) / 2, total
 
 
 @inlined
-def _fit(model: Model, w: float) -> tuple[float, float, float]:
+def _fit(equation: Equation, w: float) -> tuple[float, float, float]:
     """t, s and c."""
-    s = 1 / (1 + model.mu1_sq * w)
-    return model.mu1_sq * w * s, s, model.mu_star_sq * w
+    s = 1 / (1 + equation.mu1_sq * w)
+    return equation.mu1_sq * w * s, s, equation.mu_star_sq * w
 
 
 @inlined
-def state_at(model: Model, w: float) -> State:
-    t, s, c = _fit(model, w)
-    far, _ = _far_margin(model, t + c, w)
-    a, b = margins(model.widths, model.ridge * w / far, far)
+def state_at(equation: Equation, w: float) -> State:
+    t, s, c = _fit(equation, w)
+    far, _ = _far_margin(equation, t + c, w)
+    a, b = margins(equation.widths, equation.ridge * w / far, far)
     return State(t, s, c, a, b)
 
 
 @inlined
-def _solve_with_line(model: Model, line: Line) -> float:
+def _solve_with_line(equation: Equation, line: Line) -> float:
     """The w for which  line(w) + g(w)/ψ = 1."""
-    growth = line.gradient + max(model.widths.u1, model.widths.u2) * model.mu_star_sq
-    square, constant = growth * model.mu1_sq, 1 - line.intercept
-    linear = growth - model.mu1_sq * (model.headroom - line.intercept)
+    growth = line.gradient + max(equation.widths.u1, equation.widths.u2) * equation.mu_star_sq
+    square, constant = growth * equation.mu1_sq, 1 - line.intercept
+    linear = growth - equation.mu1_sq * (equation.headroom - line.intercept)
     half_sum = (abs(linear) + sqrt(linear * linear + 4 * square * constant)) / 2
     return (constant if linear > 0 else half_sum) / (half_sum if linear > 0 else square)
 
 
 @inlined
-def first_estimate(model: Model) -> Estimate:
+def first_estimate(equation: Equation) -> Estimate:
     """Takes max(a, b) for 1, which is exact when a width is infinite."""
-    return Estimate(_solve_with_line(model, Line(0.0, model.ridge)), 1)
+    return Estimate(_solve_with_line(equation, Line(0.0, equation.ridge)), 1)
 
 
 @inlined
-def tangent_at(model: Model, w: float) -> Line:
+def tangent_at(equation: Equation, w: float) -> Line:
     """The tangent of near(w)."""
-    gap = abs(model.widths.gap)
-    t, s, c = _fit(model, w)
-    far, total = _far_margin(model, t + c, w)
-    rate = model.ridge / (far * total)
+    gap = abs(equation.widths.gap)
+    t, s, c = _fit(equation, w)
+    far, total = _far_margin(equation, t + c, w)
+    rate = equation.ridge / (far * total)
     near = rate * w * total
     return Line(rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t))
 
 
 @inlined
-def improved(model: Model, estimate: Estimate, tangent: Line) -> Estimate:
-    better = _solve_with_line(model, tangent)
+def improved(equation: Equation, estimate: Estimate, tangent: Line) -> Estimate:
+    better = _solve_with_line(equation, tangent)
     pending = estimate.pending & int(abs(better - estimate.w) > _LAST_STEP * estimate.w)
     return Estimate(better if estimate.pending else estimate.w, pending)
 
 
 @called
-def solve_from(model: Model, estimate: Estimate, most_steps: int) -> float:
+def solve_from(equation: Equation, estimate: Estimate, most_steps: int) -> float:
     for _ in range(most_steps):
-        estimate = improved(model, estimate, tangent_at(model, estimate.w))
+        estimate = improved(equation, estimate, tangent_at(equation, estimate.w))
         if not estimate.pending:
             break
     return estimate.w
 
 
 @inlined
-def solve(model: Model) -> float:
+def solve(equation: Equation) -> float:
     """The root w."""
-    return solve_from(model, first_estimate(model), MOST_STEPS)
+    return solve_from(equation, first_estimate(equation), MOST_STEPS)

@@ -17,7 +17,7 @@ from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.steps import Driver
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store import tiling as layout
+from rfr_sweep.store import tiling
 from rfr_sweep.store.storage import Folder
 from tests.engine.support import (
     assert_same_dataset,
@@ -98,7 +98,7 @@ def test_the_scheduler_holds_a_window_of_tasks_and_then_none(client, store, undi
 
 
 def test_short_tiles_share_tasks_and_give_the_same_files(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_TILE_POINTS", 1)
+    monkeypatch.setattr(tiling, "_TILE_POINTS", 1)
     spec = {"task": "thresholds", "psi1": range(1, 21), "psi2": range(1, 11), "snr": 1}
     spec["outputs"] = ["alpha_l"]
     with get_task_stream(client) as stream:

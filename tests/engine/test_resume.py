@@ -12,8 +12,7 @@ import rfr_sweep as rfr
 from rfr_sweep.engine import preflight as sweep_module
 from rfr_sweep.engine import tally
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store import storage
-from rfr_sweep.store import tiling as layout
+from rfr_sweep.store import storage, tiling
 from rfr_sweep.store.store import open_store
 from tests.engine.support import contents, shards
 from tests.engine.toy import Toy, started, sweep, toy_plan
@@ -106,7 +105,7 @@ def test_other_data_in_the_same_file_is_refused(store, tmp_path):
 def test_a_resume_keeps_the_layout_of_the_store(store, undisturbed, monkeypatch):
     expected = undisturbed()
     shards(sweep(toy_plan(), store))[2].unlink()
-    monkeypatch.setattr(layout, "_TILE_SECONDS", 1e9)
+    monkeypatch.setattr(tiling, "_TILE_SECONDS", 1e9)
     assert contents(sweep(toy_plan(), store)) == expected
 
 

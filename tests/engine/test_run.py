@@ -13,7 +13,7 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
-from rfr_sweep.store import tiling as layout
+from rfr_sweep.store import tiling
 from tests.engine.support import assert_same_dataset, background, command, contents
 from tests.engine.toy import sweep, toy_plan
 
@@ -38,7 +38,7 @@ def small_tiles(monkeypatch):
     """So that small lattices have several tiles and chunks, with ragged edges."""
     sizes = {"_TILE_POINTS": 30, "_CHUNK_CELLS": 6, "_CHUNK_SIDE": 2, "_ONE_CHUNK_POINTS": 0}
     for name, size in sizes.items():
-        monkeypatch.setattr(layout, name, size)
+        monkeypatch.setattr(tiling, name, size)
 
 
 @pytest.fixture

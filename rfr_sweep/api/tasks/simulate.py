@@ -21,7 +21,7 @@ from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Synthetic
 from rfr_sweep.simulation.examples import Data
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
-from rfr_sweep.simulation.model import Model
+from rfr_sweep.simulation.model import FiniteModel
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
 from rfr_sweep.variables import POSITIVE, Arrays, Domain, psi1_of
 
@@ -47,7 +47,9 @@ class Simulate(ActivationTask):
         with single_threaded_blas():
             for (index, *key), points in _groups(models, block.shape):
                 draw = Draw(self.seed, *key)
-                model = Model(draw, self.source.sample(draw), self.activations[index], self.init)
+                model = FiniteModel(
+                    draw, self.source.sample(draw), self.activations[index], self.init
+                )
                 sizes = np.array([size.flat[points] for size in amplitudes])
                 for name, values in measure_points(model, lams.flat[points], sizes, out).items():
                     out[name].flat[points] = values

@@ -20,7 +20,7 @@ from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
 from rfr_sweep.analysis.boundaries import drawn_transitions
 from rfr_sweep.analysis.cells import has_phases
 from rfr_sweep.atlas import style
-from rfr_sweep.atlas.arrangement import Layout
+from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
@@ -50,14 +50,14 @@ _GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
 def figures(
-    cells: xr.Dataset, layout: Layout, variables: list[str]
+    cells: xr.Dataset, arrangement: Arrangement, variables: list[str]
 ) -> dict[str, Callable[[], Figure]]:
     """A function that draws each figure, by the stem of its file name."""
-    table = drawn_transitions(cells, layout.plane) if has_phases(cells) else None
+    table = drawn_transitions(cells, arrangement.plane) if has_phases(cells) else None
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
-        values = figure_values(cells, layout, name)
-        series = _Series(name, values, layout.within(values), table)
+        values = figure_values(cells, arrangement, name)
+        series = _Series(name, values, arrangement.within(values), table)
         if drawings and is_undefined(series.values, name).all():
             continue
         for number, page in enumerate(series.pages(), start=1):
@@ -71,25 +71,25 @@ class _Series:
 
     name: str
     values: xr.Dataset
-    layout: Layout
+    arrangement: Arrangement
     transitions: pd.DataFrame | None
 
     def pages(self) -> Iterator[xr.Dataset]:
-        paged = self.layout.paged(self.values)
+        paged = self.arrangement.paged(self.values)
         for index in product(*(range(self.values.sizes[dim]) for dim in paged)):
             yield self.values.isel(dict(zip(paged, index, strict=True)))
 
     def draw(self, page: xr.Dataset) -> Figure:
-        layout, grid = self.layout, self._grid
-        caption = style.conditions(page, [*layout.plane, layout.rows, layout.cols])
-        caption += draws_note(page, with_errors=layout.as_curves)
+        arrangement, grid = self.arrangement, self._grid
+        caption = style.conditions(page, [*arrangement.plane, arrangement.rows, arrangement.cols])
+        caption += draws_note(page, with_errors=arrangement.as_curves)
         sheet, kinds = Sheet(grid, style.title(self.name), caption), set()
-        facets = [dim for dim in (layout.rows, layout.cols) if dim is not None]
+        facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
         indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
         for number, index in enumerate(indices):
             row, column = divmod(number, grid.columns)
             ax, panel = sheet.panel(row, column), page.isel(dict(zip(facets, index, strict=True)))
-            kinds |= self._curves(ax, panel) if layout.as_curves else self._map(ax, panel)
+            kinds |= self._curves(ax, panel) if arrangement.as_curves else self._map(ax, panel)
             if is_undefined(panel, self.name).all():
                 ax.text(0.5, 0.5, "undefined", transform=ax.transAxes, ha="center", color="grey")
             self._name_panel(ax, dict(zip(facets, index, strict=True)), row, column)
@@ -100,14 +100,18 @@ class _Series:
 
     @cached_property
     def _grid(self) -> Grid:
-        layout = self.layout
-        rows, columns = (self.values.sizes.get(dim, 1) for dim in (layout.rows, layout.cols))
-        wrapped = layout.rows is None and columns > 4
+        arrangement = self.arrangement
+        rows, columns = (
+            self.values.sizes.get(dim, 1) for dim in (arrangement.rows, arrangement.cols)
+        )
+        wrapped = arrangement.rows is None and columns > 4
         if wrapped:
             rows = -(-columns // 4)
             columns = -(-columns // rows)
-        aspect = 1.0 if not layout.as_curves else 0.25 if self.name == "phase" else 0.72
-        return Grid(rows, columns, aspect, wrapped, not layout.as_curves and self.name != "phase")
+        aspect = 1.0 if not arrangement.as_curves else 0.25 if self.name == "phase" else 0.72
+        return Grid(
+            rows, columns, aspect, wrapped, not arrangement.as_curves and self.name != "phase"
+        )
 
     @cached_property
     def _scale(self) -> style.Scale:
@@ -115,7 +119,7 @@ class _Series:
 
     @cached_property
     def _axes(self) -> list[Axis]:
-        return [Axis.of(self.values[name]) for name in self.layout.plane]
+        return [Axis.of(self.values[name]) for name in self.arrangement.plane]
 
     def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x, y = self._axes
@@ -153,18 +157,18 @@ class _Series:
 
     @property
     def _along_t(self) -> bool:
-        return self.layout.x == "node" and "t" in self.values
+        return self.arrangement.x == "node" and "t" in self.values
 
     @property
     def _opacity(self) -> float:
-        return panels.SHADING if self.layout.as_curves and self.name != "phase" else 1
+        return panels.SHADING if self.arrangement.as_curves and self.name != "phase" else 1
 
     def _draw_values(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x, (log, limits), kinds = self._axes[0], self._height, set[str]()
         ax.set_yscale("log" if log else "linear")
         ax.set(ylim=limits, ylabel=style.described(self.name).tex)
         for index, colour in enumerate(self._curve_colours):
-            curve = panel if self.layout.y is None else panel.isel({self.layout.y: index})
+            curve = panel if self.arrangement.y is None else panel.isel({self.arrangement.y: index})
             places = curve["t"].values if self._along_t else x.place(x.values)
             values = curve[self.name].values
             if self._along_t:
@@ -186,24 +190,30 @@ class _Series:
 
     @cached_property
     def _curve_colours(self) -> list[Any]:
-        if self.layout.y is None:
+        if self.arrangement.y is None:
             return [style.INK]
-        coordinate = self.values[self.layout.y]
-        if self.layout.y == "root":
+        coordinate = self.values[self.arrangement.y]
+        if self.arrangement.y == "root":
             return [style.INK] * coordinate.size
         if is_numeric(coordinate) or coordinate.size > len(style.CURVE_COLOURS):
             return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
         return list(style.CURVE_COLOURS[: coordinate.size])
 
     def _name_panel(self, ax: Axes, index: dict[str, int], row: int, column: int) -> None:
-        layout, grid = self.layout, self._grid
+        arrangement, grid = self.arrangement, self._grid
         names = {dim: self._equations(dim)[at] for dim, at in index.items()}
-        if layout.cols is not None and (row == 0 or grid.titled):
-            ax.set_title(names[layout.cols], pad=5)
-        if layout.rows is not None and column == grid.columns - 1:
+        if arrangement.cols is not None and (row == 0 or grid.titled):
+            ax.set_title(names[arrangement.cols], pad=5)
+        if arrangement.rows is not None and column == grid.columns - 1:
             beside = offset_copy(ax.transAxes, ax.get_figure(root=True), x=6, units="points")
             ax.text(
-                1, 0.5, names[layout.rows], transform=beside, rotation=-90, va="center", size=10
+                1,
+                0.5,
+                names[arrangement.rows],
+                transform=beside,
+                rotation=-90,
+                va="center",
+                size=10,
             )
 
     def _equations(self, dim: str) -> list[str]:
@@ -218,17 +228,17 @@ class _Series:
 
     def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
         shown = set(np.unique(page[STATUS]))
-        if self.layout.as_curves and self.transitions is None:
+        if self.arrangement.as_curves and self.transitions is None:
             shown &= {Phase.NOT_COMPUTED}
-        elif not self.layout.as_curves and self.name != "phase":
+        elif not self.arrangement.as_curves and self.name != "phase":
             blank = is_undefined(page, self.name)
             shown = (shown & _GAPS) | ({Phase.UNDEFINED} if blank.any() else set())
         entries = panels.legend_entries(shown, kinds, self._opacity)
         if self._grid.colour_bar:
             apart = self._scale.apart(page[self.name].values).values()
             return [*(panels.swatch(style.equation(self.name, v), c) for v, c in apart), *entries]
-        if self.layout.as_curves and self.layout.y not in (None, "root"):
-            curves = zip(self._curve_colours, self._equations(str(self.layout.y)), strict=True)
+        if self.arrangement.as_curves and self.arrangement.y not in (None, "root"):
+            curves = zip(self._curve_colours, self._equations(str(self.arrangement.y)), strict=True)
             return [*(Line2D([], [], color=c, label=label) for c, label in curves), *entries]
         return entries
 

@@ -5,28 +5,28 @@ import xarray as xr
 
 from rfr_sweep.analysis.cells import status_of
 from rfr_sweep.analysis.lattice import repeating_axes, spread
-from rfr_sweep.atlas.arrangement import Layout
+from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.variables import Phase
 
 # Variables beside the one that is drawn.
 STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
 
 
-def figure_values(cells: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+def figure_values(cells: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
     """One variable with what it takes to draw it, and without the panels that would repeat."""
-    kept = [name, "t"] if layout.x == "node" and "t" in cells else [name]
+    kept = [name, "t"] if arrangement.x == "node" and "t" in cells else [name]
     values = cells[kept].assign({STATUS: status_of(cells, name)})
     for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
-        if dim in cells.dims and dim not in layout.plane:
+        if dim in cells.dims and dim not in arrangement.plane:
             values = values.isel({dim: spread(cells[dim], 1)})
-    if name != "critical_t" and "root" in values.dims and layout.x != "root":
+    if name != "critical_t" and "root" in values.dims and arrangement.x != "root":
         values = values.isel(root=0, drop=True)
-    return _averaged(_without_blank_panels(values, layout, name), layout, name)
+    return _averaged(_without_blank_panels(values, arrangement, name), arrangement, name)
 
 
-def _without_blank_panels(values: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
+def _without_blank_panels(values: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
     """Leave out the rows, columns and pages in which all is undefined, as derivatives at λ = 0."""
-    for dim in set(values.dims) - {*layout.plane, *layout.averaged}:
+    for dim in set(values.dims) - {*arrangement.plane, *arrangement.averaged}:
         blank = is_undefined(values, name).all(set(values.dims) - {dim})
         if not blank.all():
             values = values.isel({dim: ~blank.values})
@@ -38,8 +38,8 @@ def is_undefined(values: xr.Dataset, name: str) -> xr.DataArray:
     return missing & (values[STATUS] != Phase.NOT_COMPUTED)
 
 
-def _averaged(values: xr.Dataset, layout: Layout, name: str) -> xr.Dataset:
-    for dim in layout.averaged:
+def _averaged(values: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
+    for dim in arrangement.averaged:
         count = values[name].count(dim)
         mean = values[name].sum(dim) / count.where(count > 0)
         squares = ((values[name] - mean) ** 2).sum(dim)

@@ -28,7 +28,7 @@ from rfr_sweep.analysis.lattice import (
 )
 from rfr_sweep.analysis.reading import Track, read, within_read_limit
 from rfr_sweep.atlas import style
-from rfr_sweep.atlas.arrangement import Layout, figure_variables, idle_axes
+from rfr_sweep.atlas.arrangement import Arrangement, figure_variables, idle_axes
 from rfr_sweep.atlas.figures.cover import Section, thinning
 from rfr_sweep.variables import Phase
 
@@ -50,15 +50,19 @@ _ACTIVATION_GRID = np.linspace(-3, 3, 121)
 
 
 def explorer(
-    dataset: xr.Dataset, layout: Layout, name: str, sections: dict[str, Section], track: Track
+    dataset: xr.Dataset,
+    arrangement: Arrangement,
+    name: str,
+    sections: dict[str, Section],
+    track: Track,
 ) -> str:
     """The page for `dataset`, thinned until it fits in MOST_BYTES."""
     wanted = [*(_OF_AN_OPTIMUM if has_phases(dataset) else ()), *names(dataset)]
     most_cells = int(MOST_BYTES / (_PACKED_BYTES * len(set(wanted))))
     while True:
-        picks = _picks(dataset, layout, most_cells)
+        picks = _picks(dataset, arrangement, most_cells)
         cells = completed(read(dataset, picks, track), dict.fromkeys(wanted))
-        content = _content(cells, layout, list(dict.fromkeys(wanted)))
+        content = _content(cells, arrangement, list(dict.fromkeys(wanted)))
         notes = _notes(dataset, cells, picks)
         page = _page(name, content | {"notes": notes, "sections": list(sections.items())})
         excess = len(page.encode()) / MOST_BYTES
@@ -67,10 +71,10 @@ def explorer(
         most_cells = int(prod(sizes(cells).values()) / (1.05 * excess**1.25))
 
 
-def _picks(dataset: xr.Dataset, layout: Layout, most_cells: int) -> Picks:
+def _picks(dataset: xr.Dataset, arrangement: Arrangement, most_cells: int) -> Picks:
     counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
     idle = idle_axes(dataset) | {"repeat"}
-    plane = dict.fromkeys(layout.plane, _PLANE_WEIGHT)
+    plane = dict.fromkeys(arrangement.plane, _PLANE_WEIGHT)
     sliders = {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in counts if dim not in plane}
     # Thinning a plane within its chunks saves no reading, so the sliders go first.
     counts = within_read_limit(dataset, counts, sliders, plane)
@@ -92,19 +96,19 @@ def _notes(dataset: xr.Dataset, cells: xr.Dataset, picks: Picks) -> list[str]:
     return notes
 
 
-def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[str, Any]:
+def _content(cells: xr.Dataset, arrangement: Arrangement, variables: list[str]) -> dict[str, Any]:
     fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
     equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
-    first = _first_cell(cells, layout)
+    first = _first_cell(cells, arrangement)
     return {
         "axes": [_axis(cells[dim]) | {"start": first[dim]} for dim in sizes(cells)],
         "variables": [_variable(name, cells[name].values) for name in variables],
         "status": _packed(status(cells).values),
         "start": {
-            "x": layout.x,
-            "y": None if layout.as_curves else layout.y,
+            "x": arrangement.x,
+            "y": None if arrangement.as_curves else arrangement.y,
             "variable": "objective"
-            if layout.as_curves and has_phases(cells)
+            if arrangement.as_curves and has_phases(cells)
             else figure_variables(cells)[0],
         },
         "conditions": [*style.run_notes(cells), *equations],
@@ -118,10 +122,12 @@ def _content(cells: xr.Dataset, layout: Layout, variables: list[str]) -> dict[st
     }
 
 
-def _first_cell(cells: xr.Dataset, layout: Layout) -> dict[str, int]:
+def _first_cell(cells: xr.Dataset, arrangement: Arrangement) -> dict[str, int]:
     """Where the sliders start: of the views with the most computed cells, the most typical."""
     typical = {dim: typical_index(cells[dim]) for dim in sizes(cells)}
-    done = (status(cells) != Phase.NOT_COMPUTED).sum(layout.x if layout.as_curves else layout.plane)
+    done = (status(cells) != Phase.NOT_COMPUTED).sum(
+        arrangement.x if arrangement.as_curves else arrangement.plane
+    )
     sliders, fullest = list(map(str, done.dims)), np.argwhere(done.values == done.values.max())
     nearest = np.abs(fullest - [typical[dim] for dim in sliders]).sum(axis=1).argmin()
     return typical | dict(zip(sliders, fullest[nearest].tolist(), strict=True))

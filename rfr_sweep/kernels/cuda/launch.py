@@ -21,7 +21,7 @@ from rfr_sweep.kernels.cuda.per_curve import COLUMNS_PER_WARP, WARP, scanned_cur
 from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, searched_points
 from rfr_sweep.kernels.cuda.points import cuda
 from rfr_sweep.kernels.minimum.curves import kind_of
-from rfr_sweep.kernels.simd.table import Layout
+from rfr_sweep.kernels.simd.table import Table
 from rfr_sweep.theory.assessment import Assessment, Derivatives
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
@@ -44,40 +44,40 @@ class Call(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    layout: Layout
+    table: Table
     axes: Axes
     calls: list[Call]
     fields: tuple[str, ...]  # the float outputs that the kernels can give, in their order
 
     @property
     def points(self) -> int:
-        return self.layout.rows * self.layout.columns
+        return self.table.rows * self.table.columns
 
 
 def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
-    layout, is_free = Layout.of(inputs), isinstance(variance, str)
+    table, is_free = Table.of(inputs), isinstance(variance, str)
     kind, calls = (kind_of(FixedShape if is_free else FixedVariance),), []
     if (inputs["lam"] == 0).any():
-        calls.append(_per_point(ridgeless_points, layout))
+        calls.append(_per_point(ridgeless_points, table))
     if (inputs["lam"] > 0).any():
         shared = Call(
-            scanned_curves, layout.rows * -(-layout.columns // COLUMNS_PER_WARP), WARP, kind
+            scanned_curves, table.rows * -(-table.columns // COLUMNS_PER_WARP), WARP, kind
         )
-        is_shared = layout.columns >= _LEAST_SHARED_COLUMNS
-        calls.append(shared if is_shared else _per_point(searched_points, layout, kind))
-    axes = pack_axes(inputs, layout, 0.0 if is_free else variance)
-    return Job(layout, axes, calls, Report._fields)
+        is_shared = table.columns >= _LEAST_SHARED_COLUMNS
+        calls.append(shared if is_shared else _per_point(searched_points, table, kind))
+    axes = pack_axes(inputs, table, 0.0 if is_free else variance)
+    return Job(table, axes, calls, Report._fields)
 
 
 def assessment_job(inputs: Arrays) -> Job:
-    layout = Layout.of(inputs)
-    axes = pack_axes(inputs, layout, inputs["mu1_sq"], inputs["mu_star_sq"])
+    table = Table.of(inputs)
+    axes = pack_axes(inputs, table, inputs["mu1_sq"], inputs["mu_star_sq"])
     fields = Assessment._fields + Derivatives._fields
-    return Job(layout, axes, [_per_point(assessed_points, layout)], fields)
+    return Job(table, axes, [_per_point(assessed_points, table)], fields)
 
 
-def _per_point(kernel: Any, layout: Layout, extra: tuple[Any, ...] = ()) -> Call:
-    return Call(kernel, -(-layout.rows * layout.columns // _THREADS), _THREADS, extra)
+def _per_point(kernel: Any, table: Table, extra: tuple[Any, ...] = ()) -> Call:
+    return Call(kernel, -(-table.rows * table.columns // _THREADS), _THREADS, extra)
 
 
 class Channel:
@@ -141,5 +141,5 @@ def run_job(job: Job, out: Arrays) -> None:
         channel.launch(job, list(out))
         results = channel.collect(job, list(out))
         for name, array in out.items():
-            view = job.layout.in_table_order(array)
+            view = job.table.in_table_order(array)
             view[...] = results[name].reshape(view.shape)

@@ -45,7 +45,7 @@ _MOST_CELLS = 31  # a mask of them fits 32 bits; a longer curve takes several ta
 _EDGES, _NODES = _MOST_CELLS + 1, 4 * _MOST_CELLS + 1
 
 # Shared arrays: the edges' (t, y), four factors a node, and four a cell
-Table = tuple[Any, Any, Any]
+SharedSlopes = tuple[Any, Any, Any]
 
 
 @on_device
@@ -60,19 +60,19 @@ def _put(array: Any, row: int, values: tuple[float, ...]) -> None:
 
 
 @on_device
-def _edge(table: Table, index: int) -> Position:
+def _edge(table: SharedSlopes, index: int) -> Position:
     return Position(table[0][index, 0], table[0][index, 1])
 
 
 @on_device
-def _nodes(table: Table, cell: int) -> NodeFactors:
+def _nodes(table: SharedSlopes, cell: int) -> NodeFactors:
     slopes, first = table[1], 4 * cell
     inner = _factors(slopes, first + 1), _factors(slopes, first + 2), _factors(slopes, first + 3)
     return _factors(slopes, first), inner[0], inner[1], inner[2], _factors(slopes, first + 4)
 
 
 @on_device
-def _tabulate(table: Table, curve: Curve, layer: float, start: Position) -> int:
+def _tabulate(table: SharedSlopes, curve: Curve, layer: float, start: Position) -> int:
     """All threads of the warp call this together. Returns the number of cells."""
     (edges, slopes, strays), thread, cells = table, cuda.threadIdx.x, 0
     cuda.syncthreads()  # the last table may still be in use
@@ -95,7 +95,7 @@ def _tabulate(table: Table, curve: Curve, layer: float, start: Position) -> int:
 
 
 @on_device
-def _marks(table: Table, cells: int, question: Question) -> tuple[int, int]:
+def _marks(table: SharedSlopes, cells: int, question: Question) -> tuple[int, int]:
     brackets, doubts, weights = 0, 0, question.weights
     at_start = objective_of(_factors(table[1], 0), weights)
     for cell in range(cells):
@@ -109,7 +109,9 @@ def _marks(table: Table, cells: int, question: Question) -> tuple[int, int]:
 
 
 @on_device
-def _best_in_table(table: Table, cells: int, question: Question, best: Candidate) -> Candidate:
+def _best_in_table(
+    table: SharedSlopes, cells: int, question: Question, best: Candidate
+) -> Candidate:
     for edge in (0, cells):
         best = better(
             best, minimum_at_end(question, _edge(table, edge), _factors(table[1], 4 * edge))

@@ -53,7 +53,7 @@ def assessed_points(axes: DeviceAxes, out: DeviceOutputs, points: int) -> None:
     if point < points:
         (psi1, psi2), lam = read_widths(axes, point), read(axes, LAM, point)
         case = case_of(psi1, psi2, lam, read(axes, FIRST, point), read(axes, SECOND, point))
-        w, setting = solve(case.model), read_setting(axes, point)
+        w, setting = solve(case.equation), read_setting(axes, point)
         risks = assess(case, w, setting)
         write(out, point, 0, risks)
         write(out, point, len(risks), differentiate(case, w, setting))

@@ -8,14 +8,14 @@ import numpy as np
 from rfr_sweep.kernels.simd.batches import Batch, Rows
 from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.simd.states import solve_lanes
-from rfr_sweep.kernels.simd.table import Layout
+from rfr_sweep.kernels.simd.table import Table
 from rfr_sweep.theory.curves.curve import Curve, by_curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Widths
-from rfr_sweep.theory.state import first_estimate, linear_model, solve
+from rfr_sweep.theory.state import first_estimate, linear_equation, solve
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
@@ -30,15 +30,15 @@ class Curves(NamedTuple):
 
 
 def regimes(
-    inputs: Arrays, variance: float | str | Floats, layout: Layout
+    inputs: Arrays, variance: float | str | Floats, table: Table
 ) -> Iterator[tuple[Curve, Curves]]:
     """The kinds of curve that occur, each with its rows."""
-    psi1, psi2, lam = map(layout.per_row, (psi1_of(inputs), inputs["psi2"], inputs["lam"]))
+    psi1, psi2, lam = map(table.per_row, (psi1_of(inputs), inputs["psi2"], inputs["lam"]))
     if isinstance(variance, str):
         with_ridge, parameter = kind_of(FixedShape), np.zeros_like(lam)
         size = np.where(lam > 0, lam, 1.0)
     else:
-        size = layout.per_row(variance)
+        size = table.per_row(variance)
         with_ridge, parameter = kind_of(FixedVariance), lam / size
     for kind, chosen in ((kind_of(Ridgeless), lam == 0), (with_ridge, lam > 0)):
         if len(rows := np.flatnonzero(chosen)):
@@ -58,7 +58,7 @@ def _ridgeless(kind: Ridgeless, numbers: tuple[float, float, float]) -> Ridgeles
 
 @called
 def _fixed_variance(kind: FixedVariance, numbers: tuple[float, float, float]) -> FixedVariance:
-    linear = linear_model(*numbers)
+    linear = linear_equation(*numbers)
     return fixed_variance_curve(linear, solve(linear))
 
 
@@ -98,13 +98,13 @@ def _load_one_by_one(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> No
 def _load_together(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None:
     """Finding the linear end takes iteration, which pays to vectorise."""
     lanes, curves, batch = job
-    example = linear_model(1.0, 1.0, 1.0)
-    models, roots = lanes_like(example), lanes_like(first_estimate(example))
+    example = linear_equation(1.0, 1.0, 1.0)
+    equations, roots = lanes_like(example), lanes_like(first_estimate(example))
     for i in range(batch.height):
-        models[i] = linear_model(*_numbers(curves, curves.rows[batch.first + i]))
-    solve_lanes(models, roots, batch.height)
+        equations[i] = linear_equation(*_numbers(curves, curves.rows[batch.first + i]))
+    solve_lanes(equations, roots, batch.height)
     for i in range(batch.height):
-        lanes[i] = fixed_variance_curve(models[i], roots[i].w)
+        lanes[i] = fixed_variance_curve(equations[i], roots[i].w)
 
 
 # (kind, (lanes, curves, batch)): puts the batch's curves into the first lanes

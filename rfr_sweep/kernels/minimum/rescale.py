@@ -6,7 +6,7 @@ import numpy as np
 
 from rfr_sweep.kernels.simd.batches import Rows, Settings, setting_at
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.table import Layout, varying_axes
+from rfr_sweep.kernels.simd.table import Table, varying_axes
 from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
 from rfr_sweep.variables import Arrays, Floats
 
@@ -25,26 +25,26 @@ def without_noise_axes(inputs: Arrays) -> Arrays | None:
 
 def rescale(inputs: Arrays, unscaled: Arrays, out: Arrays) -> None:
     """Fill `out` from the results of `without_noise_axes(inputs)`."""
-    layout = Layout.of(inputs)
-    settings = layout.settings(inputs)
+    table = Table.of(inputs)
+    settings = table.settings(inputs)
     shape = next(iter(unscaled.values())).shape
-    widths = [shape[axis] if axis in layout.column_axes else 1 for axis in range(len(layout.shape))]
-    sources = layout.per_column(np.arange(prod(widths)).reshape(widths)).astype(np.int64)
-    with layout.flat(out) as flat:
+    widths = [shape[axis] if axis in table.column_axes else 1 for axis in range(len(table.shape))]
+    sources = table.per_column(np.arange(prod(widths)).reshape(widths)).astype(np.int64)
+    with table.flat(out) as flat:
         for name, values in unscaled.items():
-            table = layout.in_table_order(values).reshape(layout.rows, prod(widths), -1)
-            target = flat[name].reshape(layout.rows, layout.columns, -1)
+            rows = table.in_table_order(values).reshape(table.rows, prod(widths), -1)
+            target = flat[name].reshape(table.rows, table.columns, -1)
             if name in _RULES:
-                _scale(np.ascontiguousarray(table), sources, settings, _RULES[name], target)
+                _scale(np.ascontiguousarray(rows), sources, settings, _RULES[name], target)
             else:
-                np.take(table, sources, axis=1, out=target, mode="clip")
+                np.take(rows, sources, axis=1, out=target, mode="clip")
 
 
 @kernel
-def _scale(table: Floats, sources: Rows, settings: Settings, rule: int, out: Floats) -> None:
-    for row in range(len(table)):
+def _scale(rows: Floats, sources: Rows, settings: Settings, rule: int, out: Floats) -> None:
+    for row in range(len(rows)):
         for column in range(settings.columns):
-            value, setting = table[row, sources[column], 0], setting_at(settings, row, column)
+            value, setting = rows[row, sources[column], 0], setting_at(settings, row, column)
             if rule == _OBJECTIVE:
                 out[row, column, 0] = scaled_objective(value, setting)
             elif rule == _ERROR:

@@ -12,7 +12,7 @@ from rfr_sweep.kernels.minimum.curves import Curves, load_curves
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
 from rfr_sweep.kernels.minimum.slopes import (
-    Table,
+    SlopeTable,
     empty_table,
     node_index,
     slopes_of,
@@ -62,7 +62,7 @@ class Marks(NamedTuple):
 
 
 class Work(NamedTuple):
-    table: Table
+    table: SlopeTable
     marks: Lanes[Marks]
     chosen: Lanes[tuple[Weights, int]]  # the settings with a minimum in one cell, and their lanes
     queue: Queue
@@ -79,13 +79,13 @@ class Scan(NamedTuple):
 
 
 @inlined
-def _edge(table: Table, cells: int, edge: int) -> tuple[Place, Factors]:
+def _edge(table: SlopeTable, cells: int, edge: int) -> tuple[Place, Factors]:
     node = node_index(cells, edge, 0)
     return table.places[node], table.slopes[node]
 
 
 @called
-def _origin(table: Table, scan: Scan) -> tuple[Place, Factors]:
+def _origin(table: SlopeTable, scan: Scan) -> tuple[Place, Factors]:
     if table.edges[scan.cells].t == 0:
         return _edge(table, scan.cells, scan.cells)
     place = place_at(scan.curve, origin(scan.curve))
@@ -124,7 +124,7 @@ def _marked(marks: Marks, weights: Weights, edge: tuple[Factors, Factors, int]) 
 
 
 @inlined
-def _far_edge(table: Table, cells: int, cell: int) -> tuple[Factors, Factors, int]:
+def _far_edge(table: SlopeTable, cells: int, cell: int) -> tuple[Factors, Factors, int]:
     """A cell's last slopes, its strays and its bit. Past the last cell there is no bit."""
     return table.slopes[node_index(cells, cell, 4)], table.strays[cell], int(cell < cells) << cell
 

@@ -20,7 +20,7 @@ from rfr_sweep.theory.search.cells import (
 MOST_CELLS = (LANES - 1) // 4  # a longer curve takes several tables
 
 
-class Table(NamedTuple):
+class SlopeTable(NamedTuple):
     """Nodes are in the order of `node_index`, which makes every loop over cells contiguous."""
 
     edges: Lanes[Position]
@@ -31,9 +31,9 @@ class Table(NamedTuple):
 
 
 @in_callers_frame
-def empty_table(kind: Curve) -> Table:
+def empty_table(kind: Curve) -> SlopeTable:
     end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
-    return Table(
+    return SlopeTable(
         lanes_like(end), lanes_like(end), lanes_like(place_at(kind, end)),
         lanes_like(zeros), lanes_like(zeros),
     )  # fmt: skip
@@ -46,12 +46,12 @@ def node_index(cells: int, cell: int, node: int) -> int:
 
 
 @inlined
-def span_of(table: Table, cell: int) -> Span:
+def span_of(table: SlopeTable, cell: int) -> Span:
     return Span(table.edges[cell], table.edges[cell + 1])
 
 
 @inlined
-def slopes_of(table: Table, cells: int, cell: int) -> NodeFactors:
+def slopes_of(table: SlopeTable, cells: int, cell: int) -> NodeFactors:
     return (
         table.slopes[node_index(cells, cell, 0)],
         table.slopes[node_index(cells, cell, 1)],
@@ -62,7 +62,7 @@ def slopes_of(table: Table, cells: int, cell: int) -> NodeFactors:
 
 
 @called
-def tabulate(table: Table, curve: Curve, layer: float, start: Position) -> int:
+def tabulate(table: SlopeTable, curve: Curve, layer: float, start: Position) -> int:
     """Fill the table with the cells from `start` on, and return their number."""
     cells = 0
     table.edges[0] = start

@@ -27,7 +27,7 @@ def varying_axes(arrays: Iterable[NDArray[Any]]) -> set[int]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Table:
     """Rows run over every axis along which the curve changes, and columns over the others."""
 
     shape: tuple[int, ...]
@@ -35,7 +35,7 @@ class Layout:
     column_axes: tuple[int, ...]
 
     @classmethod
-    def of(cls, inputs: Arrays) -> "Layout":
+    def of(cls, inputs: Arrays) -> "Table":
         shape = np.broadcast_shapes(*(array.shape for array in inputs.values()))
         rows = varying_axes(array for name, array in inputs.items() if name not in SETTING_AXES)
         return cls(shape, tuple(sorted(rows)), tuple(i for i in range(len(shape)) if i not in rows))

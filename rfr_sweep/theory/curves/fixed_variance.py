@@ -10,7 +10,7 @@ from numba.extending import overload
 from rfr_sweep.theory.jit import OPTIONS, inlined
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Direction, State, Widths, margins, shorthands
-from rfr_sweep.theory.state import Model, state_at
+from rfr_sweep.theory.state import Equation, state_at
 
 
 class FixedVariance(NamedTuple):
@@ -38,7 +38,7 @@ def _sqrt_by_type(x: Any) -> Any:
 
 
 @inlined
-def fixed_variance_curve(linear: Model, w: float) -> FixedVariance:
+def fixed_variance_curve(linear: Equation, w: float) -> FixedVariance:
     """From the linear activation at the curve's end, and the root of its state equation."""
     end = state_at(linear, w)
     _, m, _ = shorthands(linear.widths, end)
