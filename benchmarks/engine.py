@@ -17,7 +17,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -26,6 +25,9 @@ from numcodecs import blosc
 
 import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
+from rfr_sweep.engine.preflight import Limits, RunOptions
+from rfr_sweep.engine.progress import Reporter
+from rfr_sweep.engine.run import run_spec
 from rfr_sweep.engine.tile import TileJob, compute_part
 from rfr_sweep.spec.reading import read_spec
 from rfr_sweep.store import tiling as tilings
@@ -153,14 +155,14 @@ def run_many_tiles(folder: Path, tiles: int) -> str:
     with (
         dask_process("scheduler", "--port", 0, "--scheduler-file", file) as scheduler,
         dask_process("worker", "--scheduler-file", file, "--nthreads", 2, "--no-nanny"),
-        patch.object(tilings, "_TILE_POINTS", 1),
     ):
         while not file.exists() and scheduler.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.1)
         rfr.run(spec | {"psi1": 1, "psi2": 2}, folder / "warm-up", file, quiet=True)
         processes = {"driver": psutil.Process(), "scheduler": scheduler}
         before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
-        rfr.run(spec, folder / "store", file, quiet=True)
+        options = RunOptions(file, limits=Limits(tilings.TileLimits(points=1)))
+        run_spec(read_spec(spec), storage_at(folder / "store"), options, Reporter(quiet=True))
         return "; ".join(
             f"{name} {peak_bytes(process.pid) / 1e6:.0f} MB and "
             f"{(sum(process.cpu_times()[:2]) - before[name]) / tiles * 1e3:.2f} ms a tile"

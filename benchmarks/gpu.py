@@ -16,10 +16,10 @@ from rfr_sweep.kernels.cuda import require_gpu
 def _compare(ridgeless: bool, repeats: int, sizes: dict[str, int]) -> None:
     from rfr_sweep.kernels.cuda.launch import borrowed_channel, optimum_job
 
-    axes = problems.lattice(ridgeless, **sizes) | {"tau": 1, "f_star": 0}
+    axes = problems.lattice(ridgeless, **sizes) | {"tau": 1, "f_star": 0, "variance": 1}
     grids = np.ix_(*(np.atleast_1d(axis).astype(float) for axis in axes.values()))
-    job, outputs = optimum_job(dict(zip(axes, grids, strict=True)), 1.0), problems.TWO_OUTPUTS
-    arguments: dict[str, Any] = axes | {"variance": 1, "outputs": outputs}
+    job, outputs = optimum_job(dict(zip(axes, grids, strict=True))), problems.TWO_OUTPUTS
+    arguments: dict[str, Any] = axes | {"outputs": outputs}
 
     def on_device(copy_back: bool) -> int:
         with borrowed_channel() as channel:

@@ -1,4 +1,4 @@
-"""Keys and numbers as people type them."""
+"""Reading names and numbers as people type them, and writing sizes and times for them."""
 
 import re
 import reprlib
@@ -19,14 +19,21 @@ _SYNONYMS = {
     "output": "outputs",
     "activations": "activation",
     "partition": "queue",
+    "xtrain": "x",
+    "ytrain": "y",
+    "testx": "xtest",
+    "testy": "ytest",
 }
 
 
 def standard_name(typed: object, known: Iterable[str]) -> str | None:
     """The known name that `typed` spells, in any case and with any separators."""
-    squashed = _squashed(str(typed))
-    squashed = _SYNONYMS.get(squashed, squashed)
-    return next((name for name in known if _squashed(name) == squashed), None)
+    choices = list(known)
+    if isinstance(typed, str) and typed in choices:
+        return typed
+    key = squashed(str(typed))
+    by_spelling = {squashed(name): name for name in reversed(choices)}
+    return by_spelling.get(key) or by_spelling.get(_SYNONYMS.get(key, key))
 
 
 def choice(kind: str, typed: object, known: Iterable[str]) -> str:
@@ -76,5 +83,24 @@ def as_count(key: str, value: Any, most: int) -> int:
     return int(number)
 
 
-def _squashed(text: str) -> str:
+def format_bytes(size: float) -> str:
+    units = ["bytes", "kB", "MB", "GB", "TB", "PB"]
+    while size >= 999.5 and len(units) > 1:
+        size, units = size / 1000, units[1:]
+    return f"{size:.3g} {units[0]}"
+
+
+def format_seconds(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.1f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def squashed(text: str) -> str:
+    """What all the spellings of one name have in common."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", text).lower())

@@ -1,6 +1,6 @@
 """Every input and output, declared once: domain, dtype, long name and plot label."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from math import inf
@@ -68,26 +68,44 @@ class Variable:
 @dataclass(frozen=True)
 class Input(Variable):
     domain: Domain = POSITIVE
+    words: tuple[str, ...] = ()  # what may stand in place of numbers
+    is_labelled: bool = False  # kernels see an index into a list, and users see names
+
+
+class Scaling(IntEnum):
+    """How an output follows the target and the noise when they grow together, at a fixed SNR."""
+
+    NONE = 0
+    PROPORTIONAL = 1
+    LIKE_THE_ERROR = 2  # which also holds F★²
+    LIKE_THE_OBJECTIVE = 3
 
 
 @dataclass(frozen=True)
 class Output(Variable):
     dtype: str = "float64"
-
-
-@dataclass(frozen=True)
-class PhaseOutput(Output):
-    dtype: str = "int8"
+    categories: tuple[str, ...] = ()  # the name of each value, where 0 is "not computed"
+    own_dim: str = ""  # a last dimension, which the task's other outputs lack
+    may_be_nan: bool = False  # as a result, so that a NaN does not show a cell to be missing
+    has_alpha: bool = False  # α enters it, even for a given activation
+    scaling: Scaling = Scaling.NONE
+    shown_range: tuple[float, float] | None = None  # all that matters of it in a picture
 
     @property
     def attrs(self) -> dict[str, Any]:
-        flags = {"flag_values": list(map(int, Phase)), "flag_meanings": " ".join(PHASE_NAMES)}
-        return super().attrs | flags
+        if not self.categories:
+            return super().attrs
+        return super().attrs | {
+            "flag_values": list(range(len(self.categories))),
+            "flag_meanings": " ".join(self.categories),
+        }
 
+
+FREE = "free"  # the variance of an activation that may take any scale
 
 _INDEX = Domain(0, with_low=True, whole=True)
 
-# In the order of a Dataset's dimensions. Kernels see `activation` as an index into a list.
+# In the order of a Dataset's dimensions.
 INPUTS = {
     "psi1": Input("width N/d", "ψ₁", r"$\psi_1$", POSITIVE_OR_INFINITE),
     "ratio": Input("width over data N/n", "ψ₁/ψ₂", r"$\psi_1/\psi_2$", POSITIVE_OR_INFINITE),
@@ -98,13 +116,25 @@ INPUTS = {
     "tau": Input("standard deviation of the label noise", "τ", r"$\tau$", NON_NEGATIVE),
     "f_star": Input("size of the target's non-linear part", "F★", r"$F_\bigstar$", NON_NEGATIVE),
     "alpha": Input("weight of the sensitivity", "α", r"$\alpha$", Domain(0, 1, True, True)),
-    "activation": Input("activation function", "σ", r"$\sigma$", _INDEX),
+    "activation": Input("activation function", "σ", r"$\sigma$", _INDEX, is_labelled=True),
     "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, whole=True)),
     "repeat": Input("independent draw", "repeat", "repeat", _INDEX),
+    "variance": Input("variance of the activation", "variance", "variance", words=(FREE,)),
 }
+
+# Two ways to give one thing. A call has one of each pair.
+EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
+
+# Dimensions that only count, so that their spacing means nothing.
+COUNTERS = ("repeat", "root", "node")
 
 # The inputs that only weigh or scale the risks, so that all their values share one curve.
 SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha")
+
+
+def noise_scales(inputs: Container[str]) -> tuple[str, ...]:
+    """At a fixed SNR the target grows with the noise, so τ and F★ only rescale the risks."""
+    return ("tau", "f_star") if "snr" in inputs else ()
 
 
 def psi1_of(inputs: Mapping[str, Any]) -> Any:
@@ -112,11 +142,20 @@ def psi1_of(inputs: Mapping[str, Any]) -> Any:
     return inputs["psi1"] if "psi1" in inputs else inputs["ratio"] * inputs["psi2"]
 
 
+_DERIVATIVE: dict[str, Any] = {"may_be_nan": True, "has_alpha": True}  # NaN at λ = 0
+_OF_ALPHA: dict[str, Any] = {"shown_range": (0, 1)}  # it diverges, but is compared with an α
+
 OUTPUTS = {
-    "phase": PhaseOutput("phase of the optimal activation", "phase", "phase"),
-    "objective": Output("objective (1 - alpha) E + alpha S", "O", "$O$"),
-    "test_error": Output("test error", "E", "$E$"),
-    "sensitivity": Output("sensitivity", "S", "$S$"),
+    "phase": Output("phase of the optimal activation", "phase", "phase", "int8", PHASE_NAMES),
+    "objective": Output(
+        "objective (1 - alpha) E + alpha S",
+        "O",
+        "$O$",
+        has_alpha=True,
+        scaling=Scaling.LIKE_THE_OBJECTIVE,
+    ),
+    "test_error": Output("test error", "E", "$E$", scaling=Scaling.LIKE_THE_ERROR),
+    "sensitivity": Output("sensitivity", "S", "$S$", scaling=Scaling.PROPORTIONAL),
     "mu1": Output("linear coefficient of the activation", "μ₁", r"$\mu_1$"),
     "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\bigstar$"),
     "t": Output("share of the linear signal that is fitted", "t", "$t$"),
@@ -124,25 +163,40 @@ OUTPUTS = {
     "linear_share": Output(
         "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\bigstar^2)$"
     ),
-    "slope": Output("slope of the objective at the linear end", "dO/dt", "$dO/dt$"),
-    "curvature": Output("curvature of the objective at the optimum", "d²O/dt²", "$d^2O/dt^2$"),
-    "critical_t": Output("critical points of the objective", "t", "$t$"),
-    "x": Output("root variable of Wang and Bento", "x", "$x$"),
+    "slope": Output(
+        "slope of the objective at the linear end", "dO/dt", "$dO/dt$", scaling=Scaling.PROPORTIONAL
+    ),
+    "curvature": Output(
+        "curvature of the objective at the optimum",
+        "d²O/dt²",
+        "$d^2O/dt^2$",
+        scaling=Scaling.PROPORTIONAL,
+    ),
+    "critical_t": Output(
+        "critical points of the objective", "t", "$t$", may_be_nan=True, own_dim="root"
+    ),
+    "x": Output("root variable of Wang and Bento", "x", "$x$", may_be_nan=True),
     "train_error": Output("training error", "E_train", r"$E_\mathrm{train}$"),
     "weight_norm": Output("squared norm of the weights", "‖a‖²", r"$\|a\|^2$"),
     "gradient_norm": Output("mean squared gradient", "E‖∇f‖²", r"$\mathrm{E}\|\nabla f\|^2$"),
-    "d_mu1_sq": Output("derivative in mu1^2", "∂O/∂μ₁²", r"$\partial O/\partial\mu_1^2$"),
-    "d_mu_star_sq": Output(
-        "derivative in mu_star^2", "∂O/∂μ★²", r"$\partial O/\partial\mu_\bigstar^2$"
+    "d_mu1_sq": Output(
+        "derivative in mu1^2", "∂O/∂μ₁²", r"$\partial O/\partial\mu_1^2$", **_DERIVATIVE
     ),
-    "d_lam": Output("derivative in the ridge", "∂O/∂λ", r"$\partial O/\partial\lambda$"),
+    "d_mu_star_sq": Output(
+        "derivative in mu_star^2", "∂O/∂μ★²", r"$\partial O/\partial\mu_\bigstar^2$", **_DERIVATIVE
+    ),
+    "d_lam": Output(
+        "derivative in the ridge", "∂O/∂λ", r"$\partial O/\partial\lambda$", **_DERIVATIVE
+    ),
     "bias": Output("bias factor of the test error", "B", "$B$"),
     "variance_term": Output("variance factor of the test error", "V", "$V$"),
-    "excess": Output("objective above the optimum of equal variance", "O − O*", "$O-O^*$"),
+    "excess": Output(
+        "objective above the optimum of equal variance", "O − O*", "$O-O^*$", has_alpha=True
+    ),
     "best_lam": Output("best ridge", "λ*", r"$\lambda^*$"),
-    "alpha_l": Output("alpha of zero slope at t = 0", "α_L", r"$\alpha_L$"),
-    "alpha_c": Output("alpha at which the two ends tie", "α_C", r"$\alpha_C$"),
-    "alpha_r": Output("alpha of zero slope at the linear end", "α_R", r"$\alpha_R$"),
+    "alpha_l": Output("alpha of zero slope at t = 0", "α_L", r"$\alpha_L$", **_OF_ALPHA),
+    "alpha_c": Output("alpha at which the two ends tie", "α_C", r"$\alpha_C$", **_OF_ALPHA),
+    "alpha_r": Output("alpha of zero slope at the linear end", "α_R", r"$\alpha_R$", **_OF_ALPHA),
     "beta1": Output("max(psi1, psi2) above which O is convex", "β₁", r"$\beta_1$"),
     "beta2": Output("max(psi1, psi2) of zero curvature at t = 0", "β₂", r"$\beta_2$"),
     "beta3": Output("max(psi1, psi2) of zero curvature at the linear end", "β₃", r"$\beta_3$"),

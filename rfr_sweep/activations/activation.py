@@ -23,7 +23,7 @@ class _Shape:
 
 
 @dataclass(frozen=True)
-class _Scaled:
+class Scaled:
     function: ArrayFunction
     factor: float
 
@@ -60,7 +60,7 @@ class Activation:
     @classmethod
     def named(cls, name: str) -> "Activation":
         """One of the common activations, in any letter case."""
-        return cls._of(*look_up(name))
+        return with_function(*look_up(name))
 
     @classmethod
     def from_function(cls, function: Callable[[Any], Any], name: str | None = None) -> "Activation":
@@ -81,7 +81,7 @@ class Activation:
         name = name or _name_of(function)
         try:
             elementwise = Elementwise.of(function)
-            return cls._of(name, elementwise, measure(elementwise))
+            return with_function(name, elementwise, measure(elementwise))
         except InputError as error:
             raise InputError(f"{name!r} cannot be an activation: {error}") from error.__cause__
 
@@ -130,19 +130,21 @@ class Activation:
             raise InputError(f"variance must be positive, not {variance!r}")
         if self.mu1 == self.mu_star == 0:
             raise InputError(f"{self.name!r} is constant, so no multiple of it has a variance")
-        factor = math.sqrt(variance) / math.hypot(self.mu1, self.mu_star)
-        moments = Moments(*(factor * getattr(self, name) for name in Moments._fields))
-        if self._shape:
-            return self._of(self.name, _Scaled(self._shape.function, factor), moments)
-        is_unnamed = self == Activation(self.mu1, self.mu_star, self.mu0)
-        return Activation(
-            moments.mu1, moments.mu_star, moments.mu0, "" if is_unnamed else self.name
-        )
+        return multiple_of(self, math.sqrt(variance) / math.hypot(self.mu1, self.mu_star))
 
-    @classmethod
-    def _of(cls, name: str, function: ArrayFunction, moments: Moments) -> "Activation":
-        shape = _Shape(function, moments.derivative_norm1, moments.derivative_norm2)
-        return cls(moments.mu1, moments.mu_star, moments.mu0, name, _shape=shape)
+
+def with_function(name: str, function: ArrayFunction, moments: Moments) -> Activation:
+    shape = _Shape(function, moments.derivative_norm1, moments.derivative_norm2)
+    return Activation(moments.mu1, moments.mu_star, moments.mu0, name, _shape=shape)
+
+
+def multiple_of(original: Activation, factor: float) -> Activation:
+    moments = Moments(*(factor * getattr(original, name) for name in Moments._fields))
+    if original.function:
+        return with_function(original.name, Scaled(original.function, factor), moments)
+    is_unnamed = original == Activation(original.mu1, original.mu_star, original.mu0)
+    name = "" if is_unnamed else original.name
+    return Activation(moments.mu1, moments.mu_star, moments.mu0, name)
 
 
 def _name_of(function: Callable[[Any], Any]) -> str:
@@ -150,3 +152,7 @@ def _name_of(function: Callable[[Any], Any]) -> str:
         return function.formula
     function = getattr(function, "func", function)  # a functools.partial
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+# Pickles of earlier versions name it so.
+_Scaled = Scaled

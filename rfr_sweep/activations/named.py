@@ -9,7 +9,7 @@ from math import inf, sqrt
 import numpy as np
 
 from rfr_sweep.activations.moments import ArrayFunction, Moments
-from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.text import choice
 from rfr_sweep.variables import Floats
 
 
@@ -90,7 +90,5 @@ NAMES = tuple(_TABLE)
 
 def look_up(name: str) -> tuple[str, ArrayFunction, Moments]:
     """The standard spelling of a name, its function and its moments."""
-    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if key not in _TABLE:
-        raise InputError(unknown_name("activation", name, NAMES))
+    key = choice("activation", name, NAMES)
     return key, *_TABLE[key]

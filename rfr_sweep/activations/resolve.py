@@ -8,12 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from rfr_sweep.activations.activation import Activation
-from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.activations.tables import from_table
+from rfr_sweep.errors import InputError
 
 _One: TypeAlias = str | Activation | Callable[[Any], Any] | Mapping[str, Any]
 ActivationLike: TypeAlias = _One | Iterable[_One]
-
-_KEYS = ("mu1", "mu_star", "mu0", "name")
 
 
 def is_single(value: Any) -> bool:
@@ -54,19 +53,10 @@ def _resolve_one(value: Any) -> Activation:
     if isinstance(value, str):
         return Activation.named(value)
     if isinstance(value, Mapping):
-        return _from_table(value)
+        return from_table(value)
     if callable(value):
         return Activation.from_function(value)
     raise InputError(
         f"activation = {reprlib.repr(value)} is not a name, an Activation, a function or a "
         "table of mu1 and mu_star"
     )
-
-
-def _from_table(table: Mapping[str, Any]) -> Activation:
-    for key in table:
-        if key not in _KEYS:
-            raise InputError(unknown_name("activation key", key, _KEYS))
-    if missing := [key for key in ("mu1", "mu_star") if key not in table]:
-        raise InputError(f"the activation {dict(table)} lacks {' and '.join(missing)}")
-    return Activation(**table)

@@ -29,8 +29,10 @@ class Formula(ABC):
 
     @property
     def formula(self) -> str:
-        terms = [_product(factor, term) for term, factor in self._terms().items() if factor]
-        return " + ".join(terms).replace("+ -", "- ") or "0"
+        """Under NumPy's names it gives an array like `x`, also if it is constant."""
+        used = {term: factor for term, factor in self._terms().items() if factor}
+        used |= {} if any(used) else {"x": 0.0}
+        return " + ".join(_product(f, term) for term, f in used.items()).replace("+ -", "- ")
 
     def __repr__(self) -> str:
         return self.formula
@@ -72,7 +74,7 @@ class ShiftedRelu(_Kinked):
         return self.constant + self.slope * np.maximum(x - self.corner, 0)
 
     def _terms(self) -> dict[str, float]:
-        return {"": self.constant, f"max(x - {self.corner:.6g}, 0)": self.slope}
+        return {"": self.constant, f"maximum(x - {self.corner:.6g}, 0)": self.slope}
 
 
 def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> Formula:
@@ -87,7 +89,7 @@ def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> 
     >>> simplest_activation(mu1=1, mu_star=0.5, norm=1).formula
     '2.47836*clip(x, -0.52943, 0.52943)'
     >>> simplest_activation(mu1=1, mu_star=1, norm=1).formula
-    '-0.601964 + 3.89049*max(x - 0.652506, 0)'
+    '-0.601964 + 3.89049*maximum(x - 0.652506, 0)'
     >>> simplest_activation(mu1=2, mu_star=0, mu0=1)([0, 1])
     array([1., 3.])
     """

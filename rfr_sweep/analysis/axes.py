@@ -7,22 +7,20 @@ from typing import Any, Self
 
 import numpy as np
 import xarray as xr
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from rfr_sweep.variables import Floats
+from rfr_sweep.variables import COUNTERS, Floats
 
 LOG_ATTRIBUTE = "logarithmic"
 GAP = -1  # the slot between a band and the rest of its axis
 
 _BAND_WIDTH, _GAP_WIDTH = 0.07, 0.012  # as shares of the rest of the axis
-_FEW_VALUES = 5  # up to here every value has a tick of its own
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def is_numeric(coordinate: xr.DataArray) -> bool:
     """False for names, and for counters such as `repeat`, whose spacing means nothing."""
-    return coordinate.dtype.kind in "fiu" and coordinate.name not in ("repeat", "root", "node")
+    return coordinate.dtype.kind in "fiu" and coordinate.name not in COUNTERS
 
 
 def is_logarithmic(values: NDArray[Any]) -> bool:
@@ -134,42 +132,3 @@ class Axis:
         if self._has_zero_band:
             places = np.where(values == 0, self.unscaled(edges[:2].mean()), places)
         return np.where(np.isinf(values), self.unscaled(edges[-2:].mean()), places)
-
-    def ticks(self, most: int) -> tuple[Floats, list[str]]:
-        """The places and labels of about `most` ticks."""
-        if self.values.size <= _FEW_VALUES or not is_numeric(self.coordinate):
-            step = -(-self.values.size // max(most, _FEW_VALUES))
-            values, labels = self.values[::step], value_labels(self.coordinate)[::step]
-        else:
-            inner = self.values[~self.banded]
-            rounds = _round_values(inner[0], inner[-1], self.log, most)
-            values = np.sort(np.r_[rounds, self.values[self.banded]])
-            labels = value_labels(xr.DataArray(values))
-        places = self.place(values)
-        keep = self._uncrowded(values, places, most)
-        return places[keep], [labels[index] for index in keep]
-
-    def _uncrowded(self, values: Floats, places: Floats, most: int) -> list[int]:
-        """The ticks that leave each other room. Those of the bands come first."""
-        distances, kept = self.scaled(places), list[int]()
-        room = np.ptp(self.scaled(self.edges)) / (1.6 * max(most, _FEW_VALUES))
-        for index in np.argsort(~np.isin(values, self.values[self.banded]), kind="stable"):
-            if np.all(np.abs(distances[kept] - distances[index]) >= room):
-                kept.append(int(index))
-        return sorted(kept)
-
-
-def _round_values(low: float, high: float, log: bool, most: int) -> Floats:
-    slack = 1e-9 * (high - low) if not log else 1e-9 * np.array([low, high])
-    first, last = np.array([low, high]) + slack * np.array([-1, 1])
-    if log and high >= 5 * low:
-        exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-        stride = int(np.ceil(np.log10(high / low) / most))
-        for mantissas in ([1, 2, 5], [1, 3], [1]):
-            values = np.outer(10.0 ** exponents[exponents % stride == 0], mantissas).ravel()
-            values = values[(values >= first) & (values <= last)]
-            if values.size <= most:
-                break
-        return values
-    values = np.asarray(MaxNLocator(most, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high))
-    return values[(values >= first) & (values <= last)]

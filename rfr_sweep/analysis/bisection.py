@@ -15,11 +15,12 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.cells import solve
-from rfr_sweep.variables import INPUTS, Floats, Phase, psi1_of
+from rfr_sweep.analysis.cells import require_phases
+from rfr_sweep.analysis.origin import Origin
+from rfr_sweep.variables import INPUTS, Floats, Phase
 
 Indices = NDArray[np.intp]
-States = NDArray[np.float64]  # along the first axis: the phase, t over its range, the linear share
+States = NDArray[np.float64]  # along the first axis: the phase, then the task's order parameters
 
 LARGE_JUMP = 0.02  # the least that is reported inside a phase, in the units of States
 _TOLERANCE = 1e-11  # relative width of a finished bracket
@@ -54,13 +55,13 @@ def scan_points(axis: Axis) -> Floats:
     return scan
 
 
-def states(points: Mapping[str, xr.Variable], variance: float | str) -> xr.Variable:
+def states(points: Mapping[str, xr.Variable], origin: Origin) -> xr.Variable:
     """The optimum at `points`, along a first dimension "state"."""
-    best = solve(points, variance, ("phase", "t", "linear_share")).variables
-    psi1 = psi1_of(points)
-    t_range = psi1.where(psi1 < points["psi2"], points["psi2"]).clip(max=1)
-    parts = [best["phase"], best["t"] / t_range, best["linear_share"]]
-    return xr.Variable(("state", *best["t"].dims), np.stack([part.values for part in parts]))
+    phases = require_phases(origin.dataset)
+    best = origin.solve(points, ("phase", *phases.order_outputs))
+    phase = best["phase"]
+    parts = [part.set_dims(phase.sizes) for part in phases.order_parameters({**points, **best})]
+    return xr.Variable(("state", *phase.dims), np.stack([p.values for p in (phase, *parts)]))
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Lines:
 
     along: str
     others: Mapping[str, NDArray[Any]]
-    variance: float | str
+    origin: Origin
 
     def inputs(self, line: Indices, values: Floats) -> dict[str, NDArray[Any]]:
         others = {name: v[line] if v.ndim else v for name, v in self.others.items()}
@@ -82,14 +83,12 @@ class Lines:
     def at(self, line: Indices, values: Floats) -> States:
         """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
         found = self._solve(line, values)
-        undefined = found[0] == Phase.UNDEFINED
-        found[:, undefined] = self._solve(line[undefined], values[undefined] * (1 - _NUDGE))
+        if (undefined := found[0] == Phase.UNDEFINED).any():
+            found[:, undefined] = self._solve(line[undefined], values[undefined] * (1 - _NUDGE))
         return found
 
     def _solve(self, line: Indices, values: Floats) -> States:
-        if line.size == 0:
-            return np.empty((3, 0))
-        return states(self.points(line, values), self.variance).values
+        return states(self.points(line, values), self.origin).values
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ class Brackets:
 
 
 def distance(one: States, other: States) -> Floats:
-    return np.fmax(np.abs(one[1] - other[1]), np.abs(one[2] - other[2]))
+    return np.fmax.reduce(np.abs(one[1:] - other[1:]))
 
 
 def may_hold_transition(below: States, above: States) -> NDArray[np.bool_]:
@@ -151,6 +150,8 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
 
     No threshold on the move itself would do: a jump shrinks to nothing at a critical point.
     """
+    if narrow.line.size == 0:
+        return np.zeros(0, bool)
     factor = np.where(narrow.open_ended, _PROBE, 1 + _PROBE * _TOLERANCE)
     high = np.minimum(narrow.high * factor, INPUTS[lines.along].domain.high)
     beside = distance(lines.at(narrow.line, narrow.low / factor), narrow.below)
@@ -164,7 +165,7 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
 def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
     """From λ = 0 to λ > 0, c can fall from ψ − 1 to 0 with t and the linear share both at 1."""
     below, above, beyond = (
-        solve(lines.points(narrow.line, lam), lines.variance, ["objective"])["objective"].values
+        lines.origin.solve(lines.points(narrow.line, lam), ["objective"])["objective"].values
         for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
     )
     return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

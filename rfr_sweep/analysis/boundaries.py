@@ -1,5 +1,7 @@
 """The table of transitions between neighbouring cells of a lattice."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
@@ -10,19 +12,29 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.analysis import bisection
+from rfr_sweep.analysis.agreement import compare, confirm
 from rfr_sweep.analysis.axes import Axis
 from rfr_sweep.analysis.bisection import Brackets, Lines, States
 from rfr_sweep.analysis.cells import completed, evidence, has_phases, require_phases, status
-from rfr_sweep.analysis.lattice import Picks, axis_name, inputs, prepared, repeating_axes, sizes
+from rfr_sweep.analysis.lattice import (
+    Picks,
+    axis_name,
+    foreign_dims,
+    inputs,
+    prepared,
+    rescaling_axes,
+    sizes,
+)
+from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.analysis.reading import Track, chunk_sizes, read, silently
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import PHASE_NAMES, Floats, Phase
+from rfr_sweep.variables import INPUTS, PHASE_NAMES, Floats, Phase
 
 DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]
 # Internal columns: the index of the cell below a transition, and of its line in a block.
 STEP, _LINE = "step", "line"
 
-_POINTS_PER_BLOCK = 2**21
+POINTS_PER_BLOCK = 2**21
 _BISECTIONS_PER_LINE = 100  # about three transitions of 32 steps
 
 
@@ -32,7 +44,8 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     Each is found by bisection with the kernels, to better than 1e-9 relative, whatever the grid's
     spacing. A row has every input at the transition, the axis that it lies `along`, `phase_below`,
     `phase_above`, and its `kind`: "continuous", or "jump" where the optimum jumps, which it can
-    inside a phase too. Cells that are undefined or not computed are left out.
+    inside a phase too. Cells that are undefined or not computed are left out. A dataset whose
+    coordinates and attributes do not give its values is refused.
 
     >>> import rfr_sweep as rfr
     >>> found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))
@@ -45,6 +58,7 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     axes = list(dict.fromkeys(axis_name(dataset, name) for name in (x, y) if name is not None))
     for name in axes:
         _check_crossable(dataset, name)
+    confirm(dataset)
     return _joined(dataset, transitions(dataset, axes, {}))[columns(dataset)]
 
 
@@ -53,13 +67,16 @@ def _check_crossable(dataset: xr.Dataset, name: str) -> None:
         varying = ", ".join(sizes(dataset)) or "none"
         raise InputError(f"{name} is fixed in this dataset. The axes to cross are: {varying}")
     if not crossable(dataset, [name]):
-        raise InputError(f"cannot bisect along {name}: it must be one input, varying on its own")
+        raise InputError(
+            f"cannot bisect along {name}: it must be one continuous input, varying on its own"
+        )
 
 
 def crossable(dataset: xr.Dataset, axes: Sequence[str]) -> list[str]:
-    """Those of `axes` along which there are phases to cross, and exactly one input varies."""
+    """Those of `axes` along which there are phases to cross, and one real input varies."""
     given = inputs(dataset).items() if has_phases(dataset) else ()
-    return [name for name in axes if [key for key, v in given if name in v.dims] == [name]]
+    alone = [name for name in axes if [key for key, v in given if name in v.dims] == [name]]
+    return [name for name in alone if not INPUTS[name].domain.whole]
 
 
 def columns(dataset: xr.Dataset) -> list[str]:
@@ -82,12 +99,14 @@ def transitions(
     picks: Picks,
     track: Track = silently,
     gaps: Sequence[Phase] = (Phase.NOT_COMPUTED, Phase.UNDEFINED),
+    points_per_block: int = POINTS_PER_BLOCK,
 ) -> Iterator[pd.DataFrame]:
     """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
     scans = {name: bisection.scan_points(Axis.of(dataset[name])) for name in axes}
     axes = [name for name in axes if dataset.sizes[name] > 1]
-    picks = picks | {"root": np.arange(1)}  # a point's roots share its phase
-    blocks = [(a, block) for a in axes for block in _blocks(dataset, a, scans[a].size, picks)]
+    picks = picks | dict.fromkeys(foreign_dims("phase"), np.arange(1))
+    lines = {name: max(points_per_block // scans[name].size, 1) for name in axes}
+    blocks = [(a, block) for a in axes for block in _blocks(dataset, a, lines[a], picks)]
     witnesses = dataset[evidence(dataset)]
     for name, block in track(blocks, "Boundaries"):
         cells = read(witnesses, block)
@@ -106,14 +125,14 @@ def search_cost(dataset: xr.Dataset, axes: Sequence[str], picks: Picks) -> int:
     )
 
 
-def _blocks(dataset: xr.Dataset, along: str, scanned: int, picks: Picks) -> list[Picks]:
+def _blocks(dataset: xr.Dataset, along: str, most_lines: int, picks: Picks) -> list[Picks]:
     """Groups of whole lines: whole chunks, grown along the last axes, whose points share work."""
-    chunks, room, groups = chunk_sizes(dataset), max(_POINTS_PER_BLOCK // scanned, 1), {}
+    chunks, room, groups = chunk_sizes(dataset), most_lines, {}
     across = [dim for dim in sizes(dataset) if dim != along]
     room = max(room // prod(min(chunks[dim], dataset.sizes[dim]) for dim in across), 1)
     for dim in reversed(across):
         index = picks.get(dim, np.arange(dataset.sizes[dim]))
-        length = min(room * chunks[dim], index.size, max(_POINTS_PER_BLOCK // scanned, 1))
+        length = min(room * chunks[dim], index.size, most_lines)
         groups[dim] = np.split(index, range(length, index.size, length))
         room = max(room // -(-length // chunks[dim]), 1)
     return [
@@ -124,8 +143,8 @@ def _blocks(dataset: xr.Dataset, along: str, scanned: int, picks: Picks) -> list
 def _transitions_along(
     name: str, scan: Floats, cells: xr.Dataset, usable: xr.DataArray
 ) -> pd.DataFrame:
-    """τ and F★ cannot move the optimum at a fixed SNR, so one search serves all their values."""
-    idle = crossable(cells, sorted(repeating_axes(cells, "phase") - {name}))
+    """An input that only rescales cannot move the optimum, so one search serves all its values."""
+    idle = crossable(cells, sorted(rescaling_axes(cells) - {name}))
     pairs = usable.transpose(*idle, ..., name).values
     pairs = pairs[..., 1:] & pairs[..., :-1]
     copies = list(product(*(cells[dim].values for dim in idle)))
@@ -139,18 +158,21 @@ def _transitions_along(
 
 
 def _search(name: str, scan: Floats, cells: xr.Dataset, pairs: NDArray[np.bool_]) -> pd.DataFrame:
-    given, variance = inputs(cells), cells.attrs["variance"]
+    origin = origin_of(cells)
+    given = origin.inputs
     across = {dim: size for dim, size in sizes(cells).items() if dim != name}
     others = {
         key: variable.set_dims(across).values.ravel() if variable.ndim else variable.values
         for key, variable in given.items()
         if key != name
     }
-    lines = Lines(name, others, variance)
+    lines = Lines(name, others, origin)
     # The stored t is not used. It may be float32 or absent, and solving is as fast as reading.
-    scanned = bisection.states(given | {name: xr.Variable(name, scan)}, variance)
-    states = scanned.set_dims({"state": 3, **across, name: scan.size}).values
-    states = _off_threshold(lines, scan, states.reshape(3, -1, scan.size))
+    scanned = bisection.states(given | {name: xr.Variable(name, scan)}, origin)
+    if "phase" in cells:
+        compare(origin, "phase", scanned[0].isel({name: np.searchsorted(scan, given[name].values)}))
+    states = scanned.set_dims({"state": len(scanned), **across, name: scan.size}).values
+    states = _off_threshold(lines, scan, states.reshape(len(scanned), -1, scan.size))
     wide = _first_brackets(scan, states, given[name].values, pairs)
     return _table(lines, bisection.narrowed(lines, wide), given[name].values)
 

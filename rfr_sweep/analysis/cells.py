@@ -1,46 +1,31 @@
-"""What an atlas adds to the cells that it read: why a value is missing, and unstored outputs."""
+"""What cells say beyond their values: why one is missing, and the outputs that were not stored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import reduce
 from operator import and_
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.analysis.lattice import inputs, names
-from rfr_sweep.api.tasks.optimize import optimize
+from rfr_sweep.analysis.lattice import names
+from rfr_sweep.analysis.origin import origin_of
+from rfr_sweep.api.task import Phases
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import Phase
+from rfr_sweep.variables import OUTPUTS, Phase
 
-_REQUIRED = (
-    ("psi1", "ratio"),
-    ("psi2",),
-    ("lam",),
-    ("snr", "f1"),
-    ("tau",),
-    ("f_star",),
-    ("alpha",),
-)
-# NaN is one of their results, so only the other variables can tell that a cell is missing.
-_MAY_BE_NAN = ("critical_t", "x", "d_mu1_sq", "d_mu_star_sq", "d_lam")
+
+def phases_of(dataset: xr.Dataset) -> Phases | None:
+    return origin_of(dataset).kind.phases
 
 
 def has_phases(dataset: xr.Dataset) -> bool:
-    return dataset.attrs["task"] == "optimize"
+    return phases_of(dataset) is not None
 
 
-def require_phases(dataset: xr.Dataset) -> None:
-    """Refuse a dataset whose points cannot be solved again."""
-    if not has_phases(dataset):
-        raise InputError(f"phases come from the task 'optimize', not {dataset.attrs['task']!r}")
-    for choices in _REQUIRED:
-        if not any(name in dataset.coords for name in choices):
-            raise InputError(f"the dataset has lost its {choices[0]}: select without drop=True")
-
-
-def solve(points: Mapping[str, Any], variance: float | str, outputs: Iterable[str]) -> xr.Dataset:
-    return optimize(**points, variance=variance, outputs=list(outputs))
+def require_phases(dataset: xr.Dataset) -> Phases:
+    if (phases := phases_of(dataset)) is None:
+        raise InputError(f"phases come from an optimum, not {dataset.attrs['task']!r}")
+    return phases
 
 
 def evidence(dataset: xr.Dataset, wanted: Iterable[str] = ()) -> list[str]:
@@ -60,26 +45,19 @@ def status(cells: xr.Dataset) -> xr.DataArray:
 
 def status_of(cells: xr.Dataset, name: str) -> xr.DataArray:
     """The status of one variable. A run that was killed has written some of a tile's variables."""
-    if name in _MAY_BE_NAN:
+    if OUTPUTS[name].may_be_nan:  # then only the other variables can tell
         return status(cells)
     return _unless_pending(status(cells), cells[name].isnull(), cells)
 
 
 def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset) -> xr.DataArray:
-    """In an unfinished run, a NaN that is off the interpolation threshold is still to come."""
+    """In an unfinished run, a NaN is still to come, unless the task is undefined there."""
     if cells.attrs.get("complete", True):
         return known
     if "root" in empty.dims:  # a point has fewer roots than there is room for
         empty = empty.all("root")
-    return known.where(~empty | _at_threshold(cells), Phase.NOT_COMPUTED.value)
-
-
-def _at_threshold(cells: xr.Dataset) -> xr.DataArray | bool:
-    if cells.attrs["task"] == "simulate":  # a finite model has risks there too
-        return False
-    given = cells.coords
-    same_widths = (given.get("ratio", 0) == 1) | (given.get("psi1", 0) == given.get("psi2", 1))
-    return same_widths & (given.get("lam", 0) == 0)
+    origin = origin_of(cells)
+    return known.where(~empty | origin.kind.undefined_at(origin.given), Phase.NOT_COMPUTED.value)
 
 
 def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
@@ -88,10 +66,11 @@ def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
     if not missing:
         return cells
     computed = status(cells) != Phase.NOT_COMPUTED
-    solved = solve(inputs(cells), cells.attrs["variance"], missing)
+    origin = origin_of(cells)
+    solved = origin.solve(origin.inputs, missing)
     added = {}
     for name in missing:
         fill = Phase.NOT_COMPUTED.value if name == "phase" else np.nan
-        values = solved[name].variable.set_dims(computed.sizes)
+        values = solved[name].set_dims(computed.sizes)
         added[name] = values.where(computed.variable, fill).astype(values.dtype)
     return cells.assign(added)

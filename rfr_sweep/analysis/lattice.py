@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric, value_labels
+from rfr_sweep.analysis.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric
+from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.variables import INPUTS, OUTPUTS
+from rfr_sweep.text import standard_name
+from rfr_sweep.variables import OUTPUTS
 
 Picks = dict[str, NDArray[np.intp]]  # ascending indices, by dimension
 Counts = dict[str, int]  # how many values are picked, by dimension
 Weights = Mapping[str, float]
-
-_PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
 
 
 def prepared(dataset: xr.Dataset, axes: Iterable[str | None] = ()) -> xr.Dataset:
@@ -22,12 +23,11 @@ def prepared(dataset: xr.Dataset, axes: Iterable[str | None] = ()) -> xr.Dataset
 
     An input among `axes` that lies along a dimension of another name takes that dimension's place.
     """
-    if not isinstance(dataset, xr.Dataset) or "task" not in dataset.attrs:
-        raise InputError(
-            "expected an xarray.Dataset from rfr_sweep, with its `task` attribute. "
-            "Select with dataset.sel(...) or dataset[[names]], which keep it."
-        )
-    dataset = dataset[_drawable(dataset)]
+    origin = origin_of(dataset)
+    origin.require_labels()
+    stacked = [dim for dim in dataset.dims if isinstance(dataset.indexes.get(dim), pd.MultiIndex)]
+    dataset = dataset[_drawable(dataset)].reset_index(stacked)
+    dataset.attrs = {key: value for key, value in dataset.attrs.items() if key not in origin.inputs}
     dataset = dataset.assign_coords({n: c.variable.load() for n, c in dataset.coords.items()})
     for name in filter(None, axes):
         dataset = _indexed_by(dataset, _given_as(dataset, name))
@@ -46,9 +46,11 @@ def prepared(dataset: xr.Dataset, axes: Iterable[str | None] = ()) -> xr.Dataset
     return dataset
 
 
-def _given_as(dataset: xr.Dataset, name: str) -> str:
-    """A lattice that gives its width as `ratio` takes that for psi1."""
-    return "ratio" if name == "psi1" and "ratio" in dataset.coords else name
+def _given_as(dataset: xr.Dataset, typed: str) -> str:
+    """A name in any spelling. A lattice that gives its width as `ratio` takes that for psi1."""
+    given = inputs(dataset)
+    name = standard_name(typed, [*sizes(dataset), *given, "psi1"]) or typed
+    return "ratio" if name == "psi1" and "ratio" in given else name
 
 
 def _indexed_by(dataset: xr.Dataset, name: str) -> xr.Dataset:
@@ -84,7 +86,7 @@ def sizes(dataset: xr.Dataset) -> dict[str, int]:
 
 
 def inputs(dataset: xr.Dataset) -> dict[str, xr.Variable]:
-    return {name: dataset[name].variable for name in INPUTS if name in dataset.coords}
+    return origin_of(dataset).inputs
 
 
 def fixed_inputs(dataset: xr.Dataset) -> list[str]:
@@ -107,15 +109,20 @@ def with_axes(dataset: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
 
 def repeating_axes(dataset: xr.Dataset, variable: str) -> set[str]:
     """The axes along which `variable` stays the same, or is only rescaled or shifted."""
-    axes = {"tau", "f_star"} if "snr" in dataset.coords else set()
-    if dataset.attrs["task"] in ("evaluate", "landscape") and variable not in _DEPEND_ON_ALPHA:
-        axes.add("alpha")
-    if variable != "critical_t":
-        axes.add("root")
-    return axes
+    origin, others = origin_of(dataset), foreign_dims(variable)
+    return origin.kind.repeating_axes(origin.given, variable) | others
 
 
-_DEPEND_ON_ALPHA = ("objective", "excess", "d_mu1_sq", "d_mu_star_sq", "d_lam")
+def foreign_dims(variable: str) -> set[str]:
+    """The dimensions that only other outputs have."""
+    return {output.own_dim for output in OUTPUTS.values() if output.own_dim} - {
+        OUTPUTS[variable].own_dim
+    }
+
+
+def rescaling_axes(dataset: xr.Dataset) -> set[str]:
+    origin = origin_of(dataset)
+    return set(origin.kind.rescaling_axes(origin.given))
 
 
 def spread(coordinate: xr.DataArray, count: int) -> NDArray[np.intp]:
@@ -149,46 +156,3 @@ def typical_index(coordinate: xr.DataArray) -> int:
         return 0
     with np.errstate(divide="ignore"):
         return int(np.argmin(np.abs(np.log(coordinate.values.astype(float)))))
-
-
-def selected(dataset: xr.Dataset, selections: Mapping[str, list[str]]) -> xr.Dataset:
-    """The part that `selections` name. Each text is one value, or a range LOW:HIGH."""
-    for name, texts in selections.items():
-        if name not in dataset.dims and name not in fixed_inputs(dataset):
-            raise InputError(unknown_name("axis", name, [*sizes(dataset), *fixed_inputs(dataset)]))
-        coordinate = dataset[name] if name in dataset.dims else dataset[name].expand_dims(name)
-        found = np.unique([index for text in texts for index in _matches(coordinate, text)])
-        if name in dataset.dims:
-            contiguous = found[-1] - found[0] + 1 == found.size
-            dataset = dataset.isel({name: slice(found[0], found[-1] + 1) if contiguous else found})
-    return dataset
-
-
-def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:
-    name, values = coordinate.name, coordinate.values
-    if values.dtype.kind not in "fiu":
-        labels = [str(value) for value in values]
-        if text not in labels:
-            raise InputError(unknown_name(str(name), text, labels))
-        return [labels.index(text)]
-    low, is_range, high = text.partition(":")
-    if is_range:
-        found = (values >= _number(name, low or "-inf")) & (values <= _number(name, high or "inf"))
-        if found.any():
-            return np.flatnonzero(found)
-    else:
-        number = _number(name, text)
-        found = np.isclose(values, number, rtol=_PRINTED_PRECISION, atol=0)
-        if found.any():
-            near = np.flatnonzero(found)
-            return near if np.isinf(number) else [near[np.argmin(np.abs(values[near] - number))]]
-    centre = int(np.searchsorted(values, _number(name, low or high)))
-    nearby = value_labels(coordinate[max(centre - 4, 0) : centre + 4])
-    raise InputError(f"{name} = {text} is not in the store. Nearest values: {', '.join(nearby)}")
-
-
-def _number(name: object, text: str) -> float:
-    try:
-        return float(text.replace("∞", "inf"))
-    except ValueError:
-        raise InputError(f"{name} = {text!r} is not a number or a range LOW:HIGH") from None

@@ -14,8 +14,7 @@ from rfr_sweep.errors import RunError
 
 T = TypeVar("T")
 
-_CELLS_PER_READ = 2**22
-_MOST_CELLS_DECODED = 2 * 10**8  # for one output file, over all its variables
+CELLS_PER_READ = 2**22
 
 
 class Track(Protocol):
@@ -28,7 +27,9 @@ def silently(items: Sequence[T], description: str) -> Iterable[T]:
     return items
 
 
-def read(dataset: xr.Dataset, picks: Picks, track: Track = silently) -> xr.Dataset:
+def read(
+    dataset: xr.Dataset, picks: Picks, track: Track = silently, cells_per_read: int = CELLS_PER_READ
+) -> xr.Dataset:
     """The picked cells, in memory. A dimension without picks is read whole.
 
     Zarr's own orthogonal indexing builds an index array as large as each shard that it touches, so
@@ -37,7 +38,7 @@ def read(dataset: xr.Dataset, picks: Picks, track: Track = silently) -> xr.Datas
     picks = {dim: picks.get(dim, np.arange(size)) for dim, size in sizes(dataset).items()}
     shape = [index.size for index in picks.values()]
     values = {name: np.empty(shape, dataset[name].dtype) for name in names(dataset)}
-    for box in track(list(product(*_runs(dataset, picks))), "Reading"):
+    for box in track(list(product(*_runs(dataset, picks, cells_per_read))), "Reading"):
         wanted = [index[run] for index, run in zip(picks.values(), box, strict=True)]
         source = {dim: slice(i[0], i[-1] + 1) for dim, i in zip(picks, wanted, strict=True)}
         for name, target in values.items():
@@ -73,27 +74,29 @@ def chunk_sizes(dataset: xr.Dataset) -> dict[str, int]:
     return {dim: stored.get(dim, 1) for dim in sizes(dataset)}
 
 
-def within_read_limit(dataset: xr.Dataset, counts: Counts, *groups: Weights) -> Counts:
+def within_read_limit(
+    dataset: xr.Dataset, counts: Counts, *groups: Weights, most_decoded: int
+) -> Counts:
     """`counts`, cut until their chunks are soon read. A group is used up before the next is cut."""
     chunks, full, variables = chunk_sizes(dataset), sizes(dataset), len(dataset.data_vars)
 
     def fits(counts: Counts) -> bool:
         decoded = prod(min(counts[dim] * chunks[dim], size) for dim, size in full.items())
-        return decoded * variables <= _MOST_CELLS_DECODED
+        return decoded * variables <= most_decoded
 
     for weights in groups:
         counts = cut_until(fits, counts, weights)
     return counts
 
 
-def _runs(dataset: xr.Dataset, picks: Picks) -> list[list[slice]]:
+def _runs(dataset: xr.Dataset, picks: Picks, cells_per_read: int) -> list[list[slice]]:
     """Each dimension's picks, cut where they skip a chunk, and where a box would be too large."""
     chunks, cells, runs = chunk_sizes(dataset), 1, {}
     in_memory = "preferred_chunks" not in dataset[names(dataset)[0]].encoding
     # Whole chunks first. Then the last dimensions, along which a shard's chunks lie side by side.
     for dim in sorted(picks, key=lambda dim: chunks[dim] > 1)[::-1]:
         index = picks[dim]
-        longest = max(_CELLS_PER_READ // cells // chunks[dim], 1) * chunks[dim]
+        longest = max(cells_per_read // cells // chunks[dim], 1) * chunks[dim]
         skips = (np.diff(index // chunks[dim]) > 1) & (not in_memory)
         cuts = np.flatnonzero(skips | (np.diff(index // longest) > 0)) + 1
         starts, stops = np.r_[0, cuts], np.r_[cuts, index.size]

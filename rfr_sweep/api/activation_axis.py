@@ -1,6 +1,5 @@
 """The `activation` input: an index into a list for the kernels, and names for the user."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +9,13 @@ from numpy.typing import NDArray
 
 from rfr_sweep.activations import Activation, ActivationLike, resolve_activations
 from rfr_sweep.activations.resolve import is_single
+from rfr_sweep.activations.tables import as_data, as_typed, from_label
 from rfr_sweep.api.inputs import Values
-from rfr_sweep.api.task import Task
+from rfr_sweep.api.task import Task, Variables
+from rfr_sweep.errors import InputError
 from rfr_sweep.variables import INPUTS, OUTPUTS
+
+_COORDS = ("activation", "activation_mu1", "activation_mu_star")
 
 
 def read_activations(value: ActivationLike) -> tuple[tuple[Activation, ...], Values]:
@@ -39,16 +42,47 @@ class ActivationTask(Task):
 
     activations: tuple[Activation, ...]
 
+    @classmethod
+    def typed(cls, key: str, value: Any) -> Any:
+        return as_typed(value) if key == "activation" else super().typed(key, value)
+
+    @classmethod
+    def labels(cls, key: str, value: Any) -> NDArray[Any]:
+        if key != "activation":
+            return super().labels(key, value)
+        activations, index = read_activations(value)
+        return np.array([each.name for each in activations], object)[np.asarray(index), ...]
+
+    @classmethod
+    def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
+        if lost := [name for name in _COORDS if name not in dataset.coords]:
+            raise InputError(f"it has lost its {lost[0]}")
+        coords = xr.broadcast(*(dataset[name].reset_coords(drop=True) for name in _COORDS))
+        labels = list(zip(*(coord.values.ravel().tolist() for coord in coords), strict=True))
+        distinct = {label: from_label(*label) for label in set(labels)}
+        items = np.array([distinct[label] for label in labels], object).reshape(coords[0].shape)
+        return {"activation": xr.DataArray(items, dims=coords[0].dims)}
+
     def settings(self) -> dict[str, Any]:
         keys = ("name", "mu0", "mu1", "mu_star")
-        return {"activations": [{key: getattr(a, key) for key in keys} for a in self.activations]}
+        return {
+            "activations": [{key: getattr(a, key) for key in keys} for a in self.activations],
+            # They tell a function from the quadratic with its moments. As text: JSON has no ∞.
+            "derivative_norms": [repr(a.derivative_norm2) for a in self.activations],
+        }
+
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
+        tables = [as_data(activation) for activation in self.activations]
+        return super().recorded(inputs) | {
+            "activation": tables if inputs["activation"].ndim else tables[0]
+        }
 
     def column(self, attribute: str, index: NDArray[Any], dtype: type = float) -> NDArray[Any]:
         """An attribute of the activations that `index` picks, in its shape."""
         values: Any = np.array([getattr(a, attribute) for a in self.activations], dtype)
         return values[index, ...]
 
-    def coords(self, inputs: Mapping[str, xr.Variable]) -> dict[str, xr.Variable]:
+    def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
         index = inputs["activation"]
 
         def coord(key: str, dtype: type, attrs: dict[str, Any]) -> xr.Variable:

@@ -1,24 +1,21 @@
 """Computing a whole plan in this process, on all its cores."""
 
-import inspect
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial, wraps
+from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, ParamSpec
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from rfr_sweep.api.inputs import read_number
 from rfr_sweep.api.plan import Plan, Region
-from rfr_sweep.errors import ArgumentError, InputError, unknown_name
+from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
 from rfr_sweep.variables import Arrays, Domain
-
-P = ParamSpec("P")
 
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
 _SECONDS_PER_BLOCK = 0.05  # long enough to hide Python's overhead, short enough for Ctrl-C
@@ -27,30 +24,11 @@ _MOST_CURVES = 2**16  # a block makes arrays of this length, which should stay i
 _SMALL_BYTES = 2**24
 
 
-def computed(planner: Callable[P, Plan]) -> Callable[P, xr.Dataset]:
-    """Make a task's public function from its planner, which stays reachable as `.plan`."""
-    signature = inspect.signature(planner)
-
-    @wraps(planner)
-    def plan(*args: P.args, **kwargs: P.kwargs) -> Plan:
-        for key in kwargs:
-            if key not in signature.parameters:
-                raise ArgumentError(unknown_name("key", key, signature.parameters))
-        try:
-            signature.bind(*args, **kwargs)
-        except TypeError as error:
-            raise ArgumentError(f"{planner.__name__}: {error}") from None
-        return planner(*args, **kwargs)
-
-    @wraps(planner)
-    def function(*args: P.args, **kwargs: P.kwargs) -> xr.Dataset:
-        return compute_dataset(plan(*args, **kwargs))
-
-    vars(function).update(plan=plan, __signature__=signature.replace(return_annotation=xr.Dataset))
-    return function
-
-
 def compute_dataset(plan: Plan) -> xr.Dataset:
+    return plan.dataset(compute_arrays(plan))
+
+
+def compute_arrays(plan: Plan) -> Arrays:
     threads = _thread_count(plan.threads)
     _refuse_if_too_large(plan)
     threads = _threads_that_fit(plan, threads)
@@ -63,7 +41,7 @@ def compute_dataset(plan: Plan) -> xr.Dataset:
         # A pool a call: no thread outlives it, so a later fork is safe.
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(fill, regions))
-    return plan.dataset(values)
+    return values
 
 
 def _thread_count(requested: Any) -> int:

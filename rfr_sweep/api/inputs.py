@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from rfr_sweep.api.ranges import has_range, read_axis
 from rfr_sweep.errors import ArgumentError, InputError
-from rfr_sweep.variables import INPUTS, Domain
+from rfr_sweep.variables import EITHER_OR, INPUTS, Domain
 
-Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray
-
-_EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
+_Ranges: TypeAlias = Mapping[str, Any] | Sequence[float | Mapping[str, Any]]
+Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray | _Ranges
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Inputs:
 
     variables: Mapping[str, xr.Variable]
     coords: Mapping[str, xr.Variable] = field(default_factory=dict)
+    stacks: Mapping[str, pd.MultiIndex] = field(default_factory=dict)  # by dimension
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -41,7 +43,14 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
         if name in given
     }
     _check_dimensions(variables)
-    return Inputs(variables, _carried_coords(given))
+    indexes = _carried_indexes(given)
+    stacks = {dim: i.to_index() for dim, i in indexes.items() if i.level_names}
+    return Inputs(variables, {d: i for d, i in indexes.items() if d not in stacks}, stacks)
+
+
+def axis_values(name: str, value: Any) -> Any:
+    """`value`, or the very numbers that a spec would give for its ranges."""
+    return read_axis(name, value).resolve()[0] if has_range(value) else value
 
 
 def read_number(name: str, value: Any, domain: Domain) -> float:
@@ -53,7 +62,7 @@ def read_number(name: str, value: Any, domain: Domain) -> float:
 
 
 def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
-    for pair in _EITHER_OR:
+    for pair in EITHER_OR:
         if not set(pair) <= set(given):
             continue
         unused = [name for name in pair if given[name] is None]
@@ -70,7 +79,7 @@ def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _variable(name: str, value: Any, domain: Domain) -> xr.Variable:
-    numbers = _numbers(name, value, domain)
+    numbers = _numbers(name, axis_values(name, value), domain)
     if isinstance(value, xr.DataArray | xr.Variable):
         return xr.Variable(value.dims, numbers, INPUTS[name].attrs)
     if numbers.ndim > 1:
@@ -127,7 +136,7 @@ def _check_dimensions(variables: Mapping[str, xr.Variable]) -> None:
                 )
 
 
-def _carried_coords(given: Mapping[str, Any]) -> dict[str, xr.Variable]:
+def _carried_indexes(given: Mapping[str, Any]) -> dict[str, xr.IndexVariable]:
     """The labels of the dimensions that DataArrays share. They must agree, as in xarray."""
     arrays = [value for value in given.values() if isinstance(value, xr.DataArray)]
     try:
@@ -135,7 +144,7 @@ def _carried_coords(given: Mapping[str, Any]) -> dict[str, xr.Variable]:
     except ValueError as error:
         raise InputError(f"the DataArrays' coordinates differ: {error}") from None
     return {
-        str(dim): array[dim].variable
+        str(dim): array[dim].variable.to_index_variable()
         for array in arrays
         for dim in array.dims
         if dim in array.coords and dim not in given

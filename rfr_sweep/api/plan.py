@@ -11,9 +11,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.api.inputs import Inputs
-from rfr_sweep.api.task import Block, Task
+from rfr_sweep.api.pairing import check_stacks, with_stacks
+from rfr_sweep.api.task import PAPERS_MODEL, Block, Task
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.variables import CONVENTIONS, OUTPUTS, Arrays
+from rfr_sweep.variables import OUTPUTS, Arrays
 
 Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions
 
@@ -41,9 +42,13 @@ class Plan:
             raise InputError(unknown_name(f"{task.name} device", device, task.devices))
         chosen = task.choose_outputs(outputs)
         taken = {name for output in chosen for name in (output, *task.own_sizes(output))}
-        if clashes := sorted(taken & inputs.sizes.keys()):
+        levels = {name for index in inputs.stacks.values() for name in index.names}
+        if clashes := sorted(taken & {*inputs.sizes, *levels}):
             raise InputError(f"the result needs the name {clashes[0]!r}: rename that dimension")
-        return cls(task, inputs, chosen, device, threads)
+        plan = cls(task, inputs, chosen, device, threads)
+        if inputs.stacks:
+            check_stacks(inputs.stacks, plan.coords)
+        return plan
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -74,7 +79,14 @@ class Plan:
 
     @property
     def attrs(self) -> dict[str, Any]:
-        return {"task": self.task.name, **self.task.attrs(), **CONVENTIONS}
+        task = self.task
+        model = {} if task.model == PAPERS_MODEL else {"model": task.model.name}
+        return {"task": task.name, **model, **task.attrs(), **task.model.conventions}
+
+    @property
+    def tallied(self) -> str | None:
+        """The output whose categories a run counts."""
+        return next((name for name in self.outputs if OUTPUTS[name].categories), None)
 
     def output_sizes(self, name: str) -> dict[str, int]:
         return self.sizes | self.task.own_sizes(name)
@@ -107,7 +119,7 @@ class Plan:
             name: (tuple(self.output_sizes(name)), values[name], OUTPUTS[name].attrs)
             for name in self.outputs
         }
-        return xr.Dataset(variables, self.coords, self.attrs)
+        return with_stacks(xr.Dataset(variables, self.coords, self.attrs), self.inputs.stacks)
 
     def _block(self, region: Mapping[str, slice]) -> Block:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}

@@ -6,9 +6,9 @@ from typing import Any
 
 from rfr_sweep.activations import Activation, simplest_activation
 from rfr_sweep.api.tasks.evaluate import evaluate
-from rfr_sweep.api.tasks.optimize import FREE, optimize
+from rfr_sweep.api.tasks.optimize import optimize
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import INPUTS, PHASE_NAMES, psi1_of
+from rfr_sweep.variables import FREE, INPUTS, PHASE_NAMES, psi1_of
 
 RISKS = ("objective", "test_error", "sensitivity")
 
@@ -33,9 +33,16 @@ def describe_point(
     }
     if given["lam"] > 0 and variance not in (FREE, rival.variance):
         answer["activation_at_variance"] = _assessed(rival.scaled_to(variance), given)
-    if phase == "linear" and given["lam"] == 0 and min(psi1, given["psi2"]) > 1:
-        answer["exactly_linear"] = _assessed(Activation.named("linear"), given)
-    return answer | {"linear_is_a_limit": "exactly_linear" in answer}
+    if given["lam"] == 0 and min(psi1, given["psi2"]) > 1:
+        linear = _assessed(Activation.named("linear"), given)
+        if phase == "linear" or beats(linear, answer):
+            answer["exactly_linear"] = linear
+    return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
+
+
+def beats(rival: Mapping[str, Any], optimum: Mapping[str, Any]) -> bool:
+    """Whether it does better by more than rounding, as only one from outside the search can."""
+    return bool(rival["objective"] < optimum["objective"] * (1 - 1e-9))
 
 
 def _regime(psi1: float, psi2: float, lam: float, variance: float | str) -> str:

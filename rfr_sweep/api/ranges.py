@@ -1,4 +1,4 @@
-"""A spec's axes. They are counted before they are generated, so a huge one costs nothing."""
+"""Axes written with ranges. They are counted before they are generated, so size costs nothing."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Axis:
+class WrittenAxis:
     name: str
     numbers: NDArray[np.float64]  # 0-d for a scalar coordinate
     ranges: tuple[Range, ...] = ()
@@ -67,22 +67,29 @@ class Axis:
         return np.union1d(extra, generated), written[0] if only_range else written
 
 
-def read_axis(name: str, value: Any) -> Axis:
+def has_range(value: Any) -> bool:
+    items = value if isinstance(value, list | tuple) else [value]
+    return any(issubclass(kind, Mapping) for kind in set(map(type, items)))
+
+
+def read_axis(name: str, value: Any) -> WrittenAxis:
     """A number, a range, or a list that mixes them. From Python, also an array."""
     if hasattr(value, "__array__"):
         value = _array(name, value)
         if value.dtype.kind in "fiu":
             _check_length(name, value.size)
-            return Axis(name, np.asarray(value.astype(np.float64) + 0.0))
+            return WrittenAxis(name, np.asarray(value.astype(np.float64) + 0.0))
         value = value.tolist()
     if isinstance(value, Mapping):
         value = [value]
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
-        return Axis(name, np.array(_number(name, value)))
+        return WrittenAxis(name, np.array(_number(name, value)))
     _check_length(name, len(value))
     parts = [_range(name, v) if isinstance(v, Mapping) else _number(name, v) for v in value]
     numbers = np.array([part for part in parts if isinstance(part, float)])
-    axis = Axis(name, numbers, tuple(sorted({part for part in parts if isinstance(part, Range)})))
+    axis = WrittenAxis(
+        name, numbers, tuple(sorted({part for part in parts if isinstance(part, Range)}))
+    )
     _check_length(name, axis.size)
     return axis
 

@@ -1,14 +1,23 @@
-"""What a computation declares, so that memory and the engine can both run it."""
+"""What a computation declares. No layer above this one names a task or a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
+from rfr_sweep.api.inputs import Inputs, read_inputs
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.variables import Arrays
+from rfr_sweep.text import unquoted
+from rfr_sweep.variables import CONVENTIONS, OUTPUTS, Arrays, Domain, Phase, noise_scales
+
+Given = Mapping[str, Any]  # arguments, or a Dataset's coordinates and attributes, by name
+Variables = Mapping[str, xr.Variable]
+
+REQUIRED: Any = object()  # the default of an argument that has none
 
 
 @dataclass(frozen=True)
@@ -19,17 +28,105 @@ class Block:
     shape: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class Model:
+    """Assumptions about the inputs and the target. It has a Task for each question it answers."""
+
+    name: str
+    chosen_by: str | None = None  # the argument that asks for it
+    conventions: Mapping[str, str] = field(default_factory=CONVENTIONS.copy, compare=False)
+
+
+PAPERS_MODEL = Model("isotropic")
+
+
+@dataclass(frozen=True)
+class Phases:
+    """What it takes to find and show the boundaries between a task's phases."""
+
+    meanings: Mapping[Phase, str]
+    # From the inputs and the `order_outputs`: numbers in [0, 1] that jump where the optimum does.
+    order_parameters: Callable[[Variables], list[xr.Variable]]
+    order_outputs: tuple[str, ...]
+    drawn: tuple[str, ...]  # the outputs that get figures, even if they were not stored
+    explored: tuple[str, ...]  # and those that the page offers
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Results before `version` were wrong, where `affects` holds of a plan's inputs."""
+
+    version: int
+    what: str
+    affects: Callable[[Variables], bool] = lambda inputs: True
+
+
 class Task(ABC):
-    """One kind of computation, with its checked options. Instances pickle."""
+    """One question, answered by one model, with its checked options. Instances pickle."""
 
     name: ClassVar[str]
+    model: ClassVar[Model] = PAPERS_MODEL
+    arguments: ClassVar[Given] = {}  # with their defaults, but for outputs, device and threads
+    path_arguments: ClassVar[tuple[str, ...]] = ()  # in a spec, relative to its folder
     default_outputs: ClassVar[tuple[str, ...]]
     optional_outputs: ClassVar[tuple[str, ...]] = ()
     # Inputs along which work is shared. Tiles grow along these first.
     shared_axes: ClassVar[tuple[str, ...]] = ()
-    # Raised whenever results change, so that a resume never mixes old and new numbers.
-    results_version: ClassVar[int] = 1
+    phases: ClassVar[Phases | None] = None
+    chooses_by_alpha: ClassVar[bool] = True  # else α only weighs the risks in some outputs
     devices: ClassVar[tuple[str, ...]] = ("cpu",)
+    # Raised whenever a bit of the results changes. A store records each version that wrote to it.
+    results_version: ClassVar[int] = 1
+    corrections: ClassVar[tuple[Correction, ...]] = ()  # a resume never crosses one
+    later_settings: ClassVar[tuple[str, ...]] = ()  # which stores of earlier versions lack
+
+    @classmethod
+    def read(cls, given: Given) -> tuple["Task", Inputs]:
+        """Check the arguments, which include the defaults. Nothing heavy is computed."""
+        return cls(), read_inputs(cls.domains(), **given)
+
+    @classmethod
+    def typed(cls, key: str, value: Any) -> Any:
+        """An argument that is no axis, from the way in which a spec may spell it."""
+        number = unquoted(value)
+        is_whole = isinstance(number, float) and number.is_integer() and abs(number) <= 2**53
+        return int(number) if is_whole else number
+
+    @classmethod
+    def labels(cls, key: str, value: Any) -> NDArray[Any]:
+        """What the result's coordinate will hold for the input `key`, given as `value`."""
+        return read_inputs(cls.domains(), **{key: value}).variables[key].values
+
+    @classmethod
+    def domains(cls) -> Mapping[str, Domain]:
+        """Of the inputs whose range differs from the usual one."""
+        return {}
+
+    @classmethod
+    def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
+        """The arguments of a result that are not simply its coordinates or attributes."""
+        return {}
+
+    @classmethod
+    def rescaling_axes(cls, given: Given) -> tuple[str, ...]:
+        """The inputs that only rescale or shift the outputs, and leave any optimum in place."""
+        return noise_scales(given)
+
+    @classmethod
+    def repeating_axes(cls, given: Given, output: str) -> set[str]:
+        """The inputs along which a picture of `output` stays the same, but for its scale."""
+        weighs_only = not (cls.chooses_by_alpha or OUTPUTS[output].has_alpha)
+        return {*cls.rescaling_axes(given), *(["alpha"] if weighs_only else [])}
+
+    @classmethod
+    def alike_values(cls, given: Given) -> dict[str, NDArray[np.bool_]]:
+        """Values of an input that all give the same phases and risks."""
+        return {}
+
+    @classmethod
+    def undefined_at(cls, given: Given) -> xr.Variable | bool:
+        """Where NaN is the result of every output."""
+        return False
 
     @abstractmethod
     def compute(self, block: Block, out: Arrays, device: str) -> None:
@@ -46,7 +143,11 @@ class Task(ABC):
         """Attributes of the Dataset."""
         return {}
 
-    def coords(self, inputs: Mapping[str, xr.Variable]) -> dict[str, xr.Variable]:
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
+        """Arguments that are no axes, as data that a spec reads back as the same."""
+        return self.attrs()
+
+    def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
         """Coordinates beside the inputs' own, or in place of them."""
         return {}
 
@@ -54,15 +155,15 @@ class Task(ABC):
         """The trailing dimensions that `output` has beyond the lattice's."""
         return {}
 
-    def seconds_per_point(self, inputs: Mapping[str, xr.Variable]) -> float:
+    def seconds_per_point(self, inputs: Variables) -> float:
         """A rough, machine-independent cost. It sizes tiles, so it is fixed for given inputs."""
         return 1e-7
 
-    def scratch_bytes(self, inputs: Mapping[str, xr.Variable]) -> int:
+    def scratch_bytes(self, inputs: Variables) -> int:
         """The memory that one block needs beside its outputs."""
         return 0
 
-    def advice(self, inputs: Mapping[str, xr.Variable]) -> list[str]:
+    def advice(self, inputs: Variables) -> list[str]:
         """What to tell a user before a long run, such as an axis that changes nothing."""
         return []
 

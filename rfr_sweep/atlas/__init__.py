@@ -1,1 +1,1 @@
-"""Pictures and tables of a Dataset: phase boundaries, figures, the PDF and the HTML page."""
+"""Pictures of a Dataset: what to show, and the figures and the page that show it."""

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.analysis.axes import is_numeric
-from rfr_sweep.analysis.cells import evidence, has_phases
+from rfr_sweep.analysis.cells import evidence, has_phases, phases_of
 from rfr_sweep.analysis.lattice import (
     Picks,
     axis_name,
@@ -18,11 +18,10 @@ from rfr_sweep.analysis.lattice import (
     sizes,
     spread,
 )
+from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.analysis.reading import within_read_limit
-from rfr_sweep.api.tasks.optimize import FREE
 from rfr_sweep.errors import InputError
 
-_PHASE_FIGURES = ["phase", "objective", "linear_share"]
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
 _MOST_FIGURES = 6
 
@@ -71,9 +70,9 @@ class Arrangement:
 
 def figure_variables(dataset: xr.Dataset) -> list[str]:
     stored = names(dataset)
-    if has_phases(dataset):
-        usual = set(stored) & set(_PHASE_FIGURES[1:])
-        return _PHASE_FIGURES + [name for name in stored if not usual and name != "phase"][:2]
+    if phases := phases_of(dataset):
+        values = [name for name in stored if name != "phase"]
+        return [*phases.drawn, *(values[:2] if set(values).isdisjoint(phases.drawn) else ())]
     if "objective" in stored and not np.any(dataset.coords.get("alpha", 1)):
         stored = [name for name in stored if name != "test_error"]  # the same picture
     if "node" in dataset.dims and len(stored) > 1:
@@ -146,7 +145,11 @@ def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
 
 
 def choose_values(
-    dataset: xr.Dataset, arrangement: Arrangement, listed: Collection[str], pages: int
+    dataset: xr.Dataset,
+    arrangement: Arrangement,
+    listed: Collection[str],
+    pages: int,
+    most_decoded: int,
 ) -> Picks:
     """The cells to draw, on at most `pages` pages a variable unless a user `listed` more values."""
     choices = {dim: _distinct(dataset, dim, arrangement, listed) for dim in sizes(dataset)}
@@ -159,7 +162,9 @@ def choose_values(
     resolved = dict.fromkeys([arrangement.x] if arrangement.as_curves else arrangement.plane, 1)
     counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= pages, counts, by_page)
     needed = dataset[evidence(dataset, figure_variables(dataset))]
-    counts = within_read_limit(needed, counts, by_page, by_panel, resolved)
+    counts = within_read_limit(
+        needed, counts, by_page, by_panel, resolved, most_decoded=most_decoded
+    )
     counts = cut_until(lambda cut: prod(cut.values()) <= _MOST_CELLS, counts, resolved)
     return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
 
@@ -182,8 +187,9 @@ def _distinct(
     everything = np.arange(dataset.sizes[dim])
     if dim in (*arrangement.plane, *listed):
         return everything
-    if dim == "lam" and has_phases(dataset) and dataset.attrs["variance"] == FREE:
-        return everything[: 2 if dataset[dim][0] == 0 else 1]  # any λ > 0 only rescales μ₁
+    origin = origin_of(dataset)
+    if (alike := origin.kind.alike_values(origin.given).get(dim)) is not None:
+        return everything[~alike | (alike.cumsum() == 1)]
     if dim in idle_axes(dataset) and dim not in (arrangement.rows, arrangement.cols):
         return spread(dataset[dim], 1)
     return everything

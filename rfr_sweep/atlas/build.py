@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +13,12 @@ import xarray as xr
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+from rfr_sweep.analysis.agreement import confirm
 from rfr_sweep.analysis.boundaries import columns, crossable, search_cost, transitions
 from rfr_sweep.analysis.cells import completed, evidence, has_phases
-from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, selected, with_axes
+from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, with_axes
 from rfr_sweep.analysis.reading import Track, read, silently
+from rfr_sweep.analysis.selection import Selections, selected, standard_selections
 from rfr_sweep.atlas.arrangement import (
     Arrangement,
     Roles,
@@ -25,22 +27,22 @@ from rfr_sweep.atlas.arrangement import (
     choose_values,
     figure_variables,
 )
-from rfr_sweep.atlas.figures.cover import cover, describe, thinning
+from rfr_sweep.atlas.description import Section, describe, thinning
+from rfr_sweep.atlas.figures.cover import cover
 from rfr_sweep.atlas.figures.series import PRINT_STYLE, figures
+from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
 from rfr_sweep.errors import InputError, RunError
-
-# Points that may be solved for boundaries.csv. A store too large to search is slow to read as well.
-_MOST_FOR_THE_STORE, _MOST_FOR_A_PART = 15 * 10**7, 5 * 10**7
 
 
 @dataclass(frozen=True)
 class Options:
     roles: Roles = field(default_factory=Roles)
-    selections: Mapping[str, list[str]] = field(default_factory=dict)
+    selections: Selections = field(default_factory=dict)
     formats: tuple[str, ...] = ()  # of single figures, beside the PDF
     pages: int = 3  # for each variable
     all_boundaries: bool = False
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)
@@ -49,25 +51,52 @@ class Atlas:
     notes: list[str]  # what a reader should know before trusting them
 
 
+@dataclass(frozen=True)
+class Contents:
+    """What an atlas will show, decided before any figure is drawn."""
+
+    dataset: xr.Dataset  # the selected part
+    arrangement: Arrangement
+    drawn: Picks
+    tabled: Picks
+    sections: dict[str, Section]
+    notes: Section
+
+    @classmethod
+    def of(cls, dataset: xr.Dataset, options: Options) -> "Contents":
+        whole = prepared(dataset)
+        options = replace(options, selections=standard_selections(whole, options.selections))
+        part, arrangement, drawn = _plan(selected(whole, options.selections), options)
+        if has_phases(part):
+            confirm(part)
+        tabled = _table_picks(part, arrangement, drawn, options)
+        notes = _notes(part, options, drawn, tabled)
+        return cls(part, arrangement, drawn, tabled, describe(whole), notes)
+
+    def cover(self, name: str) -> Figure:
+        return cover(name, self.sections | ({"This atlas": self.notes} if self.notes else {}))
+
+    def drawings(self, track: Track = silently) -> dict[str, Callable[[], Figure]]:
+        variables = figure_variables(self.dataset)
+        abscissa = ["t"] if self.arrangement.x == "node" else []
+        cells = read(self.dataset[evidence(self.dataset, variables + abscissa)], self.drawn, track)
+        return figures(completed(cells, variables), self.arrangement, variables)
+
+
 def write_atlas(
     dataset: xr.Dataset, name: str, folder: Path, options: Options, track: Track = silently
 ) -> Atlas:
     """Write index.html, atlas.pdf and boundaries.csv. An earlier atlas stays until all are made."""
-    whole = prepared(dataset)
-    dataset, arrangement, picks = _plan(selected(whole, options.selections), options)
-    table_picks = _table_picks(dataset, arrangement, picks, options.all_boundaries)
-    notes = _notes(dataset, options, picks, table_picks)
-    sections = describe(whole)
-    first_page = partial(cover, name, sections | ({"This atlas": notes} if notes else {}))
+    contents = Contents.of(dataset, options)
+    part, arrangement = contents.dataset, contents.arrangement
     with _staging(folder) as staging:
-        drawings = _drawings(dataset, arrangement, picks, track)
-        _write_figures(staging, first_page, drawings, options.formats, track)
-        del drawings  # they hold their cells
-        _write_table(staging / "boundaries.csv", dataset, arrangement, table_picks, track)
-        page = explorer(dataset, arrangement, name, sections, track)
+        first_page = partial(contents.cover, name)
+        _write_figures(staging, first_page, contents.drawings(track), options.formats, track)
+        _write_table(staging / "boundaries.csv", part, arrangement, contents.tabled, track)
+        page = explorer(part, arrangement, name, contents.sections, options.limits, track)
         (staging / "index.html").write_bytes(page.encode())
         files = [path.replace(folder / path.name) for path in sorted(staging.iterdir())]
-    return Atlas(files, [text for _, text in notes])
+    return Atlas(files, [text for _, text in contents.notes])
 
 
 def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangement, Picks]:
@@ -80,26 +109,19 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangemen
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
     listed = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
     arrangement = arrange(dataset, roles, listed)
-    return dataset, arrangement, choose_values(dataset, arrangement, listed, options.pages)
-
-
-def _drawings(
-    dataset: xr.Dataset, arrangement: Arrangement, picks: Picks, track: Track
-) -> dict[str, Callable[[], Figure]]:
-    variables = figure_variables(dataset)
-    abscissa = ["t"] if arrangement.x == "node" else []
-    cells = read(dataset[evidence(dataset, variables + abscissa)], picks, track)
-    return figures(completed(cells, variables), arrangement, variables)
+    drawn = choose_values(dataset, arrangement, listed, options.pages, options.limits.cells_decoded)
+    return dataset, arrangement, drawn
 
 
 def _table_picks(
-    dataset: xr.Dataset, arrangement: Arrangement, drawn: Picks, everything: bool
+    dataset: xr.Dataset, arrangement: Arrangement, drawn: Picks, options: Options
 ) -> Picks:
     """All the store if that is affordable, else the drawn planes, else only the drawn cells."""
     planes = {dim: index for dim, index in drawn.items() if dim not in arrangement.plane}
-    for picks, most in [({}, _MOST_FOR_THE_STORE), (planes, _MOST_FOR_A_PART)]:
+    limits = options.limits
+    for picks, most in [({}, limits.points_for_the_store), (planes, limits.points_for_a_part)]:
         cost = search_cost(dataset, crossable(dataset, arrangement.plane), picks)
-        if everything or cost <= most:
+        if options.all_boundaries or cost <= most:
             return picks
     return drawn
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.analysis.axes import value_labels
 from rfr_sweep.analysis.lattice import fixed_inputs
+from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
 
 # From Paul Tol's medium-contrast scheme: distinct under colour blindness, and in greyscale.
@@ -36,8 +37,6 @@ INK = "#1A1A1A"
 GAP_COLOUR = "#4D4D4D"  # beside a band. No cell has it.
 # Values that have no place on a colour bar: the label and a colour that no bar has.
 _APART = {0.0: ("0", "#F6CFE2"), np.inf: ("∞", "#EE3377"), -np.inf: ("−∞", "#8C6D31")}
-# These are compared with an α, so only [0, 1] matters, though they diverge.
-ALPHA_THRESHOLDS = ("alpha_l", "alpha_c", "alpha_r")
 
 # The linear share runs through the colours of the phases. The green keeps it away from grey.
 _SHARE_COLOURS = LinearSegmentedColormap.from_list(
@@ -90,9 +89,12 @@ def conditions(cells: xr.Dataset, leaving_out: Iterable[str | None] = ()) -> lis
 def run_notes(dataset: xr.Dataset) -> list[str]:
     """What every picture must state, since it may be passed on alone."""
     notes = [] if dataset.attrs.get("complete", True) else ["UNFINISHED RUN"]
-    if (variance := dataset.attrs.get("variance")) is not None:
-        notes.append("variance free" if isinstance(variance, str) else f"variance = {variance:g}")
-    return notes
+    options = origin_of(dataset).options.items()
+    return notes + [
+        f"{name} {literal(value)}" if isinstance(value, str) else f"{name} = {value:g}"
+        for name, value in options
+        if name in INPUTS
+    ]
 
 
 @dataclass(frozen=True)
@@ -108,8 +110,8 @@ class Scale:
     def for_maps(cls, name: str, values: NDArray[Any]) -> Self:
         if name == "linear_share":
             return cls(0, 1, False, _SHARE_COLOURS)
-        if name in ALPHA_THRESHOLDS:
-            return cls(0, 1, False, colormaps["viridis"])
+        if shown := OUTPUTS[name].shown_range:
+            return cls(*shown, False, colormaps["viridis"])
         finite = values[np.isfinite(values)]
         low, high = _range(finite, _OUTLIERS)
         if low < 0 < high:
@@ -143,7 +145,7 @@ def _range(values: NDArray[Any], outliers: float) -> tuple[float, float]:
 
 def curves_need_log(name: str, values: NDArray[Any]) -> bool:
     """Unlike a map, a log axis has no place for a zero."""
-    if name in ALPHA_THRESHOLDS:
+    if OUTPUTS[name].shown_range:
         return False
     finite = values[np.isfinite(values)]
     return bool(finite.size and 0 < _LOG_FROM * finite.min() < finite.max())
@@ -151,15 +153,19 @@ def curves_need_log(name: str, values: NDArray[Any]) -> bool:
 
 def curve_limits(name: str, values: NDArray[Any], log: bool) -> tuple[float, float]:
     """The ends of an axis that holds `values`, but for a spike that would flatten the rest."""
-    if name in ALPHA_THRESHOLDS:
-        return -0.05, 1.05
+    if shown := OUTPUTS[name].shown_range:
+        return _with_margins(*shown)
     finite = values[np.isfinite(values)]
     heights = np.log10(finite) if log else finite
     (low, high), (bulk_low, bulk_high) = _range(heights, 0), _range(heights, 5 * _OUTLIERS)
     reach = 2 * (bulk_high - bulk_low)
     low, high = max(low, bulk_low - reach), min(high, bulk_high + reach)
-    low, high = low - (high - low) / 20, high + (high - low) / 20
+    low, high = _with_margins(low, high)
     return (10**low, 10**high) if log else (low, high)
+
+
+def _with_margins(low: float, high: float) -> tuple[float, float]:
+    return low - (high - low) / 20, high + (high - low) / 20
 
 
 def wrapped(phrases: Iterable[str], width: int) -> str:

@@ -81,7 +81,7 @@ def _parse_selections(texts: Iterable[str]) -> dict[str, list[str]]:
         name, _, values = text.partition("=")
         if not name.strip() or not values.strip():
             raise InputError(f"--sel takes NAME=VALUE, as in alpha=0.3, not {text!r}")
-        selections.setdefault(name.strip(), []).extend(v.strip() for v in values.split(","))
+        selections.setdefault(name.strip(), []).append(values)
     return selections
 
 

@@ -4,7 +4,7 @@ import json
 from math import inf, isfinite, isnan
 from typing import Any
 
-from rfr_sweep.api.point import RISKS
+from rfr_sweep.api.point import RISKS, beats
 
 _COLUMNS = (*RISKS, "mu1", "mu_star")
 _UNDEFINED = "At lam = 0 with psi1 = psi2, the interpolation threshold, there is no optimum."
@@ -12,6 +12,14 @@ _NOT_ATTAINED = "The optimum is not attained: it is the limit of mu1 * x as mu1 
 _ONLY_A_LIMIT = (
     "Here linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
     "An exactly linear activation has the risks of the last row."
+)
+_BEYOND_THE_LIMIT = (
+    "An exactly linear activation (the last row) beats this optimum. At lam = 0 the search covers\n"
+    "only mu_star > 0, where linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
+    "Any lam > 0 sees both."
+)
+_ANOTHER_VARIANCE = (
+    "The activation beats the optimum because it has another variance, which acts as another ridge."
 )
 
 
@@ -35,8 +43,16 @@ def plain_text(answer: dict[str, Any]) -> str:
         f"regime   {answer['regime']}\n"
         f"phase    {answer['phase']}"
     )
-    parts = [heading, _table(answer), _formulas(answer)]
-    return "\n\n".join([*parts, _ONLY_A_LIMIT] if answer["linear_is_a_limit"] else parts)
+    return "\n\n".join([heading, _table(answer), _formulas(answer), *_why_beaten(answer)])
+
+
+def _why_beaten(answer: dict[str, Any]) -> list[str]:
+    """Why a row of the table can lie below the optimum."""
+    if answer["linear_is_a_limit"]:
+        return [_ONLY_A_LIMIT]
+    if "exactly_linear" in answer:
+        return [_BEYOND_THE_LIMIT]
+    return [_ANOTHER_VARIANCE] if beats(answer["activation"], answer) else []
 
 
 def _short(value: float | str) -> str:

@@ -40,17 +40,17 @@ def run(
         checked = read_spec(spec, device)  # before the imports that a bad spec need not wait for
 
         from rfr_sweep.engine.dry_run import forecast
-        from rfr_sweep.engine.preflight import Placement, Sweep
+        from rfr_sweep.engine.preflight import RunOptions, Sweep
         from rfr_sweep.engine.progress import Reporter
-        from rfr_sweep.engine.steps import Driver
+        from rfr_sweep.engine.run import run_spec
         from rfr_sweep.store.storage import storage_at
 
         storage = None if store is None else storage_at(store)
-        sweep = Sweep.plan(checked, Placement(scheduler, workers), storage, overwrite)
+        options = RunOptions(scheduler, workers, overwrite)
         if storage is None or dry_run:
-            click.echo("\n".join(forecast(sweep, storage)))
+            click.echo("\n".join(forecast(Sweep.checked(checked, storage, options), storage)))
         else:
-            Driver(sweep, storage, overwrite, Reporter()).run()
+            run_spec(checked, storage, options, Reporter())
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Specs, tiles, stores and clusters: the only place that schedules or writes."""
+"""Running a spec into a store. The only place that schedules work or writes results."""

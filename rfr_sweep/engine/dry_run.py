@@ -5,11 +5,11 @@ from dataclasses import replace
 from math import prod
 
 from rfr_sweep.engine.estimate import bytes_per_worker, file_count, sample_tiles
-from rfr_sweep.engine.executors.threads import require_device
+from rfr_sweep.engine.executors.base import require_device
 from rfr_sweep.engine.preflight import Sweep
-from rfr_sweep.engine.progress import counted, format_bytes, format_seconds
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.storage import Storage
+from rfr_sweep.text import counted, format_bytes, format_seconds
 
 
 def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:

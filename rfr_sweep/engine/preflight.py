@@ -1,31 +1,42 @@
 """A spec, its store and its workers, with every check that changes nothing."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
-from rfr_sweep.engine.progress import counted, format_bytes
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.storage import Storage
 from rfr_sweep.store.store import Store, Survey
-from rfr_sweep.store.tiling import Tiling, choose_tiling
-from rfr_sweep.text import as_count
+from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
+from rfr_sweep.store.versions import check_resumable, known_faults
+from rfr_sweep.text import as_count, counted, format_bytes
 
 _MOST_WORKERS = 4096
 
 
 @dataclass(frozen=True)
-class Placement:
-    """Where the user wants the tiles to run. Either choice goes before a [cluster] table."""
+class Limits:
+    tiles: TileLimits = USUAL_TILES
+    tiles_read_back: int = 512  # of earlier runs, for the summary
+    connect_seconds: float = 10
+    memory: Callable[[], int] = available_memory
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """All that a run is told beside its spec. `client` and `workers` go before [cluster]."""
 
     client: Any = None  # a Dask client or cluster, a scheduler's address or a scheduler file
     workers: int | None = None
+    overwrite: bool = False
+    limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
         if self.client is not None and self.workers is not None:
@@ -36,32 +47,37 @@ class Placement:
 
 @dataclass(frozen=True)
 class Sweep:
+    """A spec, and how much of it the store held when the run began."""
+
     spec: Spec
-    placement: Placement
+    options: RunOptions
     tiling: Tiling
     existing: Store | None
     survey: Survey
 
     @classmethod
-    def plan(
-        cls, spec: Spec, placement: Placement, storage: Storage | None, overwrite: bool
-    ) -> "Sweep":
-        if placement != Placement():
+    def checked(cls, spec: Spec, storage: Storage | None, options: RunOptions) -> "Sweep":
+        if options.client is not None or options.workers is not None:
             spec = replace(spec, cluster=None)
-        existing = store_to_resume(spec, storage, overwrite) if storage else None
-        if existing:  # its own tiling, whatever this version would choose
-            return cls(spec, placement, existing.tiling, existing, existing.survey())
-        tiling = choose_tiling(spec.plan, spec.dtype)
-        return cls(spec, placement, tiling, None, Survey(np.zeros(tiling.tiles, bool), 0))
+        existing = store_to_resume(spec, storage, options.overwrite) if storage else None
+        if existing is None:
+            tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles)
+            return cls(spec, options, tiling, None, Survey(np.zeros(tiling.tiles, bool), 0))
+        if len((survey := existing.survey()).missing):
+            check_resumable(existing.root()["attributes"], spec.plan, str(storage))
+        # The store keeps its own tiling, whatever this version would choose.
+        return cls(spec, options, existing.tiling, existing, survey)
 
     @property
     def is_local(self) -> bool:
-        return self.placement.client is None and self.spec.cluster is None
+        return self.options.client is None and self.spec.cluster is None
 
     @property
     def advice(self) -> list[str]:
         plan = self.spec.plan
-        return [f"Note: {advice}" for advice in plan.task.advice(plan.inputs.variables)]
+        faults = known_faults(self.existing.root()["attributes"], plan) if self.existing else []
+        notes = [f"This store holds a result that has since been corrected: {f}." for f in faults]
+        return [f"Note: {note}" for note in (*plan.task.advice(plan.inputs.variables), *notes)]
 
     @property
     def lattice(self) -> str:
@@ -79,10 +95,10 @@ class Sweep:
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
-        each, free = bytes_per_worker(self.spec.plan, self.tiling), available_memory()
+        each, free = bytes_per_worker(self.spec.plan, self.tiling), self.options.limits.memory()
         # While one thread compresses and writes, another keeps the GPU busy.
         cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
-        wanted = int(self.placement.workers or max(1, min(cores, free // each)))
+        wanted = int(self.options.workers or max(1, min(cores, free // each)))
         workers = max(1, min(wanted, len(self.survey.missing)))
         if workers * each > free:
             raise InputError(

@@ -3,43 +3,16 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TextIO
 
-from rfr_sweep.variables import PHASE_NAMES
+from rfr_sweep.text import format_seconds
 
 Advance = Callable[[int], None]
 
 _SECONDS_BETWEEN_LINES = (2.0, 60.0)  # at first, and in a long run
-
-
-def format_bytes(size: float) -> str:
-    units = ["bytes", "kB", "MB", "GB", "TB", "PB"]
-    while size >= 999.5 and len(units) > 1:
-        size, units = size / 1000, units[1:]
-    return f"{size:.3g} {units[0]}"
-
-
-def format_seconds(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.1f} {unit}"
-    return f"{seconds:.1f} s"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def phase_shares(counts: Sequence[int]) -> str:
-    """A rare phase must not print as an absent one."""
-    shares = [count / sum(counts) for count in counts]
-    texts = ["<0.1%" if 0 < share < 0.001 else f"{share:.1%}" for share in shares]
-    return ", ".join(
-        f"{name} {text}" for name, text in list(zip(PHASE_NAMES, texts, strict=True))[1:]
-    )
 
 
 def opening_lines(location: str) -> list[str]:

@@ -1,16 +1,29 @@
-"""Running a sweep from Python."""
+"""A run from start to end. Python's `run` and the command both come through `run_spec`."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+import errno
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import xarray as xr
 
-from rfr_sweep.engine.preflight import Placement, Sweep
-from rfr_sweep.engine.progress import Reporter
-from rfr_sweep.engine.steps import Driver
-from rfr_sweep.spec.reading import SpecSource, read_spec
-from rfr_sweep.store.storage import Location, storage_at
-from rfr_sweep.store.store import open_store
+from rfr_sweep.engine import steps
+from rfr_sweep.engine.executors.base import Executor
+from rfr_sweep.engine.executors.threads import Threads
+from rfr_sweep.engine.preflight import RunOptions, Sweep
+from rfr_sweep.engine.progress import Reporter, opening_lines
+from rfr_sweep.engine.tally import Tally
+from rfr_sweep.errors import RESUME_HINT, InputError, RunError
+from rfr_sweep.spec.reading import Spec, SpecSource, read_spec
+from rfr_sweep.store.metadata import DOCUMENT
+from rfr_sweep.store.storage import Location, Storage, partial_key, storage_at
+from rfr_sweep.store.store import Survey, open_store
+from rfr_sweep.text import counted, format_bytes, format_seconds
+
+_FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 def run(
@@ -38,6 +51,66 @@ def run(
     [1, 1, 2]
     """
     checked, storage = read_spec(spec, device), storage_at(store, storage_options)
-    sweep = Sweep.plan(checked, Placement(client, workers), storage, overwrite)
-    Driver(sweep, storage, overwrite, Reporter(quiet)).run()
+    run_spec(checked, storage, RunOptions(client, workers, overwrite), Reporter(quiet))
     return open_store(store, storage_options)
+
+
+def run_spec(spec: Spec, storage: Storage, options: RunOptions, reporter: Reporter) -> None:
+    sweep, start = Sweep.checked(spec, storage, options), time.monotonic()
+    for note in (*sweep.advice, str(sweep)):
+        reporter.note(note)
+    try:
+        with storage.without_new_empty_folder():
+            tally, survey = _fill(sweep, storage, reporter)
+        steps.finalise(tally.store, spec)
+        shares = tally.summary(options.limits.tiles_read_back)
+    except OSError as error:
+        raise RunError(f"cannot write {storage}: {error}\n{RESUME_HINT}") from error
+    heading = (
+        f"Complete: {counted(spec.plan.points, 'point')} in "
+        f"{format_bytes(survey.stored_bytes)}. This run computed {tally.tiles_computed:,} of "
+        f"{counted(len(survey.is_done), 'tile')} in {format_seconds(time.monotonic() - start)}."
+    )
+    reporter.result("\n".join([heading, *shares, "", *opening_lines(str(storage))]))
+
+
+def _fill(sweep: Sweep, storage: Storage, reporter: Reporter) -> tuple[Tally, Survey]:
+    plan = sweep.spec.plan
+    if sweep.existing and not sweep.points_left:
+        return Tally(plan, sweep.existing, reporter), sweep.survey
+    sweep.check_disk(storage)
+    with _probe(storage):  # now, because the wait in a queue can take hours
+        pass
+    with _executor(sweep, reporter) as executor:
+        with _probe(storage) as probe:
+            executor.check(storage, probe, plan.device)
+        tally = Tally(plan, steps.initialise(sweep, storage, reporter), reporter)
+        reporter.note(f"Running on {executor}")
+        return tally, steps.compute(tally, executor, reporter)
+
+
+def _executor(sweep: Sweep, reporter: Reporter) -> AbstractContextManager[Executor]:
+    if sweep.is_local:
+        return nullcontext(Threads(sweep.local_workers()))
+    from rfr_sweep.engine.executors import distributed
+
+    if (queue := sweep.spec.cluster) is not None:
+        return distributed.from_queue(queue, reporter)
+    options = sweep.options
+    return distributed.from_client(options.client, reporter, options.limits.connect_seconds)
+
+
+@contextmanager
+def _probe(storage: Storage) -> Iterator[str]:
+    """A file that shows the store to be writable, and that workers can look for."""
+    key = partial_key(DOCUMENT)
+    try:
+        storage.write(key, key.encode())
+    except OSError as error:
+        if error.errno in _FAILED_WRITES:
+            raise
+        raise InputError(f"cannot write {storage}: {error}") from None
+    try:
+        yield key
+    finally:
+        storage.delete(key)

@@ -13,7 +13,7 @@ from rfr_sweep.store.scratch import Scratch, borrowed_scratch
 from rfr_sweep.store.shards import encode_shard
 from rfr_sweep.store.store import Store, StoreChangedError
 from rfr_sweep.store.tiling import Tiling
-from rfr_sweep.variables import OUTPUTS, Arrays, Phase
+from rfr_sweep.variables import OUTPUTS, Arrays
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Outcome:
     """All that returns to the driver. A failure is a value, so that the other tiles go on."""
 
     tile: int
-    phase_counts: tuple[int, ...] = ()
+    counts: tuple[int, ...] = ()  # of the tallied output's categories
     error: str | None = None
     is_fatal: bool = False  # every other tile would fail too
 
@@ -47,9 +47,8 @@ class TileJob:
                 values = compute_part(self.part, scratch)
                 files = shard_files(self.store.tiling, self.tile, values, scratch)
                 self.store.storage.commit(files, self.store.root)
-                return Outcome(
-                    self.tile, count_phases(values["phase"]) if "phase" in values else ()
-                )
+                name = self.part.tallied
+                return Outcome(self.tile, count_categories(name, values[name]) if name else ())
         except StoreChangedError as error:
             return Outcome(self.tile, error=str(error), is_fatal=True)
         except Exception as error:
@@ -74,9 +73,10 @@ def shard_files(
         yield array.key(position), encode_shard(array, values[array.name], scratch)
 
 
-def count_phases(phase: NDArray[Any]) -> tuple[int, ...]:
-    """By phase number. Cells that are not computed, such as a chunk's padding, count as none."""
-    return tuple(int(np.count_nonzero(phase == int(code))) if code else 0 for code in Phase)
+def count_categories(output: str, values: NDArray[Any]) -> tuple[int, ...]:
+    """From category 1 on. Cells that are not computed, such as a chunk's padding, are left out."""
+    codes = range(1, len(OUTPUTS[output].categories))
+    return tuple(int(np.count_nonzero(values == code)) for code in codes)
 
 
 def describe_tile(plan: Plan, tiling: Tiling, tile: int) -> str:

@@ -27,11 +27,11 @@ class Profile(NamedTuple):
     linear_share: Floats
 
 
-def fill_landscape(inputs: Arrays, variance: float | str, nodes: int, out: Arrays) -> None:
+def fill_landscape(inputs: Arrays, nodes: int, out: Arrays) -> None:
     table = Table.of(inputs)
     with table.flat(out) as flat:
         profile = Profile(*wanted(Profile._fields, flat))
-        for kind, curves in regimes(inputs, variance, table):
+        for kind, curves in regimes(inputs, table):
             _profiles(kind, curves, table.settings(inputs), nodes, profile)
 
 

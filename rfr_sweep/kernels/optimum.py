@@ -16,17 +16,16 @@ from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
-Variance = float | str | Floats  # "free", or numbers that broadcast against the rows
 
-
-def fill_optimum(inputs: Arrays, variance: Variance, out: Arrays, device: str = "cpu") -> None:
+def fill_optimum(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
+    """The scale is free unless `inputs` has a `variance`."""
     distinct = without_noise_axes(inputs)
     if distinct is None:
-        _fill_distinct(inputs, variance, out, device)
+        _fill_distinct(inputs, out, device)
         return
     shape = Table.of(distinct).shape
     unscaled = {k: np.empty(shape + v.shape[len(shape) :], v.dtype) for k, v in out.items()}
-    _fill_distinct(distinct, variance, unscaled, device)
+    _fill_distinct(distinct, unscaled, device)
     rescale(inputs, unscaled, out)
 
 
@@ -49,7 +48,7 @@ def best_ridge(inputs: Arrays) -> Floats:
         return np.where(has_linear_part, mu1_sq / mu1_at_unit_ridge**2, np.inf)
 
 
-def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str) -> None:
+def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
     table = Table.of(inputs)
     if any(name in out for name in Details._fields):
         out = {"t": np.empty(table.shape), "y": np.empty(table.shape), **out}
@@ -58,14 +57,14 @@ def _fill_distinct(inputs: Arrays, variance: Variance, out: Arrays, device: str)
         require_gpu()
         from rfr_sweep.kernels.cuda.launch import optimum_job, run_job
 
-        run_job(optimum_job(inputs, variance), optima)
+        run_job(optimum_job(inputs), optima)
     elif optima:
         settings = table.settings(inputs)
         with table.flat(optima) as flat:
-            for kind, curves in regimes(inputs, variance, table):
+            for kind, curves in regimes(inputs, table):
                 _find_optima(kind, curves, settings, flat)
     if len(optima) < len(out):
-        _describe(inputs, variance, out)
+        _describe(inputs, out)
 
 
 def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) -> None:
@@ -76,12 +75,12 @@ def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) 
         scanned_optima(kind, curves, settings, optima)
 
 
-def _describe(inputs: Arrays, variance: Variance, out: Arrays) -> None:
+def _describe(inputs: Arrays, out: Arrays) -> None:
     """Fill the outputs that follow from the optimum's `t` and `y`, and the critical points."""
     table = Table.of(inputs)
     settings = table.settings(inputs)
     with table.flat({k: v for k, v in out.items() if k not in Optima._fields}) as flat:
-        for kind, curves in regimes(inputs, variance, table):
+        for kind, curves in regimes(inputs, table):
             if "y" in out:
                 optima = table.per_point(out["t"]), table.per_point(out["y"])
                 details(kind, curves, settings, optima, Details(*wanted(Details._fields, flat)))

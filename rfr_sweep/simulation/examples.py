@@ -3,6 +3,7 @@
 import hashlib
 import os
 import reprlib
+import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.text import standard_name
 
 Data: TypeAlias = str | os.PathLike[str] | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
@@ -71,8 +73,7 @@ def _cached_examples(path: Path, digest: str) -> Examples:
 def _read_npz(path: Path) -> dict[str, NDArray[Any]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            _check_keys(archive.files)
-            return {key: archive[key] for key in _KEYS if key in archive}
+            return {key: archive[typed] for key, typed in _spellings(archive.files).items()}
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
@@ -83,15 +84,29 @@ def _read_npz(path: Path) -> dict[str, NDArray[Any]]:
         raise InputError(f"{path} is not an .npz file of numeric arrays: {reason}") from None
 
 
-def _check_keys(keys: Sequence[str]) -> None:
-    needed = _KEYS if set(keys) & set(_KEYS[2:]) else _KEYS[:2]
-    if missing := [key for key in needed if key not in keys]:
-        found = ", ".join(map(str, keys)) or "nothing"
-        raise InputError(f"the data lacks {' and '.join(missing)}; it holds {found}")
+def _spellings(names: Sequence[str]) -> dict[str, str]:
+    """Which array is X, which is y, and so on. No array is left out in silence."""
+    found = {key: key for key in _KEYS if key in names}
+    for name in names:
+        if key := standard_name(name, _KEYS):
+            found.setdefault(key, name)
+    others = [name for name in names if name not in found.values()]
+    needed = _KEYS if found.keys() & _KEYS[2:] else _KEYS[:2]
+    if missing := [key for key in needed if key not in found]:
+        held = ", ".join(map(str, names)) or "nothing"
+        raise InputError(f"the data lacks {' and '.join(missing)}; it holds {held}")
+    left_out = ", ".join(map(str, others))
+    if "X_test" not in found and "test" in left_out.lower():
+        raise InputError(f"the data holds {left_out}: name a test set X_test and y_test")
+    if others:
+        warnings.warn(
+            f"only {', '.join(_KEYS)} of the data are read, and not {left_out}", stacklevel=2
+        )
+    return found
 
 
 def _from_arrays(arrays: Mapping[str, Any]) -> Examples:
-    _check_keys(list(arrays))
+    arrays = {key: arrays[typed] for key, typed in _spellings(list(arrays)).items()}
     x, y = _rows(arrays, "X", "y")
     if "X_test" not in arrays:
         return Examples(x, y, 0)

@@ -54,7 +54,7 @@ def read_queue_options(table: Any, spec_keys: Iterable[str]) -> QueueOptions:
     if not isinstance(table, Mapping):
         raise InputError('cluster must be a table: [cluster], then system = "slurm" and so on')
     for key in table:
-        if standard_name(key, [*spec_keys, "task", "dtype", "device"]):
+        if standard_name(key, spec_keys):
             raise InputError(f"{key} comes after [cluster], so TOML puts it there: move it above")
         if standard_name(key, _SHELL_KEYS):
             raise InputError(f"cluster.{key} would run code: set it in {_CONFIGURATION}")

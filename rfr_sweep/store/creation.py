@@ -31,11 +31,10 @@ def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | No
     if root is None or overwrite or DELETING in root["attributes"]:
         return None
     store = Store.of(storage, root)
-    if lines := differences(root["attributes"]["manifest"], make_manifest(spec.plan, spec.dtype)):
-        kernels = all(line.startswith("results_version") for line in lines)
-        cause = "was computed by kernels whose results differ" if kernels else "holds another sweep"
+    wanted = make_manifest(spec.plan, spec.dtype)
+    if lines := differences(root["attributes"]["manifest"], wanted, spec.plan.task):
         raise InputError(
-            "\n  ".join([f"{storage} {cause}, so this run cannot resume it:", *lines])
+            "\n  ".join([f"{storage} holds another sweep, so this run cannot resume it:", *lines])
             + "\nChoose another store, or replace this one with --overwrite."
         )
     return store
@@ -59,7 +58,7 @@ def write_supporting_files(store: Store, spec: Spec) -> None:
     if not array_documents(root):  # Zarr drops them when a user sets an attribute
         root |= consolidated(spec.plan, store.tiling)
         store.write(DOCUMENT, to_bytes(root))
-    files = supporting_files(spec.plan, root).items()
+    files = supporting_files(spec.plan, store.tiling, root).items()
     if missing := [(key, [content]) for key, content in files if not store.storage.read(key)]:
         store.storage.commit(missing, store.root)
 

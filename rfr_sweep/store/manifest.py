@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.task import PAPERS_MODEL, Task
 
 _LISTED_VALUES = 12
+
+_Flat = dict[tuple[str, ...], Any]  # a manifest, by the path of each entry
 
 
 def make_manifest(plan: Plan, float_dtype: str) -> str:
@@ -20,6 +23,7 @@ def make_manifest(plan: Plan, float_dtype: str) -> str:
     return to_json(
         {
             "task": plan.task.name,
+            "model": plan.task.model.name,
             "results_version": plan.task.results_version,
             "dtype": float_dtype,
             "outputs": plan.outputs,
@@ -30,14 +34,23 @@ def make_manifest(plan: Plan, float_dtype: str) -> str:
     )
 
 
-def differences(stored: str, wanted: str) -> list[str]:
-    """A line for each key on which two manifests differ."""
-    old, new = (dict(_flattened(json.loads(text))) for text in (stored, wanted))
+def differences(stored: str, wanted: str, task: Task) -> list[str]:
+    """A line for each key on which two manifests describe different sweeps."""
+    new = dict(_flattened(json.loads(wanted)))
+    old = _in_todays_form(dict(_flattened(json.loads(stored))), new, task)
     return [
         f"{path[-1]}: the store has {_shown(old.get(path))}, this run has {_shown(new.get(path))}"
         for path in old | new
         if old.get(path) != new.get(path)
     ]
+
+
+def _in_todays_form(old: _Flat, new: _Flat, task: Task) -> _Flat:
+    """What an earlier version did not record cannot differ. Versions have rules of their own."""
+    unrecorded = {path: new.get(path) for path in (("settings", k) for k in task.later_settings)}
+    implied = unrecorded | {("model",): PAPERS_MODEL.name}
+    version = ("results_version",)
+    return old | {k: v for k, v in implied.items() if k not in old} | {version: new[version]}
 
 
 def to_json(value: Any) -> str:

@@ -11,6 +11,7 @@ import xarray as xr
 
 from rfr_sweep._version import __version__
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.task import Variables
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.manifest import make_manifest, plain, to_json
 from rfr_sweep.store.shards import chunk_codecs, encode_chunk, is_text, shard_codecs
@@ -50,8 +51,9 @@ def group_document(attrs: Mapping[str, Any]) -> Document:
 def consolidated(plan: Plan, tiling: Tiling) -> Document:
     """The root's copy of every array's document."""
     arrays = {array.name: array for array in tiling.arrays}
-    nodes = {name: _output_document(plan, arrays[name]) for name in plan.outputs}
-    nodes |= {name: _coord_document(coord) for name, coord in plan.coords.items()}
+    coords = _stored_coords(plan, tiling)
+    nodes = {name: _output_document(plan, arrays[name], coords) for name in plan.outputs}
+    nodes |= {name: _coord_document(coord) for name, coord in coords.items()}
     return {
         "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": nodes}
     }
@@ -65,9 +67,9 @@ def coord_key(name: str, rank: int) -> str:
     return f"{name}/c" + "/0" * rank
 
 
-def supporting_files(plan: Plan, root: Document) -> dict[str, bytes]:
+def supporting_files(plan: Plan, tiling: Tiling, root: Document) -> dict[str, bytes]:
     """The coordinates' chunks and the arrays' own documents."""
-    coords, nodes = plan.coords.items(), array_documents(root).items()
+    coords, nodes = _stored_coords(plan, tiling).items(), array_documents(root).items()
     chunks = {coord_key(name, coord.ndim): encode_chunk(coord.values) for name, coord in coords}
     return chunks | {f"{name}/{DOCUMENT}": to_bytes(node) for name, node in nodes}
 
@@ -81,10 +83,15 @@ def encoding(array: StoredArray) -> Document:
     return _encoding(array.shape, array.shard, np.dtype(array.dtype), shard_codecs(array))
 
 
-def _output_document(plan: Plan, array: StoredArray) -> Document:
+def _stored_coords(plan: Plan, tiling: Tiling) -> Variables:
+    """A store keeps the coordinates that it began with, also if a later version gives more."""
+    return {name: coord for name, coord in plan.coords.items() if name in tiling.coords}
+
+
+def _output_document(plan: Plan, array: StoredArray, coords: Variables) -> Document:
     attrs = OUTPUTS[array.name].attrs
     # xarray learns from this attribute which arrays are coordinates without being dimensions.
-    if others := [name for name, coord in plan.coords.items() if coord.dims != (name,)]:
+    if others := [name for name, coord in coords.items() if coord.dims != (name,)]:
         attrs = attrs | {"coordinates": " ".join(others)}
     return encoding(array) | _description(list(plan.output_sizes(array.name)), attrs)
 

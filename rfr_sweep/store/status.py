@@ -8,7 +8,6 @@ from functools import partial
 from itertools import islice
 from math import prod
 
-from rfr_sweep.engine.progress import counted, format_bytes
 from rfr_sweep.errors import RunError
 from rfr_sweep.machine import available_cores
 from rfr_sweep.store.metadata import DOCUMENT, Document, array_documents, coord_key
@@ -16,6 +15,7 @@ from rfr_sweep.store.shards import DamagedError, read_chunks, without_checksum
 from rfr_sweep.store.storage import Storage
 from rfr_sweep.store.store import Store
 from rfr_sweep.store.tiling import StoredArray
+from rfr_sweep.text import counted, format_bytes
 
 _MOST_LISTED = 20
 _MOST_READERS = 16

@@ -15,14 +15,20 @@ from rfr_sweep.variables import OUTPUTS
 
 MOST_TILES = 20_000_000
 
-_TILE_POINTS = 2**21
-_TILE_BYTES = 2**27
-_TILE_SECONDS = 2.0  # the most that a lost worker should cost
-_CHUNK_CELLS = 2**14
-_CHUNK_SIDE = 128
-_ONE_CHUNK_POINTS = 2**16
-
 Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class TileLimits:
+    points: int = 2**21
+    bytes: int = 2**27
+    seconds: float = 2.0  # the most that a lost worker should cost
+    chunk_cells: int = 2**14
+    chunk_side: int = 128
+    one_chunk_points: int = 2**16
+
+
+USUAL_TILES = TileLimits()
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class StoredArray:
 
 @dataclass(frozen=True)
 class Tiling:
-    """Tiles are numbered in C order. `arrays` are in the order of writing, `phase` last."""
+    """Tiles are numbered in C order. `arrays` are in the order of writing, the tallied one last."""
 
     shape: Shape
     tile: Shape
@@ -112,10 +118,10 @@ def whole_blocks(shape: Shape, block: Shape) -> Shape:
     return tuple(n * step for n, step in zip(blocks_in(shape, block), block, strict=True))
 
 
-def choose_tiling(plan: Plan, float_dtype: str) -> Tiling:
-    tile, chunk = _tile_and_chunk(plan)
-    names = sorted(plan.outputs, key=lambda name: name == "phase")
-    arrays = tuple(_stored_array(plan, name, float_dtype, tile, chunk) for name in names)
+def choose_tiling(plan: Plan, float_dtype: str, limits: TileLimits = USUAL_TILES) -> Tiling:
+    tile, chunk = _tile_and_chunk(plan, limits)
+    names = sorted(plan.outputs, key=lambda name: name == plan.tallied)
+    arrays = tuple(_stored_array(plan, name, float_dtype, tile, chunk, limits) for name in names)
     tiling = Tiling(tuple(plan.sizes.values()), tile, arrays, tuple(plan.coords))
     if tiling.tiles > MOST_TILES:
         raise InputError(
@@ -125,27 +131,27 @@ def choose_tiling(plan: Plan, float_dtype: str) -> Tiling:
     return tiling
 
 
-def _tile_and_chunk(plan: Plan) -> tuple[Shape, Shape]:
+def _tile_and_chunk(plan: Plan, limits: TileLimits) -> tuple[Shape, Shape]:
     shape = tuple(plan.sizes.values())
     shared = [axis for axis, dim in enumerate(plan.sizes) if dim in plan.shared_dims]
     order = [*reversed(shared), *(axis for axis in range(len(shape)) if axis not in shared)]
     # Cutting a shared axis would repeat work, so only memory may force that, and time may not.
-    timely = int(_TILE_SECONDS / plan.task.seconds_per_point(plan.inputs.variables))
+    timely = int(limits.seconds / plan.task.seconds_per_point(plan.inputs.variables))
     wanted = max(timely, prod(shape[axis] for axis in shared))
-    points = max(1, min(wanted, _TILE_POINTS, _TILE_BYTES // plan.bytes_per_point))
+    points = max(1, min(wanted, limits.points, limits.bytes // plan.bytes_per_point))
     cells = min(prod(plan.task.own_sizes(name).values()) for name in plan.outputs)
-    if points * cells <= _ONE_CHUNK_POINTS:
+    if points * cells <= limits.one_chunk_points:
         tile = _grown((1,) * len(shape), shape, order, points)
         return tile, tile
-    chunk = _chunk(shape, min(points, _CHUNK_CELLS // cells))
+    chunk = _chunk(shape, min(points, limits.chunk_cells // cells), limits.chunk_side)
     return _grown(chunk, shape, order, points), chunk
 
 
-def _chunk(shape: Shape, points: int) -> Shape:
+def _chunk(shape: Shape, points: int, longest_side: int) -> Shape:
     """Square in the first two axes where they allow it, because that plane is what gets drawn."""
     chunk = [1] * len(shape)
     axes = [axis for axis, size in enumerate(shape) if size > 1]
-    side = min(_CHUNK_SIDE, int(points**0.5))
+    side = min(longest_side, int(points**0.5))
     for axis in axes[:2]:
         chunk[axis] = max(1, min(shape[axis], side))
     for axis in axes:
@@ -165,10 +171,10 @@ def _grown(start: Shape, shape: Shape, axes: Iterable[int], points: int) -> Shap
 
 
 def _stored_array(
-    plan: Plan, name: str, float_dtype: str, tile: Shape, chunk: Shape
+    plan: Plan, name: str, float_dtype: str, tile: Shape, chunk: Shape, limits: TileLimits
 ) -> StoredArray:
     own = tuple(plan.task.own_sizes(name).values())
-    own_chunk = _grown((1,) * len(own), own, range(len(own)), _CHUNK_CELLS // prod(chunk))
+    own_chunk = _grown((1,) * len(own), own, range(len(own)), limits.chunk_cells // prod(chunk))
     dtype = OUTPUTS[name].dtype
     return StoredArray(
         name,

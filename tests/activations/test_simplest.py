@@ -51,8 +51,8 @@ def test_no_named_activation_is_simpler(name):
 @pytest.mark.parametrize("moments", [(1, 0), (-1, 0, 2), (-0.7, 0.2, -1), (0.1, 3, 0.5), (0, 0)])
 def test_the_formula_is_the_function(moments, norm):
     function, x = simplest_activation(*moments, norm=norm), np.linspace(-4, 4, 33)
-    printed = eval(str(function), {"x": x, "clip": np.clip, "max": np.maximum})
-    np.testing.assert_allclose(function(x), printed, rtol=1e-4, atol=1e-5)
+    printed = eval(str(function), vars(np) | {"x": x})
+    np.testing.assert_allclose(function(x), printed, rtol=1e-4, atol=1e-5, strict=True)
 
 
 @pytest.mark.parametrize(

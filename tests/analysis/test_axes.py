@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rfr_sweep.analysis.axes import GAP, Axis, is_logarithmic, value_labels
-from rfr_sweep.analysis.lattice import prepared, selected, spread
+from rfr_sweep.analysis.lattice import prepared, spread
+from rfr_sweep.analysis.selection import selected
+from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
 
 NUMBERS = st.one_of(
@@ -45,7 +47,7 @@ def test_every_value_lies_in_its_own_slot(values):
     assert axis.slots[axis.slots != GAP].tolist() == list(range(len(values)))
     slot = np.searchsorted(axis.edges, axis.place(axis.values)) - 1
     assert axis.slots[slot].tolist() == list(range(len(values)))
-    places, labels = axis.ticks(5)
+    places, labels = ticks_of(axis, 5)
     assert len(set(labels)) == len(labels) > 0
     assert ((axis.edges[0] <= places) & (places <= axis.edges[-1])).all()
     assert ("∞" in labels) == (np.inf in values)

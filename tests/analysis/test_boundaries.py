@@ -8,8 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq, minimize_scalar
 
 import rfr_sweep as rfr
-from rfr_sweep.analysis import boundaries as module
 from rfr_sweep.analysis.bisection import Lines
+from rfr_sweep.analysis.boundaries import transitions
+from rfr_sweep.analysis.lattice import prepared
 from rfr_sweep.errors import InputError
 
 INPUTS = ["psi1", "psi2", "lam", "snr", "tau", "f_star", "alpha"]
@@ -195,12 +196,14 @@ def test_ratio_and_f1():
     assert_allclose(3 * found.ratio, ridgeless_edge(3, 4 / np.array([0.25, 1])), rtol=1e-9)
 
 
-def test_the_result_does_not_depend_on_how_the_values_are_held(monkeypatch):
+def test_the_result_does_not_depend_on_how_the_values_are_held():
     psi = np.geomspace(0.1, 100, 20)
     best = rfr.optimize(psi1=psi, psi2=psi, lam=0.1, snr=[1, 3], alpha=[0, 0.6], variance=1)
 
     def table(dataset):
-        found = rfr.boundaries(dataset, "psi1", "psi2")
+        return in_order(rfr.boundaries(dataset, "psi1", "psi2"))
+
+    def in_order(found):
         return found[INPUTS + DESCRIPTION].sort_values(INPUTS, ignore_index=True)
 
     expected = table(best)
@@ -211,8 +214,9 @@ def test_the_result_does_not_depend_on_how_the_values_are_held(monkeypatch):
         best.transpose("alpha", "psi2", "snr", "psi1"),
     ):
         pd.testing.assert_frame_equal(table(held), expected)
-    monkeypatch.setattr(module, "_POINTS_PER_BLOCK", 3000)
-    pd.testing.assert_frame_equal(table(best), expected)
+    blocks = list(transitions(prepared(best), ["psi1", "psi2"], {}, points_per_block=3000))
+    assert len(blocks) > 2
+    pd.testing.assert_frame_equal(in_order(pd.concat(blocks)), expected)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The shape of results, and the refusal of bad input."""
 
+import inspect
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rfr_sweep as rfr
+from rfr_sweep.api.models import TASKS
+from rfr_sweep.api.task import REQUIRED
 
 GOOD = {"psi1": 2, "psi2": 3, "lam": 0, "snr": 1}
 
@@ -89,7 +92,7 @@ def test_an_infinite_ridge_or_a_constant_fits_nothing():
         ({"tau": [[1, 2]]}, "DataArray"),
         ({"lam": 0.1}, '(?s)variance = 1.*variance = "free"'),
         ({"variance": 0}, "variance = 0"),
-        ({"variance": [1, 2]}, "one number"),
+        ({"variance": [1, "free"]}, '"free" alone'),
         ({"outputs": ["objectve"]}, "did you mean 'objective'"),
         ({"outputs": []}, "outputs is empty"),
         ({"lamda": 1}, "did you mean 'lam'"),
@@ -115,3 +118,16 @@ def test_more_weight_on_sensitivity_trades_error_for_it(psi1, psi2, lam, snr):
     error, sensitivity = best.test_error.values, best.sensitivity.values
     assert (error[:-1] <= error[1:] * (1 + 1e-8)).all()
     assert (sensitivity[1:] <= sensitivity[:-1] * (1 + 1e-8)).all()
+
+
+@pytest.mark.parametrize("name", [name for name in rfr.__all__ if name[0] != "_"])
+def test_help_opens_with_a_signature_that_can_be_read(name):
+    assert len(str(inspect.signature(getattr(rfr, name)))) < 330
+
+
+@pytest.mark.parametrize("task", TASKS, ids=lambda task: f"{task.name}, {task.model.name}")
+def test_a_function_shows_the_arguments_and_defaults_of_its_models(task):
+    shown = inspect.signature(getattr(rfr, task.name)).parameters
+    assert task.arguments.keys() <= shown.keys()
+    for key, default in task.arguments.items():
+        assert default is REQUIRED or shown[key].default in (default, None)

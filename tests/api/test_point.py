@@ -65,3 +65,17 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
     assert "point" in run.stdout and "click" in imported
     assert not imported & {"numba", "numpy", "xarray", "dask"}
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--lam 0 --activation linear", "exactly linear activation (the last row) beats"),
+        ("--lambda 0.1 --variance 1e-3", "another variance"),
+    ],
+)
+def test_a_row_that_beats_the_optimum_is_explained(options, reason):
+    options = f"--psi1 8 --psi2 3 --snr 1 {options}"
+    assert answer(options)["activation"]["objective"] < answer(options)["objective"]
+    assert reason in point(options).stdout
+    assert "beats" not in point("--psi1 ∞ --psi2 3 --snr 1 --lam 0.1").stdout

@@ -17,7 +17,9 @@ from matplotlib.image import imread
 import rfr_sweep as rfr
 from rfr_sweep.analysis import reading
 from rfr_sweep.analysis.lattice import prepared
-from rfr_sweep.atlas import build
+from rfr_sweep.atlas.build import Options, write_atlas
+from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.store.store import open_store
 from tests.atlas.stores import PLANE, make_atlas, make_store, pdf_pages, run_atlas
 
 
@@ -46,21 +48,25 @@ def test_the_files_of_an_atlas(store, tmp_path):
     assert all("variance free" in page and "SNR = 1" in page for page in pages)
 
 
-def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path, monkeypatch):
+def notes_of_atlas(store, folder, all_boundaries=False, **limits):
+    options = Options(all_boundaries=all_boundaries, limits=Limits(**limits))
+    return " ".join(write_atlas(open_store(store), "test", folder, options).notes)
+
+
+def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path):
     store = make_store(tmp_path, **PLANE, tau=[1, 2])
-    monkeypatch.setattr(build, "_MOST_FOR_THE_STORE", 10_000)
-    assert "boundaries.csv covers only τ = 1 (1 of 2)" in run_atlas(store, tmp_path / "a").stderr
+    notes = notes_of_atlas(store, tmp_path / "a", points_for_the_store=10_000)
+    assert "boundaries.csv covers only τ = 1 (1 of 2)" in notes
     assert set(table(tmp_path / "a").tau) == {1}
-    assert set(table(make_atlas(store, tmp_path / "a", "--all-boundaries")).tau) == {1, 2}
+    notes_of_atlas(store, tmp_path / "a", all_boundaries=True, points_for_the_store=10_000)
+    assert set(table(tmp_path / "a").tau) == {1, 2}
 
 
-def test_a_huge_plane_is_thinned_evenly_and_its_boundaries_stay_exact(tmp_path, monkeypatch):
+def test_a_huge_plane_is_thinned_evenly_and_its_boundaries_stay_exact(tmp_path):
     psi = {"log": [0.1, 100], "num": 2048}
     store = make_store(tmp_path, **PLANE | {"psi1": psi, "psi2": psi}, outputs=["phase"])
-    monkeypatch.setattr(reading, "_MOST_CELLS_DECODED", 13 * 13 * 128**2)
-    for limit in ("_MOST_FOR_THE_STORE", "_MOST_FOR_A_PART"):
-        monkeypatch.setattr(build, limit, 10_000)
-    notes = run_atlas(store, tmp_path / "atlas").stderr
+    searched = {"points_for_the_store": 10_000, "points_for_a_part": 10_000}
+    notes = notes_of_atlas(store, tmp_path / "atlas", cells_decoded=13 * 13 * 128**2, **searched)
     assert "covers only ψ₁ at 13 of its 2048 values; ψ₂ at 13 of its 2048 values" in notes
     psi1, psi2 = table(tmp_path / "atlas")[["psi1", "psi2"]].to_numpy().T
     assert len(psi1) > 4
@@ -118,7 +124,7 @@ def serving(folder):
 
 def test_a_url(store, tmp_path):
     with serving(store.parent) as address:
-        make_atlas(f"{address}/{store.name}", tmp_path, "--sel", "alpha=0.5")
+        make_atlas(f"{address}/{store.name}", tmp_path, "--sel", "alpha=0.5", "--all-boundaries")
     expected = rfr.boundaries(xr.open_zarr(store).sel(alpha=0.5), "psi1", "psi2")
     pd.testing.assert_frame_equal(table(tmp_path), expected)
     assert "127.0.0.1" not in (tmp_path / "index.html").read_text().split("<script>")[0]
@@ -172,9 +178,10 @@ def test_a_damaged_store_leaves_the_earlier_atlas(tmp_path):
     assert {path.name: path.read_text() for path in folder.iterdir()} == {"atlas.pdf": "earlier"}
 
 
-def test_reading_picks_needs_only_their_chunks(tmp_path, monkeypatch):
+def test_reading_picks_needs_only_their_chunks(tmp_path):
     values = np.random.default_rng(0).random((20, 9, 12))
     whole = xr.Dataset({"t": (("psi1", "psi2", "snr"), values)}, attrs={"task": "optimize"})
+    whole = whole.assign_coords({dim: 1.0 + np.arange(n) for dim, n in whole.sizes.items()})
     whole.to_zarr(tmp_path, encoding={"t": {"chunks": (4, 9, 1)}}, consolidated=False)
     picks = {"psi1": np.array([0, 3, 5, 17]), "snr": np.array([1, 2, 3, 7, 11])}
     for chunk in (tmp_path / "t" / "c").glob("*/*/*"):
@@ -182,5 +189,5 @@ def test_reading_picks_needs_only_their_chunks(tmp_path, monkeypatch):
             chunk.write_bytes(b"reading this fails")
     stored = prepared(xr.open_zarr(tmp_path, chunks=None, consolidated=False))
     for cells_per_read in (2**22, 80):
-        monkeypatch.setattr(reading, "_CELLS_PER_READ", cells_per_read)
-        np.testing.assert_array_equal(reading.read(stored, picks).t, whole.t.isel(picks))
+        found = reading.read(stored, picks, cells_per_read=cells_per_read)
+        np.testing.assert_array_equal(found.t, whole.t.isel(picks))

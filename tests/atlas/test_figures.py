@@ -15,9 +15,9 @@ from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
 from rfr_sweep.analysis.cells import status_of
-from rfr_sweep.atlas import build
 from rfr_sweep.atlas.arrangement import Roles
-from rfr_sweep.atlas.build import Options, write_atlas
+from rfr_sweep.atlas.build import Contents, Options, write_atlas
+from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
@@ -136,24 +136,15 @@ def test_an_input_along_a_dimension_of_another_name_is_an_axis():
         rfr.boundaries(paired)
 
 
-@pytest.fixture
-def drawn(monkeypatch, tmp_path):
+def drawn(dataset, **options):
     """The figures of a dataset's atlas, by name, with the cover."""
-
-    def draw(dataset, **options):
-        found = {}
-
-        def keep(folder, first_page, drawings, formats, track):
-            with matplotlib.style.context(build.PRINT_STYLE):
-                for name, drawing in {"cover": first_page, **drawings}.items():
-                    found[name] = drawing()
-                    assert_legible(found[name])
-
-        monkeypatch.setattr(build, "_write_figures", keep)
-        write_atlas(dataset, "test", tmp_path, Options(**options))
-        return found
-
-    return draw
+    contents = Contents.of(dataset, Options(**options))
+    with matplotlib.style.context(PRINT_STYLE):
+        found = {"cover": contents.cover("test")}
+        found |= {name: drawing() for name, drawing in contents.drawings().items()}
+        for figure in found.values():
+            assert_legible(figure)
+    return found
 
 
 def assert_legible(figure):
@@ -182,7 +173,7 @@ def caption(figure):
     return figure.texts[1].get_text()
 
 
-def test_pages_are_bounded_and_tau_repeats_no_panel(drawn):
+def test_pages_are_bounded_and_tau_repeats_no_panel():
     lam, alpha = [0, 1e-9, 1e-3, 0.01, 0.1, 1], np.linspace(0, 0.9, 7)
     best = rfr.optimize(
         psi1=PSI, psi2=PSI, lam=lam, snr=[1, 5], tau=[0.5, 1, 2], alpha=alpha, variance=1
@@ -198,17 +189,17 @@ def test_pages_are_bounded_and_tau_repeats_no_panel(drawn):
     assert one == other  # the colour bars
 
 
-def test_tau_is_shown_where_it_moves_the_boundary(drawn):
+def test_tau_is_shown_where_it_moves_the_boundary():
     best = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, f1=1, tau=np.linspace(0.25, 1.5, 6))
     assert len(titles(drawn(best)["phase"])) == 6
 
 
-def test_one_ridge_stands_for_all_when_the_scale_is_free(drawn):
+def test_one_ridge_stands_for_all_when_the_scale_is_free():
     best = rfr.optimize(psi1=PSI, psi2=PSI, lam=[0, 0.1, 1, 10], snr=1, variance="free")
     assert titles(drawn(best)["phase"]) == [r"$\lambda$ = 0", r"$\lambda$ = 0.1"]
 
 
-def test_roles_and_selections_choose_the_panels(drawn):
+def test_roles_and_selections_choose_the_panels():
     best = rfr.optimize(psi1=PSI, psi2=[1, 3, 9], lam=0, snr=[1, 2, 5], alpha=[0, 0.3, 0.6])
     selections = {"psi2": ["3", "9"], "snr": ["5"]}
     figure = drawn(best, roles=Roles("alpha", "psi1", cols="psi2"), selections=selections)["phase"]
@@ -217,14 +208,14 @@ def test_roles_and_selections_choose_the_panels(drawn):
     assert "SNR = 5" in caption(figure)
 
 
-def test_one_varying_axis_gives_curves(drawn):
+def test_one_varying_axis_gives_curves():
     best = rfr.optimize(psi1=[*PSI, np.inf], psi2=3, lam=0, snr=1)
     curve, boundary = drawn(best)["objective"].axes[0].lines
     assert_allclose(np.delete(curve.get_ydata(), -2), best.objective)  # but for the gap before ∞
     assert_allclose(boundary.get_xdata(), 5, rtol=1e-9)
 
 
-def test_activations_are_curves_and_their_names_stay_text(drawn):
+def test_activations_are_curves_and_their_names_stay_text():
     names = ["relu", r"$\nonsense{$", "_tanh"]
     risks = rfr.evaluate(["relu", "gelu", "tanh"], ratio=PSI, psi2=3, lam=[0.01, 1], snr=1)
     figures = drawn(risks.assign_coords(activation=names))
@@ -237,7 +228,7 @@ def test_activations_are_curves_and_their_names_stay_text(drawn):
         assert_allclose(line.get_ydata(), values)
 
 
-def test_what_is_undefined_throughout_gets_no_blank_panel(drawn):
+def test_what_is_undefined_throughout_gets_no_blank_panel():
     risks = rfr.evaluate("relu", psi1=PSI, psi2=PSI, lam=[0, 1], snr=1, outputs=["t", "d_lam"])
     figures = drawn(risks)
     assert len(titles(figures["t"])) == 2
@@ -247,7 +238,7 @@ def test_what_is_undefined_throughout_gets_no_blank_panel(drawn):
     assert [text.get_text() for text in only.texts] == ["undefined"]
 
 
-def test_draws_are_averaged(drawn):
+def test_draws_are_averaged():
     runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
     figure = drawn(runs)["test_error"]
     assert_allclose(figure.axes[0].lines[0].get_ydata(), runs.test_error.mean("repeat"))
@@ -255,7 +246,7 @@ def test_draws_are_averaged(drawn):
     assert_allclose(bars, runs.test_error.std("repeat", ddof=1) / 2)
 
 
-def test_an_unfinished_run_says_so_and_counts_the_draws_that_it_has(drawn):
+def test_an_unfinished_run_says_so_and_counts_the_draws_that_it_has():
     runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=5, seed=0)
     assert "UNFINISHED" not in caption(drawn(runs[["test_error"]])["test_error"])
     runs = runs.where(runs.repeat >= 2).assign_attrs(complete=False)
@@ -297,7 +288,7 @@ def test_a_simulation_at_the_interpolation_threshold_is_missing_and_not_undefine
     assert (missing == Phase.NOT_COMPUTED).all()
 
 
-def test_thresholds_of_alpha_are_shown_from_0_to_1(drawn):
+def test_thresholds_of_alpha_are_shown_from_0_to_1():
     found = rfr.thresholds(psi1=PSI, psi2=PSI, snr=1, outputs=["alpha_r"])
     bar = drawn(found)["alpha_r"].axes[-1]
     assert bar.get_ylim() == (0, 1)
@@ -309,7 +300,7 @@ def test_thresholds_of_alpha_are_shown_from_0_to_1(drawn):
     assert_allclose(ax.lines[-1].get_xdata(), PSI[line.alpha_r < ax.get_ylim()[0]])
 
 
-def test_zero_on_a_log_scale_and_infinity_have_colours_of_their_own(drawn):
+def test_zero_on_a_log_scale_and_infinity_have_colours_of_their_own():
     tuned = rfr.tune_ridge("relu", psi1=PSI, psi2=PSI, snr=100, alpha=[0, 1])[["best_lam"]]
     figure = drawn(tuned)["best_lam"]
     for panel, (value, label) in enumerate([(0, "0"), (np.inf, "∞")]):
@@ -319,7 +310,7 @@ def test_zero_on_a_log_scale_and_infinity_have_colours_of_their_own(drawn):
     assert "∞" in legend(drawn(tuned.isel(psi2=0))["best_lam"])
 
 
-def test_roots_are_dots_in_one_panel_and_other_figures_have_none(drawn):
+def test_roots_are_dots_in_one_panel_and_other_figures_have_none():
     lam = np.geomspace(1e-6, 10, 30)
     best = rfr.optimize(psi1=8, psi2=3, lam=lam, snr=1, variance=1, outputs=["critical_t"])
     figures = drawn(best)
@@ -333,7 +324,7 @@ def test_roots_are_dots_in_one_panel_and_other_figures_have_none(drawn):
         assert not any("root" in text.get_text() for text in figure.findobj(Text))
 
 
-def test_a_landscape_is_drawn_along_t(drawn):
+def test_a_landscape_is_drawn_along_t():
     curves = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, alpha=[0.5, 0.7], variance=1, num=40)
     line = drawn(curves)["objective"].axes[0].lines[1]
     assert_allclose(line.get_xydata().T, [curves.t[1], curves.objective[1]])
@@ -354,5 +345,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_other_kinds_of_dataset_are_legible(drawn, kind):
-    assert len(drawn(KINDS[kind]())) > 3
+def test_other_kinds_of_dataset_are_legible(kind, tmp_path):
+    dataset = KINDS[kind]()
+    assert len(drawn(dataset)) > 3
+    assert len(write_atlas(dataset, kind, tmp_path, Options()).files) == 3

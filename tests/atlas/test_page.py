@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.build import Options, write_atlas
-from rfr_sweep.atlas.page import explorer
+from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.style import PHASE_LABELS
 from tests.atlas.stores import PLANE, make_atlas, make_store, program
 
@@ -182,11 +182,10 @@ def test_a_zoom_is_shared_and_a_wrong_address_is_harmless(browser, site):
         assert x_range(page) == whole
 
 
-def test_a_large_store_is_thinned_and_says_so(browser, tmp_path, monkeypatch):
+def test_a_large_store_is_thinned_and_says_so(browser, tmp_path):
     psi = np.geomspace(0.1, 100, 150)
     best = rfr.optimize(psi1=psi, psi2=psi, lam=0, snr=1, tau=[1, 2], alpha=[0.2, 0.4])
-    monkeypatch.setattr(explorer, "MOST_BYTES", 5_200_000)
-    write_atlas(best, "large", tmp_path, Options())
+    write_atlas(best, "large", tmp_path, Options(limits=Limits(page_bytes=5_200_000)))
     assert (tmp_path / "index.html").stat().st_size <= 5_200_000
     with opened(browser, tmp_path) as page:
         expect(page.locator("#notes")).to_contain_text("thinned")

@@ -12,12 +12,11 @@ from distributed import Client, LocalCluster, get_task_stream
 import rfr_sweep as rfr
 from rfr_sweep.engine.executors import distributed as cluster_module
 from rfr_sweep.engine.executors.workers import gpu_slot
-from rfr_sweep.engine.preflight import Placement, Sweep
+from rfr_sweep.engine.preflight import Limits, RunOptions
 from rfr_sweep.engine.progress import Reporter
-from rfr_sweep.engine.steps import Driver
+from rfr_sweep.engine.run import run_spec
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store import tiling
 from rfr_sweep.store.storage import Folder
 from tests.engine.support import (
     assert_same_dataset,
@@ -28,7 +27,7 @@ from tests.engine.support import (
     shards,
     wait_until,
 )
-from tests.engine.toy import started, sweep, toy_plan
+from tests.engine.toy import run_tiled, started, sweep, toy_plan
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -97,13 +96,12 @@ def test_the_scheduler_holds_a_window_of_tasks_and_then_none(client, store, undi
     wait_until(lambda: not tasks)
 
 
-def test_short_tiles_share_tasks_and_give_the_same_files(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(tiling, "_TILE_POINTS", 1)
+def test_short_tiles_share_tasks_and_give_the_same_files(client, tmp_path):
     spec = {"task": "thresholds", "psi1": range(1, 21), "psi2": range(1, 11), "snr": 1}
     spec["outputs"] = ["alpha_l"]
     with get_task_stream(client) as stream:
-        rfr.run(spec, tmp_path / "cluster", client)
-    rfr.run(spec, tmp_path / "local")
+        run_tiled(spec, tmp_path / "cluster", client, points=1)
+    run_tiled(spec, tmp_path / "local", points=1)
     assert 16 < len(stream.data) < len(shards(tmp_path / "cluster", "alpha_l")) / 2 == 100
     assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
 
@@ -173,9 +171,9 @@ def test_a_worker_that_sees_another_folder_is_refused_first(client, tmp_path, mo
     """A relative path stands for a disk that each machine has for itself."""
     monkeypatch.chdir(tmp_path)
     storage = Folder(Path("on-each-machine.zarr"))
-    planned = Sweep.plan(Spec(toy_plan(), "float64", None, {}), Placement(client), storage, False)
+    spec = Spec(toy_plan(), "float64", None, {})
     with pytest.raises(InputError, match="cannot reach the store"):
-        Driver(planned, storage, False, Reporter()).run()
+        run_spec(spec, storage, RunOptions(client), Reporter())
     assert not list(tmp_path.iterdir())
 
 
@@ -212,7 +210,8 @@ def test_a_lost_scheduler_ends_the_run(empty_cluster, store, undisturbed):
     assert contents(sweep(toy_plan(tiles=100), store)) == undisturbed(tiles=100)
 
 
-def test_a_scheduler_that_does_not_answer_is_reported(store, monkeypatch):
-    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.5)
+def test_a_scheduler_that_does_not_answer_is_reported(store):
     with pytest.raises(RunError, match="cannot reach the scheduler"):
-        sweep(toy_plan(), store, f"tcp://127.0.0.1:{free_port()}")
+        sweep(
+            toy_plan(), store, f"tcp://127.0.0.1:{free_port()}", limits=Limits(connect_seconds=0.5)
+        )

@@ -9,7 +9,6 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.api.tasks.optimize import Optimize
 from rfr_sweep.store.store import open_store
 from tests.engine.support import command, contents
 
@@ -42,8 +41,7 @@ def test_it_verifies(copy):
     assert contents(copy) == contents(FIXTURE)
 
 
-def test_it_resumes_from_its_own_spec(copy, monkeypatch):
+def test_it_resumes_from_its_own_spec(copy):
     attrs = open_store(copy).attrs
-    monkeypatch.setattr(Optimize, "results_version", attrs["results_version"])
     (copy / "objective/c/1/0/0").unlink()
     assert_whole(rfr.run(json.loads(attrs["spec"]), copy).load())

@@ -9,13 +9,13 @@ import xarray as xr
 import zarr
 
 import rfr_sweep as rfr
-from rfr_sweep.engine import preflight as sweep_module
-from rfr_sweep.engine import tally
+from rfr_sweep.engine.preflight import Limits
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store import storage, tiling
+from rfr_sweep.store import storage
 from rfr_sweep.store.store import open_store
+from rfr_sweep.store.tiling import TileLimits
 from tests.engine.support import contents, shards
-from tests.engine.toy import Toy, started, sweep, toy_plan
+from tests.engine.toy import started, sweep, toy_plan
 
 SPEC = {"psi1": {"log": [0.1, 10], "num": 20}, "psi2": [1, 3], "lam": 0, "snr": 1}
 
@@ -77,15 +77,6 @@ def test_the_spelling_and_the_cluster_do_not_count(store):
     xr.testing.assert_identical(rfr.run(again | {"cluster": {"jobs": 9}}, store), first)
 
 
-def test_other_kernels_are_refused(store):
-    class Newer(Toy):
-        results_version = 2
-
-    sweep(toy_plan(), store)
-    with pytest.raises(InputError, match=r"(?s)kernels whose results differ.*has 1, .* has 2"):
-        sweep(toy_plan(task=Newer), store)
-
-
 def test_other_data_in_the_same_file_is_refused(store, tmp_path):
     spec = {
         "task": "simulate",
@@ -102,11 +93,10 @@ def test_other_data_in_the_same_file_is_refused(store, tmp_path):
         rfr.run(spec, store)
 
 
-def test_a_resume_keeps_the_layout_of_the_store(store, undisturbed, monkeypatch):
+def test_a_resume_keeps_the_layout_of_the_store(store, undisturbed):
     expected = undisturbed()
     shards(sweep(toy_plan(), store))[2].unlink()
-    monkeypatch.setattr(tiling, "_TILE_SECONDS", 1e9)
-    assert contents(sweep(toy_plan(), store)) == expected
+    assert contents(sweep(toy_plan(), store, limits=Limits(TileLimits(seconds=1e9)))) == expected
 
 
 def test_a_users_attribute_survives_a_resume(store):
@@ -116,15 +106,14 @@ def test_a_users_attribute_survives_a_resume(store):
     assert (resumed.attrs["note"], resumed.attrs["complete"]) == ("mine", True)
 
 
-def test_the_summary_counts_the_tiles_of_earlier_runs(store, capsys, monkeypatch):
+def test_the_summary_counts_the_tiles_of_earlier_runs(store, capsys):
     phase = xr.open_zarr(sweep(toy_plan(), store)).phase.values
     shares = f"linear {np.mean(phase == 1):.1%}, nonlinear {np.mean(phase == 2):.1%}"
     assert f"Phases: {shares}" in capsys.readouterr().out
     shards(store)[0].unlink()
     sweep(toy_plan(), store)
     assert f"Phases: {shares}" in capsys.readouterr().out
-    monkeypatch.setattr(tally, "_MOST_READ_BACK", 2)
-    sweep(toy_plan(), store)
+    sweep(toy_plan(), store, limits=Limits(tiles_read_back=2))
     assert "Phases, from a sample" in capsys.readouterr().out
 
 
@@ -193,8 +182,8 @@ def test_a_sweep_that_fits_only_when_compressed_runs(store, monkeypatch):
     assert rfr.run(spec, store).phase.nbytes == 1_000_000
 
 
-def test_workers_that_do_not_fit_in_memory_are_refused(store, monkeypatch):
-    monkeypatch.setattr(sweep_module, "available_memory", lambda: 1500)
+def test_workers_that_do_not_fit_in_memory_are_refused(store):
+    limits = Limits(memory=lambda: 1500)
     with pytest.raises(InputError, match="2 workers of 1 kB would not fit"):
-        sweep(toy_plan(), store, workers=2)
-    assert len(shards(sweep(toy_plan(), store))) == 4
+        sweep(toy_plan(), store, workers=2, limits=limits)
+    assert len(shards(sweep(toy_plan(), store, limits=limits))) == 4

@@ -6,6 +6,7 @@ import pty
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,15 +14,15 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
-from rfr_sweep.store import tiling
 from tests.engine.support import assert_same_dataset, background, command, contents
-from tests.engine.toy import sweep, toy_plan
+from tests.engine.toy import run_tiled, sweep, toy_plan
 
 INF = float("inf")
 GRID = {"psi1": [0.3, 0.7, 1, 2, 3, 9, INF], "psi2": [0.5, 1, 3, 8, INF], "snr": [0.5, 1, 5]}
 POINT = {"psi1": 6, "psi2": 3, "lam": 0, "snr": 1}
 CALLS = {
     "every regime": ("optimize", GRID | {"lam": [0, 0.01, 1], "tau": [0.5, 1], "variance": 1}),
+    "variances": ("optimize", GRID | {"lam": [0, 0.01], "variance": {"log": [0.05, 1], "num": 3}}),
     "own dimension": ("optimize", GRID | {"lam": 0, "outputs": ["phase", "critical_t"]}),
     "one point": ("optimize", POINT | {"outputs": ["phase", "t", "critical_t"]}),
     "lists of one": ("optimize", {"ratio": [2], "psi2": [3], "lam": [0], "f1": [1]}),
@@ -33,12 +34,8 @@ CALLS = {
 }
 
 
-@pytest.fixture
-def small_tiles(monkeypatch):
-    """So that small lattices have several tiles and chunks, with ragged edges."""
-    sizes = {"_TILE_POINTS": 30, "_CHUNK_CELLS": 6, "_CHUNK_SIDE": 2, "_ONE_CHUNK_POINTS": 0}
-    for name, size in sizes.items():
-        monkeypatch.setattr(tiling, name, size)
+# So that small lattices have several tiles and chunks, with ragged edges.
+run_in_small_tiles = partial(run_tiled, points=30, chunk_cells=6, chunk_side=2, one_chunk_points=0)
 
 
 @pytest.fixture
@@ -47,27 +44,26 @@ def spec_file(tmp_path):
     return tmp_path / "first.toml"
 
 
-@pytest.mark.parametrize("tiles", ["small", "usual"])
+@pytest.mark.parametrize("run", [run_in_small_tiles, rfr.run], ids=["small", "usual"])
 @pytest.mark.parametrize(("task", "arguments"), CALLS.values(), ids=CALLS)
-def test_the_store_is_the_dataset_of_the_call(task, arguments, tiles, store, request):
-    if tiles == "small":
-        request.getfixturevalue("small_tiles")
+def test_the_store_is_the_dataset_of_the_call(task, arguments, run, store):
     expected = getattr(rfr, task)(**arguments)
-    assert_same_dataset(rfr.run({"task": task, **arguments}, store), expected)
+    assert_same_dataset(run({"task": task, **arguments}, store), expected)
     assert command("status", store, "--verify").exit_code == 0
 
 
-def test_float32_rounds_the_outputs_and_not_the_axes(store, small_tiles):
+def test_float32_rounds_the_outputs_and_not_the_axes(store):
     arguments = GRID | {"lam": [0, 0.1], "variance": 1}
-    exact, stored = rfr.optimize(**arguments), rfr.run(arguments | {"dtype": np.float32}, store)
+    exact = rfr.optimize(**arguments)
+    stored = run_in_small_tiles(arguments | {"dtype": np.float32}, store)
     floats = {name: exact[name].astype("float32") for name in exact.drop_vars("phase")}
     assert_same_dataset(stored, exact.assign(floats))
     assert (stored.t.dtype, stored.phase.dtype, stored.psi1.dtype) == ("float32", "int8", "float64")
 
 
-def test_the_files_do_not_depend_on_the_workers(tmp_path, small_tiles):
+def test_the_files_do_not_depend_on_the_workers(tmp_path):
     for workers in (1, 3):
-        rfr.run(CALLS["every regime"][1], tmp_path / str(workers), workers=workers)
+        run_in_small_tiles(CALLS["every regime"][1], tmp_path / str(workers), workers=workers)
     assert contents(tmp_path / "1") == contents(tmp_path / "3")
 
 
@@ -174,10 +170,11 @@ def test_a_path_through_a_file_is_refused(spec_file):
 
 
 @pytest.mark.parametrize("url", ["file://{}/store", "memory://{}/store"])
-def test_a_url_serves_as_a_store(tmp_path, url, small_tiles):
+def test_a_url_serves_as_a_store(tmp_path, url):
     url, (_, arguments) = url.format(tmp_path), CALLS["own dimension"]
     rfr.run(POINT, url)
-    assert_same_dataset(rfr.run(arguments, url, overwrite=True), rfr.optimize(**arguments))
+    stored = run_in_small_tiles(arguments, url, overwrite=True)
+    assert_same_dataset(stored, rfr.optimize(**arguments))
     assert command("status", url, "--verify").exit_code == 0
 
 

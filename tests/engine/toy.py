@@ -11,11 +11,13 @@ import numpy as np
 from rfr_sweep.api.inputs import read_inputs
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Task
-from rfr_sweep.engine.preflight import Placement, Sweep
+from rfr_sweep.engine.preflight import Limits, RunOptions
 from rfr_sweep.engine.progress import Reporter
-from rfr_sweep.engine.steps import Driver
-from rfr_sweep.spec.reading import Spec
+from rfr_sweep.engine.run import run_spec
+from rfr_sweep.spec.reading import Spec, read_spec
 from rfr_sweep.store.storage import storage_at
+from rfr_sweep.store.store import open_store
+from rfr_sweep.store.tiling import TileLimits
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,17 @@ def toy_plan(tiles=4, outputs=None, device="cpu", task=Toy, **options):
     return Plan.of(task(**options), inputs, outputs, device)
 
 
-def sweep(plan, store, client=None, *, workers=None, overwrite=False, cluster=None):
-    storage = storage_at(store)
+def sweep(plan, store, client=None, *, cluster=None, **options):
     spec = Spec(plan, "float64", cluster, {})
-    planned = Sweep.plan(spec, Placement(client, workers), storage, overwrite)
-    Driver(planned, storage, overwrite, Reporter()).run()
+    run_spec(spec, storage_at(store), RunOptions(client, **options), Reporter())
     return store
+
+
+def run_tiled(spec, store, client=None, *, workers=None, overwrite=False, **tiles):
+    """`rfr.run`, with other limits on the tiles."""
+    options = RunOptions(client, workers, overwrite, Limits(TileLimits(**tiles)))
+    run_spec(read_spec(spec), storage_at(store), options, Reporter())
+    return open_store(store)
 
 
 def started(log):

@@ -15,7 +15,7 @@ def jobs():
     for alphas in (1, 8):
         inputs = {name: np.ones((1, 1)) for name in ("psi1", "psi2", "snr", "tau", "f_star")}
         inputs |= {"lam": np.array([[0.0], [1.0]]), "alpha": np.zeros((1, alphas))}
-        yield from (optimum_job(inputs, variance) for variance in (1.0, "free"))
+        yield from map(optimum_job, (inputs | {"variance": np.ones((1, 1))}, inputs))
     yield assessment_job(inputs | dict.fromkeys(("mu1_sq", "mu_star_sq"), np.ones((1, 1))))
 
 

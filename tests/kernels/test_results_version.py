@@ -1,7 +1,8 @@
-"""A resume must never mix results of two versions. So any change of a bit has to be declared.
+"""A store records which versions of the results it holds. So any change of a bit is declared.
 
 If this fails because results changed on purpose, raise the task's `results_version` and add the
-new digest here. The kernels use only correctly rounded operations, so digests hold on any CPU.
+new digest here. If the old ones were wrong, add a `Correction` too. The kernels use only correctly
+rounded operations, so digests hold on any CPU. A simulation goes through BLAS, so it has values.
 """
 
 import hashlib
@@ -10,14 +11,13 @@ import numpy as np
 import pytest
 
 import rfr_sweep as rfr
-from rfr_sweep.api import planner
 
 DIGESTS = {
-    "optimize": {1: "5a6aa37d9f48c8f1"},
-    "evaluate": {1: "58662c6b62f0fa00"},
+    "optimize": {1: "5a6aa37d9f48c8f1", 2: "5a6aa37d9f48c8f1"},
+    "evaluate": {1: "58662c6b62f0fa00", 2: "58662c6b62f0fa00"},
     "tune_ridge": {1: "3af38457efd6c201"},
-    "thresholds": {1: "f53380d3ea244626"},
-    "landscape": {1: "a47e02eaeaeb391a"},
+    "thresholds": {1: "f53380d3ea244626", 2: "f53380d3ea244626"},
+    "landscape": {1: "a47e02eaeaeb391a", 2: "a47e02eaeaeb391a"},
 }
 
 AXES = {"psi1": [0.25, 1, 1.5, 3, np.inf], "psi2": [0.5, 1, 1.625, 40], "snr": [0.125, 1, 50]}
@@ -36,7 +36,7 @@ CALLS = {
 def digest_of(task):
     digest = hashlib.sha256()
     for options in CALLS[task]:
-        declared = planner(task)(**AXES, **options).task
+        declared = getattr(rfr, task).plan(**AXES, **options).task
         outputs = declared.default_outputs + declared.optional_outputs
         for name, array in getattr(rfr, task)(**AXES, **options, outputs=outputs).items():
             # These two go through the C library's functions, whose last bit varies.
@@ -49,3 +49,24 @@ def digest_of(task):
 def test_results_are_those_of_the_declared_version(task):
     version, digest = digest_of(task)
     assert digest == DIGESTS[task][version]
+
+
+ROWS = np.sin(np.arange(240.0).reshape(60, 4) ** 2)
+SIMULATIONS = [
+    (
+        {"d": 6, "psi2": 3, "snr": 2, "f_star": 0.5},
+        {1: [0.43376574283, 1.3310911306, 0.69627143605, 2.0451742858, 1.5614493456]},
+    ),
+    (
+        {"data": (ROWS, ROWS[:, 0] * ROWS[:, 1])},
+        {1: [0.11442334564, 0.024655373833, 0.19514523151, 0.029714391605, 0.028926961448]},
+    ),
+]
+
+
+@pytest.mark.parametrize(("source", "golden"), SIMULATIONS, ids=["synthetic", "data"])
+def test_simulations_are_those_of_the_declared_version(source, golden):
+    call = {"activation": "tanh", "psi1": 2, "lam": 0.1, "repeats": 2, "seed": 1, **source}
+    found = rfr.simulate(**call).mean("repeat").to_dataarray()
+    expected = golden[rfr.simulate.plan(**call).task.results_version]
+    np.testing.assert_allclose(found, expected, rtol=1e-9)

@@ -10,7 +10,7 @@ from distributed import Client, LocalCluster
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import read_spec
-from rfr_sweep.store import tiling as layout
+from tests.engine.toy import run_tiled
 
 CALL = {
     "activation": ["relu", {"mu1": 1, "mu_star": 0.5}], "d": 60, "psi1": [1, 4], "psi2": 3,
@@ -24,14 +24,13 @@ def assert_same_numbers(stored, expected):
         assert stored[name].values.tolist() == expected[name].values.tolist()
 
 
-def test_a_cluster_with_other_tiles_gives_the_same_bits(tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_TILE_SECONDS", 1e-9)
+def test_a_cluster_with_other_tiles_gives_the_same_bits(tmp_path):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
         Client(cluster) as client,
     ):
-        stored = rfr.run(SPEC, tmp_path / "store", client=client)
+        stored = run_tiled(SPEC, tmp_path / "store", client, seconds=1e-9)
     assert stored.test_error.encoding["shards"] == (1, 2, 1, 1)
     assert_same_numbers(stored, rfr.simulate(**CALL))
 

@@ -131,3 +131,20 @@ def test_a_file_is_never_unpickled(tmp_path):
         with pytest.raises(InputError, match=message):
             simulate("relu", data=tmp_path / name, **CALL)
     assert not mark.path.exists()
+
+
+@pytest.mark.parametrize(
+    "names", [("X", "y", "Xtest", "ytest"), ("x_train", "Y_train", "test_x", "Y-Test")]
+)
+def test_a_test_set_is_found_in_any_spelling(tmp_path, names):
+    arrays = X[:150], Y[:150], X[150:], Y[150:]
+    np.savez(tmp_path / "data.npz", **dict(zip(names, arrays, strict=True)))
+    expected = simulate("relu", data=arrays, **CALL)
+    xr.testing.assert_identical(simulate("relu", data=tmp_path / "data.npz", **CALL), expected)
+
+
+def test_no_other_array_is_left_out_in_silence():
+    with pytest.raises(InputError, match="holds testing_rows: name a test set X_test"):
+        simulate("relu", data={"X": X, "y": Y, "testing_rows": X}, **CALL)
+    with pytest.warns(UserWarning, match="and not X_val, y_val"):
+        simulate("relu", data={"X": X, "y": Y, "X_val": X, "y_val": Y}, **CALL)

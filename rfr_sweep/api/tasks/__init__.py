@@ -1,1 +1,1 @@
-"""The questions, a file each: the public function, and what all its models have in common."""
+"""The public functions, a file each: their signatures and docstrings. Models do the work."""

@@ -2,25 +2,11 @@
 
 from collections.abc import Iterable
 
-from rfr_sweep.api.in_memory import computed
-from rfr_sweep.api.inputs import Values, read_inputs
-from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Block, Task
-from rfr_sweep.variables import SETTING_AXES, Arrays
+from rfr_sweep.api.inputs import Values
+from rfr_sweep.api.planning import public
 
 
-class Thresholds(Task):
-    name = "thresholds"
-    default_outputs = ("alpha_l", "alpha_c", "alpha_r", "beta1", "beta2", "beta3")
-    shared_axes = SETTING_AXES
-
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
-        from rfr_sweep.kernels.thresholds import fill_thresholds
-
-        fill_thresholds(block.inputs, out)
-
-
-@computed
+@public
 def thresholds(
     *,
     psi1: Values | None = None,
@@ -33,7 +19,7 @@ def thresholds(
     alpha: Values = 0,
     outputs: Iterable[str] | None = None,
     threads: int | None = None,
-) -> Plan:
+) -> None:
     """Compute the thresholds that sort the cases at λ = 0 (Table 1 of the paper).
 
     t = 0 is a local minimum for α ≥ `alpha_l`, the linear end is one for α ≤ `alpha_r`, and the
@@ -44,7 +30,3 @@ def thresholds(
     >>> round(float(rfr.thresholds(psi1=2, psi2=3, snr=1).alpha_l), 12)
     0.6
     """
-    inputs = read_inputs(
-        psi1=psi1, ratio=ratio, psi2=psi2, snr=snr, f1=f1, tau=tau, f_star=f_star, alpha=alpha
-    )
-    return Plan.of(Thresholds(), inputs, outputs, threads=threads)

@@ -1,94 +1,15 @@
-"""What an atlas says about its store: the first page of the PDF, and the notes of the HTML page."""
+"""The first page of the PDF."""
 
-import json
-from math import prod
-from textwrap import shorten, wrap
+from textwrap import wrap
 
-import xarray as xr
 from matplotlib.figure import Figure
 
 from rfr_sweep._version import __version__
-from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.lattice import Picks, inputs, names, sizes
-from rfr_sweep.atlas.style import INK, described, literal
-from rfr_sweep.variables import CONVENTIONS
-
-Section = list[tuple[str, str]]  # rows of a key and its text
-
-_MOST_LISTED = 12
-_MOST_CHARACTERS = 600  # of one row, so that no attribute can flood the page
+from rfr_sweep.atlas.description import Section
+from rfr_sweep.atlas.style import INK, literal
 
 _WIDTH, _MARGIN, _INDENT, _ROW = 8.27, 0.7, 1.45, 0.185  # in inches
 _COLUMNS = 78
-
-_KEY = [
-    ("linear", "The optimal activation has μ★ = 0."),
-    ("non-linear", "It has μ₁ > 0 and μ★ > 0."),
-    ("purely non-linear", "It has μ₁ = 0."),
-    ("undefined", "λ = 0 with ψ₁ = ψ₂, the interpolation threshold."),
-    ("lines", "Solid where the optimum moves continuously, and dashed where it jumps."),
-]
-
-
-def describe(dataset: xr.Dataset) -> dict[str, Section]:
-    """The spec, as the store's axes and attributes give it, and the conventions."""
-    axes = [(name, _axis_text(dataset[name])) for name in inputs(dataset)]
-    points = f"{prod(sizes(dataset).values()):,} for each output"
-    spec = [*_options(dataset), *axes, ("outputs", ", ".join(names(dataset))), ("cells", points)]
-    conventions = [
-        (key.removesuffix("_convention"), str(dataset.attrs.get(key, text)))
-        for key, text in CONVENTIONS.items()
-    ]
-    sections = {"Spec": spec, "Conventions": conventions}
-    if dataset.attrs["task"] == "optimize":
-        sections["Phases"] = _KEY
-    return {
-        heading: [(_cut(key, 18), _cut(text, _MOST_CHARACTERS)) for key, text in rows]
-        for heading, rows in sections.items()
-    }
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def _options(dataset: xr.Dataset) -> Section:
-    """The keys of the stored spec that are not axes."""
-    try:
-        spec = dict(json.loads(dataset.attrs.get("spec", "{}")))
-    except (TypeError, ValueError):
-        spec = {"spec": dataset.attrs["spec"]}
-    own = {key: dataset.attrs[key] for key in ("task", "variance") if key in dataset.attrs}
-    rest = {k: v for k, v in spec.items() if k not in (*inputs(dataset), *own, "outputs") and v}
-    return [(str(key), str(value)) for key, value in (own | rest).items()][:_MOST_LISTED]
-
-
-def _axis_text(coordinate: xr.DataArray) -> str:
-    variable = described(str(coordinate.name))
-    return f"{variable.symbol} = {values_text(coordinate)}   ({variable.long_name})"
-
-
-def values_text(coordinate: xr.DataArray) -> str:
-    """A short axis in full, and a long one by its ends."""
-    if coordinate.size <= _MOST_LISTED or not is_numeric(coordinate) or coordinate.ndim > 1:
-        return shorten(", ".join(value_labels(coordinate)), _MOST_CHARACTERS // 2, placeholder=" …")
-    axis = Axis.of(coordinate.sortby(coordinate))
-    inner = axis.values[~axis.banded]
-    low, high = value_labels(xr.DataArray(inner[[0, -1]]))
-    run = f"{inner.size} values from {low} to {high}{' on a log scale' if axis.log else ''}"
-    return ", ".join(["0"] * int(axis.banded[0]) + [run] + ["∞"] * int(axis.banded[-1]))
-
-
-def thinning(dataset: xr.Dataset, picks: Picks) -> list[str]:
-    """A phrase for each axis of which only some values are picked."""
-    phrases = []
-    for dim, index in picks.items():
-        if index.size < (size := dataset.sizes[dim]):
-            some = f"at {index.size} of its {size} values"
-            if index.size <= _MOST_LISTED:
-                some = f"= {values_text(dataset[dim][index])} ({index.size} of {size})"
-            phrases.append(f"{described(dim).symbol} {some}")
-    return phrases
 
 
 def cover(name: str, sections: dict[str, Section]) -> Figure:

@@ -30,6 +30,7 @@ from rfr_sweep.atlas.style import (
     described,
     literal,
 )
+from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.variables import Floats, Phase
 
 Pixels = NDArray[np.uint8]
@@ -171,7 +172,7 @@ def frame(ax: Axes, x: Axis, y: Axis | None, most_ticks: int) -> None:
 
 
 def _set_ticks(side: PlotAxis, axis: Axis, most: int) -> None:
-    places, labels = axis.ticks(most)
+    places, labels = ticks_of(axis, most)
     side.set_ticks(places, [literal(label) for label in labels])
     side.set_minor_locator(FixedLocator([]))
     side.set_label_text(described(axis.name).tex)

@@ -1,9 +1,12 @@
 """One phase map, for a notebook or a paper."""
 
+from __future__ import annotations
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from rfr_sweep.analysis.agreement import confirm
 from rfr_sweep.analysis.axes import Axis
 from rfr_sweep.analysis.boundaries import drawn_transitions
 from rfr_sweep.analysis.cells import completed, evidence, require_phases, status
@@ -58,6 +61,7 @@ def _plane(dataset: xr.Dataset, x: str, y: str) -> tuple[xr.Dataset, list[str]]:
         raise InputError(f"x and y are both {axes[0]}: choose two different axes")
     if extra := [dim for dim, size in sizes(dataset).items() if size > 1 and dim not in axes]:
         raise InputError(_remedy(dataset, axes, extra))
+    confirm(dataset)
     picks = {dim: spread(dataset[dim], _MOST_VALUES) for dim in sizes(dataset)}
     cells = with_axes(read(dataset[evidence(dataset)], picks), axes)
     cells = cells.squeeze([dim for dim in sizes(cells) if dim not in axes])

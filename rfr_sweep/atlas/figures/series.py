@@ -24,7 +24,7 @@ from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
-from rfr_sweep.variables import Phase
+from rfr_sweep.variables import OUTPUTS, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
 PRINT_STYLE: list[Any] = [
@@ -173,7 +173,7 @@ class _Series:
             values = curve[self.name].values
             if self._along_t:
                 ax.plot(places, values, color=colour, linewidth=1.5)
-            elif self.name == "critical_t":  # roots change their numbers where a pair appears
+            elif OUTPUTS[self.name].own_dim:  # roots change their numbers where a pair appears
                 ax.plot(places, values, "o", color=colour, markersize=3)
             else:
                 errors = curve[ERROR].values if ERROR in curve else None

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.analysis.cells import status_of
-from rfr_sweep.analysis.lattice import repeating_axes, spread
+from rfr_sweep.analysis.lattice import foreign_dims, repeating_axes, rescaling_axes, spread
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.variables import Phase
 
@@ -16,11 +16,11 @@ def figure_values(cells: xr.Dataset, arrangement: Arrangement, name: str) -> xr.
     """One variable with what it takes to draw it, and without the panels that would repeat."""
     kept = [name, "t"] if arrangement.x == "node" and "t" in cells else [name]
     values = cells[kept].assign({STATUS: status_of(cells, name)})
-    for dim in repeating_axes(cells, name) - {"tau", "f_star"}:  # those two, only on request
+    for dim in repeating_axes(cells, name) - rescaling_axes(cells):  # those, only on request
         if dim in cells.dims and dim not in arrangement.plane:
             values = values.isel({dim: spread(cells[dim], 1)})
-    if name != "critical_t" and "root" in values.dims and arrangement.x != "root":
-        values = values.isel(root=0, drop=True)
+    foreign = foreign_dims(name) - {arrangement.x}
+    values = values.isel(dict.fromkeys(foreign, 0), drop=True, missing_dims="ignore")
     return _averaged(_without_blank_panels(values, arrangement, name), arrangement, name)
 
 

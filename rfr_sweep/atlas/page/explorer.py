@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.activations import simplest_activation
 from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.cells import completed, has_phases, status
+from rfr_sweep.analysis.cells import completed, has_phases, phases_of, status
 from rfr_sweep.analysis.lattice import (
     Picks,
     cut_until,
@@ -29,20 +29,11 @@ from rfr_sweep.analysis.lattice import (
 from rfr_sweep.analysis.reading import Track, read, within_read_limit
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, figure_variables, idle_axes
-from rfr_sweep.atlas.figures.cover import Section, thinning
-from rfr_sweep.variables import Phase
+from rfr_sweep.atlas.description import Section, thinning
+from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.atlas.ticks import ticks_of
+from rfr_sweep.variables import OUTPUTS, Phase
 
-MOST_BYTES = 29 * 10**6
-
-_OF_AN_OPTIMUM = (
-    "phase",
-    "objective",
-    "test_error",
-    "sensitivity",
-    "mu1",
-    "mu_star",
-    "linear_share",
-)
 _PACKED_BYTES = 3.0  # a first guess, for a float32 value after compression and base64
 _PLANE_WEIGHT, _IDLE_WEIGHT = 16, 0.25  # values that such an axis keeps for each of a slider's
 _MOST_ALONG_AN_AXIS = 2048
@@ -54,30 +45,34 @@ def explorer(
     arrangement: Arrangement,
     name: str,
     sections: dict[str, Section],
+    limits: Limits,
     track: Track,
 ) -> str:
-    """The page for `dataset`, thinned until it fits in MOST_BYTES."""
-    wanted = [*(_OF_AN_OPTIMUM if has_phases(dataset) else ()), *names(dataset)]
-    most_cells = int(MOST_BYTES / (_PACKED_BYTES * len(set(wanted))))
+    """The page for `dataset`, thinned until it fits."""
+    phases = phases_of(dataset)
+    wanted = [*(phases.explored if phases else ()), *names(dataset)]
+    most_cells = int(limits.page_bytes / (_PACKED_BYTES * len(set(wanted))))
     while True:
-        picks = _picks(dataset, arrangement, most_cells)
+        picks = _picks(dataset, arrangement, most_cells, limits.cells_decoded)
         cells = completed(read(dataset, picks, track), dict.fromkeys(wanted))
         content = _content(cells, arrangement, list(dict.fromkeys(wanted)))
         notes = _notes(dataset, cells, picks)
         page = _page(name, content | {"notes": notes, "sections": list(sections.items())})
-        excess = len(page.encode()) / MOST_BYTES
+        excess = len(page.encode()) / limits.page_bytes
         if excess <= 1:
             return page
         most_cells = int(prod(sizes(cells).values()) / (1.05 * excess**1.25))
 
 
-def _picks(dataset: xr.Dataset, arrangement: Arrangement, most_cells: int) -> Picks:
+def _picks(
+    dataset: xr.Dataset, arrangement: Arrangement, most_cells: int, most_decoded: int
+) -> Picks:
     counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
     idle = idle_axes(dataset) | {"repeat"}
     plane = dict.fromkeys(arrangement.plane, _PLANE_WEIGHT)
     sliders = {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in counts if dim not in plane}
     # Thinning a plane within its chunks saves no reading, so the sliders go first.
-    counts = within_read_limit(dataset, counts, sliders, plane)
+    counts = within_read_limit(dataset, counts, sliders, plane, most_decoded=most_decoded)
     counts = cut_until(lambda cut: prod(cut.values()) <= most_cells, counts, sliders | plane)
     return {dim: spread(dataset[dim], count) for dim, count in counts.items()}
 
@@ -118,7 +113,7 @@ def _content(cells: xr.Dataset, arrangement: Arrangement, variables: list[str]) 
         ],
         "gapColour": style.GAP_COLOUR,
         "curveColours": style.CURVE_COLOURS,
-        "activation": _activation_basis() if has_phases(cells) else None,
+        "activation": _activation_basis() if {"mu1", "mu_star"} <= set(variables) else None,
     }
 
 
@@ -135,7 +130,7 @@ def _first_cell(cells: xr.Dataset, arrangement: Arrangement) -> dict[str, int]:
 
 def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
     axis = Axis.of(coordinate)
-    ticks, tick_labels = axis.ticks(most=8)
+    ticks, tick_labels = ticks_of(axis, most=8)
     return {
         "name": axis.name,
         "symbol": style.described(axis.name).symbol,
@@ -154,7 +149,7 @@ def _axis(coordinate: xr.DataArray) -> dict[str, Any]:
 
 def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
     scale = style.Scale.for_maps(name, values)
-    stops, is_threshold = np.linspace(0, 1, 17), name in style.ALPHA_THRESHOLDS
+    stops, is_bounded = np.linspace(0, 1, 17), OUTPUTS[name].shown_range
     return {
         "name": name,
         "symbol": style.described(name).symbol,
@@ -172,7 +167,7 @@ def _variable(name: str, values: NDArray[Any]) -> dict[str, Any]:
             for value, (label, colour) in scale.apart(values).items()
         ],
         "logCurves": style.curves_need_log(name, values),
-        "curveRange": style.curve_limits(name, values, log=False) if is_threshold else None,
+        "curveRange": style.curve_limits(name, values, log=False) if is_bounded else None,
         "colours": [[stop, to_hex(scale.colours(stop))] for stop in stops],
         "values": _packed(_narrowed(values)),
     }
@@ -206,7 +201,7 @@ def _activation_basis() -> dict[str, list[float]]:
 
 
 def _page(name: str, content: dict[str, Any]) -> str:
-    own = files("rfr_sweep.atlas") / "page"
+    own = files("rfr_sweep.atlas.page")
     scripts = "\n".join(
         (own / f"{part}.js").read_text("utf-8") for part in ("data", "plots", "app")
     )

@@ -14,9 +14,10 @@ from typing import Any
 
 import dask.config
 
-from rfr_sweep.engine.progress import Reporter, counted
+from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError, install_hint
 from rfr_sweep.spec.cluster_table import LOOPBACK_DASHBOARD, SYSTEMS, QueueOptions
+from rfr_sweep.text import counted
 
 _GRACE_SECONDS = 30  # for a job to restart a worker that died
 _QUEUE_SECONDS = (2, 30)  # the least and the most between looks at the queue

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
-from rfr_sweep.engine.executors.threads import Executor, JobMaker, Listener, Tiles
+from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener, Tiles
 from rfr_sweep.engine.executors.workers import Bundle, check_workers
-from rfr_sweep.engine.progress import Reporter, counted, format_seconds
+from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.tile import Outcome
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.store.scratch import release_scratch
 from rfr_sweep.store.storage import Storage
+from rfr_sweep.text import counted, format_seconds
 
-_CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.01
 _CENSUS_SECONDS = 0.5
 _REMINDER_SECONDS = 60
@@ -34,12 +34,12 @@ _LONGEST_TASK_SECONDS = 10.0
 
 
 @contextmanager
-def from_client(target: Any, reporter: Reporter) -> Iterator[Executor]:
+def from_client(target: Any, reporter: Reporter, connect_seconds: float) -> Iterator[Executor]:
     """A client of the user's stays open. One that is made here is closed."""
     if isinstance(target, Client):
         yield Cluster(target, reporter)
     else:
-        with _connect(target) as client:
+        with _connect(target, connect_seconds) as client:
             yield Cluster(client, reporter)
 
 
@@ -54,7 +54,7 @@ def from_queue(options: QueueOptions, reporter: Reporter) -> Iterator[Executor]:
         yield Cluster(client, reporter, upkeep=jobs.replenish)
 
 
-def _connect(target: Any) -> Client:
+def _connect(target: Any, seconds: float) -> Client:
     where = {"address": target}
     if isinstance(target, str | PathLike):
         target = fspath(target)
@@ -66,7 +66,7 @@ def _connect(target: Any) -> Client:
                 "address such as tcp://HOST:8786"
             )
     try:
-        return Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
+        return Client(**where, timeout=seconds, set_as_default=False)
     except OSError as error:
         raise RunError(f"cannot reach the scheduler {target}: {error}") from None
     except (KeyError, TypeError, ValueError) as error:

@@ -1,35 +1,18 @@
-"""Where tiles run, and the default place: Dask's threads in this process."""
+"""The default place for tiles: Dask's threads in this process."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import islice
 
 import dask.threaded
-import numpy as np
-from numpy.typing import NDArray
 
-from rfr_sweep.engine.progress import counted
-from rfr_sweep.engine.tile import Outcome, TileJob
+from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener, Tiles, require_device
+from rfr_sweep.engine.tile import Outcome
 from rfr_sweep.store.scratch import release_scratch
 from rfr_sweep.store.storage import Storage
-
-Tiles = NDArray[np.intp]
-JobMaker = Callable[[int], TileJob]
-Listener = Callable[[Outcome], None]
+from rfr_sweep.text import counted
 
 _TILES_PER_GRAPH = 2048
-
-
-class Executor(ABC):
-    @abstractmethod
-    def check(self, storage: Storage, probe: str, device: str) -> None:
-        """Refuse workers that could not do the work. The driver has written the file `probe`."""
-
-    @abstractmethod
-    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
-        """Run each tile once. `listener` is called on this thread, and stops all by raising."""
 
 
 class Threads(Executor):
@@ -56,10 +39,3 @@ class Threads(Executor):
         finally:
             pool.shutdown(cancel_futures=True)  # nothing is written after this returns
             release_scratch()
-
-
-def require_device(device: str) -> None:
-    if device == "cuda":
-        from rfr_sweep.kernels.cuda import require_gpu
-
-        require_gpu()

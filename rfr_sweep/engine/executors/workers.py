@@ -15,7 +15,7 @@ from distributed import Client
 from distributed.protocol.pickle import dumps, loads
 
 from rfr_sweep._version import __version__
-from rfr_sweep.engine.executors.threads import require_device
+from rfr_sweep.engine.executors.base import require_device
 from rfr_sweep.engine.tile import Outcome, TileJob
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.storage import Storage

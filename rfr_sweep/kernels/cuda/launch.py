@@ -20,13 +20,12 @@ from rfr_sweep.kernels.cuda.axes import Axes, pack_axes
 from rfr_sweep.kernels.cuda.per_curve import COLUMNS_PER_WARP, WARP, scanned_curves
 from rfr_sweep.kernels.cuda.per_point import assessed_points, ridgeless_points, searched_points
 from rfr_sweep.kernels.cuda.points import cuda
-from rfr_sweep.kernels.minimum.curves import kind_of
+from rfr_sweep.kernels.minimum.curves import with_ridge
 from rfr_sweep.kernels.simd.table import Table
 from rfr_sweep.theory.assessment import Assessment, Derivatives
-from rfr_sweep.theory.curves.fixed_shape import FixedShape
-from rfr_sweep.theory.curves.fixed_variance import FixedVariance
+from rfr_sweep.theory.curves.scale import FREE_VARIANCE
 from rfr_sweep.theory.optimum import Report
-from rfr_sweep.variables import Arrays, Floats
+from rfr_sweep.variables import Arrays
 
 # A small call cannot fill the device, and the user can do nothing about that.
 warnings.filterwarnings("ignore", message=r".*Grid size \d+ will likely result in GPU under")
@@ -54,9 +53,8 @@ class Job:
         return self.table.rows * self.table.columns
 
 
-def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
-    table, is_free = Table.of(inputs), isinstance(variance, str)
-    kind, calls = (kind_of(FixedShape if is_free else FixedVariance),), []
+def optimum_job(inputs: Arrays) -> Job:
+    table, kind, calls = Table.of(inputs), (with_ridge(inputs),), []
     if (inputs["lam"] == 0).any():
         calls.append(_per_point(ridgeless_points, table))
     if (inputs["lam"] > 0).any():
@@ -65,7 +63,7 @@ def optimum_job(inputs: Arrays, variance: float | str | Floats) -> Job:
         )
         is_shared = table.columns >= _LEAST_SHARED_COLUMNS
         calls.append(shared if is_shared else _per_point(searched_points, table, kind))
-    axes = pack_axes(inputs, table, 0.0 if is_free else variance)
+    axes = pack_axes(inputs, table, inputs.get("variance", FREE_VARIANCE))
     return Job(table, axes, calls, Report._fields)
 
 

@@ -18,6 +18,7 @@ from rfr_sweep.kernels.minimum.curves import curve_for
 from rfr_sweep.theory.assessment import assess, case_of, differentiate
 from rfr_sweep.theory.curves.curve import Curve, layer_width
 from rfr_sweep.theory.curves.ridgeless import ridgeless_curve, ridgeless_minimum
+from rfr_sweep.theory.curves.scale import curve_parameter
 from rfr_sweep.theory.search.minimum import global_minimum
 from rfr_sweep.theory.search.roots import Question
 from rfr_sweep.theory.state import solve
@@ -26,7 +27,7 @@ from rfr_sweep.theory.state import solve
 @on_device
 def read_curve(kind: Curve, axes: DeviceAxes, point: int) -> Curve:
     (psi1, psi2), variance = read_widths(axes, point), read(axes, FIRST, point)
-    return curve_for(kind, psi1, psi2, read(axes, LAM, point) / variance if variance > 0 else 0.0)
+    return curve_for(kind, psi1, psi2, curve_parameter(read(axes, LAM, point), variance))
 
 
 @cuda.jit

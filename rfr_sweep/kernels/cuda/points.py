@@ -4,6 +4,7 @@ from typing import Any
 
 from rfr_sweep.kernels.cuda import import_cuda
 from rfr_sweep.kernels.cuda.axes import ALPHA, F_STAR, FIRST, HEADER, LAM, PSI2, SIGNAL, TAU, WIDTH
+from rfr_sweep.theory.curves.scale import shape_unit
 from rfr_sweep.theory.optimum import Candidate, phase_of, report_of
 from rfr_sweep.theory.setting import Setting, setting_of
 
@@ -53,8 +54,6 @@ def write(out: DeviceOutputs, point: int, first_field: int, values: tuple[float,
 def write_optimum(
     out: DeviceOutputs, axes: DeviceAxes, point: int, winner: Candidate, setting: Setting
 ) -> None:
-    """A variance of 0 stands for "free"."""
-    variance, lam = read(axes, FIRST, point), read(axes, LAM, point)
-    size = variance if variance > 0 else lam if lam > 0 else 1.0
+    size = shape_unit(read(axes, LAM, point), read(axes, FIRST, point))
     out[0][point] = phase_of(winner)
     write(out, point, 0, report_of(winner, setting, size))

@@ -13,6 +13,7 @@ from rfr_sweep.theory.curves.curve import Curve, by_curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
+from rfr_sweep.theory.curves.scale import FREE_VARIANCE, curve_parameter, shape_unit
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Widths
 from rfr_sweep.theory.state import first_estimate, linear_equation, solve
@@ -25,24 +26,22 @@ class Curves(NamedTuple):
     rows: Rows
     psi1: Floats
     psi2: Floats
-    parameter: Floats  # k of a fixed variance, or q of a fixed shape
-    size: Floats  # the variance, or λ where the scale is free
+    lam: Floats  # or the q of one activation's shape, with a variance of 1
+    variance: Floats
 
 
-def regimes(
-    inputs: Arrays, variance: float | str | Floats, table: Table
-) -> Iterator[tuple[Curve, Curves]]:
+def with_ridge(inputs: Arrays) -> Curve:
+    """The kind of curve where λ > 0. Without a `variance` among the inputs, the scale is free."""
+    return kind_of(FixedVariance if "variance" in inputs else FixedShape)
+
+
+def regimes(inputs: Arrays, table: Table) -> Iterator[tuple[Curve, Curves]]:
     """The kinds of curve that occur, each with its rows."""
-    psi1, psi2, lam = map(table.per_row, (psi1_of(inputs), inputs["psi2"], inputs["lam"]))
-    if isinstance(variance, str):
-        with_ridge, parameter = kind_of(FixedShape), np.zeros_like(lam)
-        size = np.where(lam > 0, lam, 1.0)
-    else:
-        size = table.per_row(variance)
-        with_ridge, parameter = kind_of(FixedVariance), lam / size
-    for kind, chosen in ((kind_of(Ridgeless), lam == 0), (with_ridge, lam > 0)):
+    columns = psi1_of(inputs), inputs["psi2"], inputs["lam"], inputs.get("variance", FREE_VARIANCE)
+    psi1, psi2, lam, variance = map(table.per_row, columns)
+    for kind, chosen in ((kind_of(Ridgeless), lam == 0), (with_ridge(inputs), lam > 0)):
         if len(rows := np.flatnonzero(chosen)):
-            yield kind, Curves(rows, psi1, psi2, parameter, size)
+            yield kind, Curves(rows, psi1, psi2, lam, variance)
 
 
 def kind_of(curve_type: type) -> Curve:
@@ -79,7 +78,13 @@ def curve_for(kind: Curve, psi1: float, psi2: float, parameter: float) -> Curve:
 
 @inlined
 def _numbers(curves: Curves, row: int) -> tuple[float, float, float]:
-    return curves.psi1[row], curves.psi2[row], curves.parameter[row]
+    parameter = curve_parameter(curves.lam[row], curves.variance[row])
+    return curves.psi1[row], curves.psi2[row], parameter
+
+
+@inlined
+def unit_in_row(curves: Curves, row: int) -> float:
+    return shape_unit(curves.lam[row], curves.variance[row])
 
 
 @inlined

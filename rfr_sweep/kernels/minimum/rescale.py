@@ -8,19 +8,15 @@ from rfr_sweep.kernels.simd.batches import Rows, Settings, setting_at
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.table import Table, varying_axes
 from rfr_sweep.theory.setting import scaled, scaled_error, scaled_objective
-from rfr_sweep.variables import Arrays, Floats
+from rfr_sweep.variables import OUTPUTS, Arrays, Floats, Scaling, noise_scales
 
-_OBJECTIVE, _ERROR, _PROPORTIONAL = range(3)
-_RULES = {"objective": _OBJECTIVE, "test_error": _ERROR} | dict.fromkeys(
-    ("sensitivity", "slope", "curvature"), _PROPORTIONAL
-)
+_OBJECTIVE, _ERROR = int(Scaling.LIKE_THE_OBJECTIVE), int(Scaling.LIKE_THE_ERROR)
 
 
 def without_noise_axes(inputs: Arrays) -> Arrays | None:
     """The inputs of the distinct problems, or None if no point repeats another's."""
-    others = {name: array for name, array in inputs.items() if name not in ("tau", "f_star")}
-    repeats = "snr" in inputs and varying_axes(inputs.values()) != varying_axes(others.values())
-    return others if repeats else None
+    others = {name: array for name, array in inputs.items() if name not in noise_scales(inputs)}
+    return others if varying_axes(inputs.values()) != varying_axes(others.values()) else None
 
 
 def rescale(inputs: Arrays, unscaled: Arrays, out: Arrays) -> None:
@@ -34,8 +30,8 @@ def rescale(inputs: Arrays, unscaled: Arrays, out: Arrays) -> None:
         for name, values in unscaled.items():
             rows = table.in_table_order(values).reshape(table.rows, prod(widths), -1)
             target = flat[name].reshape(table.rows, table.columns, -1)
-            if name in _RULES:
-                _scale(np.ascontiguousarray(rows), sources, settings, _RULES[name], target)
+            if scaling := OUTPUTS[name].scaling:
+                _scale(np.ascontiguousarray(rows), sources, settings, int(scaling), target)
             else:
                 np.take(rows, sources, axis=1, out=target, mode="clip")
 

@@ -1,6 +1,6 @@
 """The optimum at λ = 0: `ridgeless_minimum` with the Newton steps outside and the points inside."""
 
-from rfr_sweep.kernels.minimum.curves import Curves
+from rfr_sweep.kernels.minimum.curves import Curves, unit_in_row
 from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
 from rfr_sweep.kernels.simd.batches import (
     Settings,
@@ -62,7 +62,7 @@ def ridgeless_optima(table: Curves, settings: Settings, out: Optima) -> None:
         load_settings(found.settings, settings, batch, table.rows)
         for index in range(batch.height):
             row = table.rows[batch.first + index]
-            curve, size = ridgeless_curve(table.psi1[row], table.psi2[row]), table.size[row]
+            curve, size = ridgeless_curve(table.psi1[row], table.psi2[row]), unit_in_row(table, row)
             for i in range(index * batch.width, (index + 1) * batch.width):
                 curves[i], found.sizes[i] = curve, size
         for i in range(count):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from rfr_sweep.kernels.minimum.curves import Curves, load_curves
+from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
 from rfr_sweep.kernels.minimum.slopes import (
@@ -230,7 +230,7 @@ def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) 
         queued = 0
         for index in range(batch.height):
             lanes = range(index * batch.width, (index + 1) * batch.width)
-            size = table.size[table.rows[batch.first + index]]
+            size = unit_in_row(table, table.rows[batch.first + index])
             for i in lanes:
                 found.winners[i], found.sizes[i] = no_candidate(), size
             queued = _scan_curve(work, curves[index], layers[index], lanes, queued)

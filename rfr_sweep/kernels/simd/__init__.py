@@ -1,1 +1,1 @@
-"""What every kernel is built from: the table of points, its lanes, and the compiled code's cache."""
+"""What kernels are built from: the table of points, its lanes, and the compiled code's cache."""

@@ -1,0 +1,126 @@
+"""From a task's name and its arguments to a Plan. The arguments choose the model."""
+
+import inspect
+from collections.abc import Callable, Container
+from functools import wraps
+from typing import Any, ParamSpec
+
+import xarray as xr
+
+from rfr_sweep.api.in_memory import compute_dataset
+from rfr_sweep.api.models import TASKS
+from rfr_sweep.api.pairing import in_order_of, labelled_by_inputs, warn_of_columns
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.task import REQUIRED, Given, Task
+from rfr_sweep.errors import ArgumentError, InputError, unknown_name
+
+P = ParamSpec("P")
+
+PLAN_KEYS = ("outputs", "device", "threads")
+
+
+def task_names() -> list[str]:
+    return list(dict.fromkeys(task.name for task in TASKS))
+
+
+def keys_of(name: str) -> list[str]:
+    """The arguments that any model of the task takes."""
+    return list(dict.fromkeys(key for task in _tasks_named(name) for key in task.arguments))
+
+
+def task_for(name: str, keys: Container[str]) -> type[Task]:
+    """Of the models that these arguments ask for, the one that is listed last."""
+    tasks = _tasks_named(name)
+    return next((t for t in reversed(tasks) if t.model.chosen_by in keys), tasks[0])
+
+
+def task_of_model(name: str, model: str) -> type[Task]:
+    tasks = {task.model.name: task for task in _tasks_named(name)}
+    if model not in tasks:
+        raise InputError(unknown_name(f"model of {name}", model, tasks))
+    return tasks[model]
+
+
+def plan_task(name: str, arguments: Given) -> Plan:
+    """An argument that is None is not given."""
+    given = {key: value for key, value in arguments.items() if value is not None}
+    options = {key: given.pop(key) for key in PLAN_KEYS if key in given}
+    kind = task_for(name, given)
+    for key in given:
+        if key not in kind.arguments:
+            raise _refusal(kind, key)
+    return Plan.of(*kind.read(with_defaults(kind, _paired(kind, given))), **options)
+
+
+def with_defaults(kind: type[Task], given: Given) -> dict[str, Any]:
+    values = {**kind.arguments, **given}
+    for key, value in values.items():
+        if value is REQUIRED:
+            raise ArgumentError(f"{key} is missing: {kind.name} needs it")
+    return values
+
+
+def public(declaration: Callable[P, None]) -> Callable[P, xr.Dataset]:
+    """Make a task's function from its signature and docstring. Its `.plan` computes nothing."""
+    name, signature = declaration.__name__, inspect.signature(declaration)
+
+    def arguments(args: tuple[Any, ...], kwargs: Given) -> Given:
+        for key in kwargs:
+            if key not in signature.parameters:
+                raise _unknown(name, key, list(signature.parameters))
+        try:
+            given = signature.bind_partial(*args, **kwargs).arguments
+        except TypeError as error:
+            raise ArgumentError(f"{name}: {error}") from None
+        warn_of_columns(given)
+        return given
+
+    def plan(*args: P.args, **kwargs: P.kwargs) -> Plan:
+        return plan_task(name, arguments(args, kwargs))
+
+    @wraps(declaration, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
+    def function(*args: P.args, **kwargs: P.kwargs) -> xr.Dataset:
+        return compute_dataset(plan_task(name, arguments(args, kwargs)))
+
+    # help() would spell out every alias in the annotations, over a whole screen.
+    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    vars(function).update(plan=plan, __signature__=inspect.Signature(bare))
+    return function
+
+
+def _tasks_named(name: str) -> list[type[Task]]:
+    if not (tasks := [task for task in TASKS if task.name == name]):
+        raise InputError(unknown_name("task", name, task_names()))
+    return tasks
+
+
+def _paired(kind: type[Task], given: Given) -> Given:
+    """Each DataArray that is labelled along an input, in the order of that input's values."""
+    paired = dict(given)
+    for dim, names in labelled_by_inputs(given).items():
+        if (labels := kind.labels(dim, given[dim])).ndim == 1:
+            paired |= {name: in_order_of(labels, dim, name, paired[name]) for name in names}
+    return paired
+
+
+def _refusal(kind: type[Task], key: str) -> InputError:
+    serving = [task.model for task in _tasks_named(kind.name) if key in task.arguments]
+    if not serving:
+        return _unknown(kind.name, key, [*keys_of(kind.name), *PLAN_KEYS])
+    if kind.model.chosen_by is None:
+        return InputError(
+            f"{key} needs {serving[0].chosen_by}: it is of the {serving[0].name} model"
+        )
+    return InputError(
+        f"with {kind.model.chosen_by}, {kind.name} uses the {kind.model.name} model, which takes "
+        f"no {key}: leave out one of the two"
+    )
+
+
+def _unknown(name: str, key: str, known: list[str]) -> InputError:
+    if models := [task.model for task in TASKS if task.model.chosen_by == key]:
+        served = ", ".join(task.name for task in TASKS if task.model in models)
+        return ArgumentError(
+            f"{name} takes no {key}: it does not serve the {models[0].name} model, as {served} do"
+        )
+    return ArgumentError(unknown_name("key", key, known))

@@ -1,0 +1,12 @@
+"""How much an atlas reads, solves and writes, however large its store."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    cells_decoded: int = 2 * 10**8  # for one output file, over all its variables
+    page_bytes: int = 29 * 10**6
+    # Points that are solved for boundaries.csv. A store too large to search is slow to read too.
+    points_for_the_store: int = 15 * 10**7
+    points_for_a_part: int = 5 * 10**7
