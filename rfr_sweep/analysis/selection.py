@@ -71,7 +71,7 @@ def selected(dataset: xr.Dataset, selections: Selections) -> xr.Dataset:
 def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:
     name, values = coordinate.name, coordinate.values
     if not _has_numbers(coordinate):
-        return np.flatnonzero(values.astype(str) == text)
+        return np.flatnonzero([str(value) == text for value in values])
     low, is_range, high = text.partition(":")
     if is_range:
         found = (values >= _number(name, low or "-inf")) & (values <= _number(name, high or "inf"))

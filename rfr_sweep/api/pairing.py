@@ -83,15 +83,19 @@ def _are_numbers(*arrays: NDArray[Any]) -> bool:
     return all(array.dtype.kind in "fiu" for array in arrays)
 
 
+def _as_text(labels: NDArray[Any]) -> NDArray[np.str_]:
+    return labels.astype(object).astype(str)  # a store's strings do not cast directly
+
+
 def _are_same(one: NDArray[Any], other: NDArray[Any]) -> NDArray[np.bool_]:
     if _are_numbers(one, other):
         return np.isclose(one, other, rtol=_SAME_LABEL, atol=0)
-    return one.astype(str) == other.astype(str)
+    return _as_text(one) == _as_text(other)
 
 
 def _nearest(ascending: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.intp]:
     if not _are_numbers(ascending, labels):
-        return pd.Index(ascending.astype(str)).get_indexer(labels.astype(str))
+        return pd.Index(_as_text(ascending)).get_indexer(_as_text(labels))
     index = pd.Index(ascending)
     exact = index.get_indexer(labels)  # ∞ is at no distance from anything
     with np.errstate(invalid="ignore"):

@@ -52,6 +52,13 @@ def test_the_rebuilt_plan_gives_the_result_again(task, change, tmp_path):
         np.testing.assert_array_equal(again[name].transpose(*values.dims), values)
 
 
+def test_a_store_is_solved_again_at_its_own_labels(store):
+    stored = rfr.run({"task": "evaluate", "activation": ["tanh", "relu"], "lam": 1, **GRID}, store)
+    origin = origin_of(stored)
+    found = origin.solve(origin_of(stored.sel(activation="relu")).inputs, ["objective"])
+    np.testing.assert_array_equal(found["objective"], stored.objective.sel(activation="relu"))
+
+
 def at(variance):
     return rfr.optimize(**LINE, variance=variance)
 
@@ -155,9 +162,10 @@ def test_a_function_is_not_rebuilt_as_a_quadratic():
         ("λ", "1e-1,∞", [0.1, np.inf]),
     ],
 )
-def test_a_selection_is_spelled_as_in_a_spec(key, text, expected):
+def test_a_selection_is_spelled_as_in_a_spec(key, text, expected, store):
     names = ["relu", "leaky_relu", {"mu1": 1, "mu_star": 0.2}]
-    risks = rfr.evaluate(names, psi1=[1, 2], psi2=3, lam=[0, 0.1, np.inf], snr=1)
+    axes = {"psi1": [1, 2], "psi2": 3, "lam": [0, 0.1, np.inf], "snr": 1}
+    risks = rfr.run({"task": "evaluate", "activation": names, **axes}, store)
     part = Contents.of(risks, Options(selections={key: [text]})).dataset
     assert part["activation" if key[0] in "aA" else "lam"].values.tolist() == expected
 

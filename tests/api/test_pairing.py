@@ -26,8 +26,9 @@ def test_a_tuned_ridge_follows_its_labels():
         (["relu", "tanh"], {"log": [0.5, 8], "num": 3}),
     ],
 )
-def test_any_order_or_part_of_any_input_gives_the_tuned_risk(names, psi1):
-    tuned = rfr.tune_ridge(["relu", "tanh"], psi1=[0.5, 2, 8, np.inf], **REST)
+def test_any_order_or_part_of_any_input_gives_the_tuned_risk(names, psi1, store):
+    spec = {"activation": ["relu", "tanh"], "psi1": [0.5, 2, 8, np.inf], **REST}
+    tuned = rfr.run({"task": "tune_ridge", **spec}, store)
     found = rfr.evaluate(names, psi1=psi1, **REST, lam=tuned.best_lam)
     np.testing.assert_allclose(
         found.test_error, rfr.tune_ridge(names, psi1=psi1, **REST).test_error
