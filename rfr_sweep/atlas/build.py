@@ -1,11 +1,9 @@
 """Writing the atlas of a Dataset into a folder."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import matplotlib.style
 import pandas as pd
@@ -30,9 +28,10 @@ from rfr_sweep.atlas.arrangement import (
 from rfr_sweep.atlas.description import Section, describe, thinning
 from rfr_sweep.atlas.figures.cover import cover
 from rfr_sweep.atlas.figures.series import PRINT_STYLE, figures
+from rfr_sweep.atlas.folder import publish, staging_in
 from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
-from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -89,13 +88,13 @@ def write_atlas(
     """Write index.html, atlas.pdf and boundaries.csv. An earlier atlas stays until all are made."""
     contents = Contents.of(dataset, options)
     part, arrangement = contents.dataset, contents.arrangement
-    with _staging(folder) as staging:
+    with staging_in(folder) as staging:
         first_page = partial(contents.cover, name)
         _write_figures(staging, first_page, contents.drawings(track), options.formats, track)
         _write_table(staging / "boundaries.csv", part, arrangement, contents.tabled, track)
         page = explorer(part, arrangement, name, contents.sections, options.limits, track)
         (staging / "index.html").write_bytes(page.encode())
-        files = [path.replace(folder / path.name) for path in sorted(staging.iterdir())]
+        files = publish(staging)
     return Atlas(files, [text for _, text in contents.notes])
 
 
@@ -142,21 +141,6 @@ def _notes(
         advice = "--all-boundaries searches the whole store."
         notes.append(("boundaries", f"boundaries.csv covers only {'; '.join(thinned)}. {advice}"))
     return notes
-
-
-@contextmanager
-def _staging(folder: Path) -> Iterator[Path]:
-    """A scratch folder inside `folder`, from which finished files are moved into place."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        scratch = TemporaryDirectory(prefix=".partial-", dir=folder)
-    except OSError as error:
-        raise InputError(f"cannot write into the folder {folder}: {error.strerror}") from None
-    try:
-        with scratch as path:
-            yield Path(path)
-    except OSError as error:
-        raise RunError(f"could not write the atlas into {folder}: {error}") from error
 
 
 def _write_figures(
