@@ -13,6 +13,7 @@ from rfr_sweep.variables import Floats
 
 _REACHES = (10, 14, 20, 28, 40, 52)  # no further than needed: plain formulas overflow out there
 _NOISES = (1e-15, 1e-13, 1e-11, 1e-9, 3e-7)  # relative; the last admits single precision
+_FURTHEST_EDGE = 14  # beyond it the normal density is too thin to ask for a halving
 _PROMISED_ERROR = 1e-10
 _POINTLIKE = 2.0**-40
 _MOST_WEIGHT_AT_POLES = 1e-5
@@ -33,6 +34,15 @@ def measure(function: ArrayFunction) -> Moments:
     norm1 = math.inf if is_unbounded else _total_variation(panels)
     norm2 = math.inf if is_steep else _norm(panels.root_weights * panels.slopes)
     return Moments(mu0, mu1, mu_star, norm1, norm2)
+
+
+def rough_edges(function: ArrayFunction, reach: float) -> tuple[Floats, float]:
+    """Points within `reach` that crowd round each kink, jump and turn, and the values' noise."""
+    first = Panels.covering(function, min(max(reach, 1), _FURTHEST_EDGE))
+    size = float(np.abs(first.values * root_density(first.x)).max())
+    panels, noise = _resolve(function, first, size)
+    halved = panels[panels.widths < 0.75 * first.widths[0]]
+    return np.unique(halved.x[:, [0, -1]]), noise
 
 
 def _cover_the_tails(function: ArrayFunction) -> Panels:

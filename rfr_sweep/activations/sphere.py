@@ -1,0 +1,131 @@
+"""An activation on the sphere of radius √d: its moments in the Gegenbauer polynomials.
+
+u is one coordinate of a uniform point, so it has mean 0 and variance 1. The polynomials
+qₖ(u) = √B(d, k) Qₖ(u/√d) are orthonormal, and become Hermite's as d → ∞.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rfr_sweep.activations.moments import ArrayFunction
+from rfr_sweep.activations.panels import sample
+from rfr_sweep.activations.quadrature import rough_edges
+from rfr_sweep.variables import Floats
+
+_NODES = 12  # in a panel
+_LEAST_PANELS = 48
+_REACH = 12.0  # in u, for a constant. The root of the density is below 1e-15 there.
+_VALUES_AT_ONCE = 2**16
+
+
+class SphereMoments(NamedTuple):
+    """Of σ(R u/√d). Each array has the shape of the radii R, and then an axis for the degree."""
+
+    mu: Floats  # μₖ = E σ qₖ
+    rest: Floats  # the mean square of σ less its degrees up to k
+
+    @property
+    def mean_square(self) -> Floats:
+        """E σ², with no axis for the degree."""
+        return self.mu[..., 0] ** 2 + self.rest[..., 0]
+
+
+def multiplicity(d: int, k: int) -> float:
+    """B(d, k): the number of spherical harmonics of degree k in d ≥ 2 dimensions.
+
+    >>> [multiplicity(3, k) for k in range(4)]
+    [1.0, 3.0, 5.0, 7.0]
+    """
+    return float(math.comb(d + k - 1, k) - (math.comb(d + k - 3, k - 2) if k > 1 else 0))
+
+
+def gegenbauer(d: int, x: Floats, degree: int) -> Iterator[Floats]:
+    """Q₀(x) to Q_degree(x), for cosines x. Each has Qₖ(1) = 1.
+
+    >>> [float(q) for q in gegenbauer(3, np.array(0.5), 2)]
+    [1.0, 0.5, -0.125]
+    """
+    before, now = np.ones_like(x), x
+    yield before
+    for k in range(1, degree + 1):
+        yield now
+        if k < degree:
+            before, now = now, (2 * k + d - 2) / (k + d - 2) * x * now - k / (k + d - 2) * before
+
+
+def sphere_moments(
+    function: ArrayFunction, d: int, degree: int, radii: ArrayLike | None = None
+) -> SphereMoments:
+    """The moments of σ(R u/√d) up to `degree`. R is √d by default. σ may have kinks and jumps.
+
+    Those that are below the function's own rounding are exactly 0.
+
+    >>> moments = sphere_moments(np.abs, 3, 2)
+    >>> moments.mu.round(4).tolist(), float(moments.mean_square.round(12))
+    ([0.866, 0.0, 0.4841], 1.0)
+    """
+    radii = np.asarray(math.sqrt(d) if radii is None else radii, dtype=np.float64)
+    grid = _even_angles(d, degree)
+    edges, noise = rough_edges(function, float(radii.max()) * math.sin(grid[-1]))
+    step = max(_VALUES_AT_ONCE // (_NODES * (len(grid) + len(edges))), 1)
+    parts = []
+    for start in range(0, radii.size, step):
+        some = radii.reshape(-1, 1)[start : start + step]
+        x, weights = _rule(d, grid, edges, some)
+        parts.append(_project(sample(function, some * x), d, x, weights, degree))
+    mu, rest = (np.concatenate(part).reshape(*radii.shape, -1) for part in zip(*parts, strict=True))
+    floor = (30 * noise) ** 2 * SphereMoments(mu, rest).mean_square[..., None]
+    return SphereMoments(np.where(mu * mu > floor, mu, 0), np.where(rest > floor, rest, 0))
+
+
+def mean_slope(function: ArrayFunction, d: int) -> float:
+    """E σ′(u) for d ≥ 3. It is taken by parts, so a jump counts with its height.
+
+    >>> round(mean_slope(np.tanh, 12), 4)
+    0.5909
+    """
+    radius = math.sqrt(d)
+    if d == 3:  # u is uniform
+        low, high = sample(function, np.array([-radius, radius]))
+        return float(high - low) / (2 * radius)
+    grid = _even_angles(d, 1)
+    edges, noise = rough_edges(function, radius * math.sin(grid[-1]))
+    x, weights = _rule(d, grid, edges, np.array([[radius]]))
+    terms = weights * sample(function, radius * x) * x / (1 - x * x) * ((d - 3) / radius)
+    return float(terms.sum()) if abs(terms.sum()) > 300 * noise * np.abs(terms).sum() else 0.0
+
+
+def _even_angles(d: int, degree: int) -> Floats:
+    """Edges in φ = arcsin(u/√d), whose density cos^(d − 2) φ is smooth at the poles too."""
+    reach = min(math.pi / 2, (_REACH + math.sqrt(degree)) / math.sqrt(d))
+    return np.linspace(-reach, reach, max(_LEAST_PANELS, 2 * degree) + 1)
+
+
+def _rule(d: int, grid: Floats, edges: Floats, radii: Floats) -> tuple[Floats, Floats]:
+    """Nodes u/√d and their weights, a row for each radius, with a panel's end at every edge."""
+    sines = np.clip(edges / np.where(radii > 0, radii, 1), -1, 1)
+    own = np.clip(np.arcsin(sines), grid[0], grid[-1])
+    angles = np.sort(np.hstack([np.tile(grid, (len(radii), 1)), own]))[..., None]
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    widths = np.diff(angles, axis=1)
+    x = np.sin(angles[:, :-1] + widths * (nodes + 1) / 2).reshape(len(radii), -1)
+    x = np.clip(x, -1 + 2.0**-53, 1 - 2.0**-53)
+    mass = (widths * weights).reshape(x.shape) * np.exp((d - 2) / 2 * np.log1p(-x * x))
+    return x, mass / mass.sum(axis=1, keepdims=True)
+
+
+def _project(
+    rest: Floats, d: int, x: Floats, weights: Floats, degree: int
+) -> tuple[Floats, Floats]:
+    """Each moment from what those before leave over, so that a small rest keeps its digits."""
+    moments, squares = [], []
+    for k, polynomial in enumerate(gegenbauer(d, x, degree)):
+        norm = math.sqrt(multiplicity(d, k))
+        moments.append(norm * np.einsum("ij,ij,ij->i", weights, polynomial, rest))
+        rest = rest - (norm * moments[-1])[:, None] * polynomial
+        squares.append(np.einsum("ij,ij,ij->i", weights, rest, rest))
+    return np.column_stack(moments), np.column_stack(squares)
