@@ -11,6 +11,7 @@ from rfr_sweep._version import __version__
 if TYPE_CHECKING:
     from rfr_sweep.activations import Activation, simplest_activation
     from rfr_sweep.analysis.boundaries import boundaries
+    from rfr_sweep.analysis.tables import phase_lines, special_points
     from rfr_sweep.api.tasks.evaluate import evaluate
     from rfr_sweep.api.tasks.landscape import landscape
     from rfr_sweep.api.tasks.optimize import optimize
@@ -27,10 +28,12 @@ __all__ = [
     "evaluate",
     "landscape",
     "optimize",
+    "phase_lines",
     "plot_phase",
     "run",
     "simplest_activation",
     "simulate",
+    "special_points",
     "thresholds",
     "tune_ridge",
 ]
@@ -41,10 +44,12 @@ _HOMES = {
     "evaluate": "api.tasks.evaluate",
     "landscape": "api.tasks.landscape",
     "optimize": "api.tasks.optimize",
+    "phase_lines": "analysis.tables",
     "plot_phase": "atlas.figures.phase_map",
     "run": "engine.run",
     "simplest_activation": "activations",
     "simulate": "api.tasks.simulate",
+    "special_points": "analysis.tables",
     "thresholds": "api.tasks.thresholds",
     "tune_ridge": "api.tasks.tune_ridge",
 }

@@ -97,6 +97,25 @@ class Axis:
         return np.power(10.0, distances) if self.log else np.asarray(distances, float)
 
     @cached_property
+    def _inner_ends(self) -> Floats:
+        return self.scaled(self.values[~self.banded][[0, -1]])
+
+    def share(self, values: ArrayLike) -> Floats:
+        """Where `values` lie on the page: 0 at the first value outside a band, 1 at the last."""
+        first, last = self._inner_ends
+        return (self.scaled(values) - first) / (last - first)
+
+    def at_share(self, shares: ArrayLike) -> Floats:
+        first, last = self._inner_ends
+        values = self.unscaled(first + np.clip(shares, 0, 1) * (last - first))
+        return np.clip(values, *self.values[~self.banded][[0, -1]])
+
+    def joins(self, steps: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Whether the cells `steps` and `steps + 1` exist and touch on the page."""
+        absent = np.r_[True, self.banded, True]
+        return ~(absent[steps + 1] | absent[steps + 2])
+
+    @cached_property
     def _inner_edges(self) -> Floats:
         centres = self.scaled(self.values[~self.banded])
         if centres.size < 2:

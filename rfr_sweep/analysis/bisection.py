@@ -118,12 +118,19 @@ def distance(one: States, other: States) -> Floats:
     return np.fmax.reduce(np.abs(one[1:] - other[1:]))
 
 
-def may_hold_transition(below: States, above: States) -> NDArray[np.bool_]:
-    return (below[0] != above[0]) | (distance(below, above) > LARGE_JUMP)
+def may_hold_transition(
+    below: States, above: States, least: Floats | float = LARGE_JUMP
+) -> NDArray[np.bool_]:
+    return (below[0] != above[0]) | (distance(below, above) > least)
 
 
-def narrowed(lines: Lines, brackets: Brackets) -> Brackets:
-    """The finished brackets, in order along each line."""
+def narrowed(
+    lines: Lines, brackets: Brackets, least: Floats | None = None, parts: int = 2
+) -> Brackets:
+    """The finished brackets, in order along each line.
+
+    `least` is the smallest jump to keep on each line. More `parts` take more points in fewer calls.
+    """
     finished = []
     most = _MOST_FORKS * brackets.line.size
     while True:
@@ -132,17 +139,23 @@ def narrowed(lines: Lines, brackets: Brackets) -> Brackets:
         if done.all():
             found = Brackets.joined(finished)
             return found[np.lexsort((found.low, found.line))]
-        brackets = _halved(lines, brackets[~done], may_fork=done.size < most)
+        wide = brackets[~done]
+        smallest = LARGE_JUMP if least is None else least[wide.line]
+        brackets = _split(lines, wide, smallest, parts, may_fork=done.size < most)
 
 
-def _halved(lines: Lines, wide: Brackets, may_fork: bool) -> Brackets:
-    middle = wide.low + (wide.high - wide.low) / 2
-    state = lines.at(wide.line, middle)
-    lower = Brackets(wide.line, wide.step, wide.low, middle, wide.below, state)
-    upper = Brackets(wide.line, wide.step, middle, wide.high, state, wide.above)
-    in_lower = may_hold_transition(wide.below, state)
-    in_upper = may_hold_transition(state, wide.above) & (may_fork | ~in_lower)
-    return Brackets.joined([lower[in_lower], upper[in_upper]])
+def _split(
+    lines: Lines, wide: Brackets, least: Floats | float, parts: int, may_fork: bool
+) -> Brackets:
+    inner = wide.low + (wide.high - wide.low) * (np.arange(1, parts) / parts)[:, None]
+    solved = lines.at(np.tile(wide.line, parts - 1), inner.ravel()).reshape(-1, *inner.shape)
+    nodes = np.vstack([wide.low, inner, wide.high])
+    found = np.concatenate([wide.below[:, None], solved, wide.above[:, None]], axis=1)
+    holds = may_hold_transition(found[:, :-1], found[:, 1:], least)
+    part, which = np.nonzero(holds if may_fork else holds & (holds.cumsum(axis=0) == 1))
+    ends = nodes[part, which], nodes[part + 1, which]
+    sides = found[:, part, which], found[:, part + 1, which]
+    return Brackets(wide.line[which], wide.step[which], *ends, *sides)
 
 
 def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
@@ -154,8 +167,9 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     factor = np.where(narrow.open_ended, _PROBE, 1 + _PROBE * _TOLERANCE)
     high = np.minimum(narrow.high * factor, INPUTS[lines.along].domain.high)
-    beside = distance(lines.at(narrow.line, narrow.low / factor), narrow.below)
-    beside += distance(narrow.above, lines.at(narrow.line, high))
+    outer = lines.at(np.tile(narrow.line, 2), np.r_[narrow.low / factor, high])
+    before, after = np.split(outer, 2, axis=1)
+    beside = distance(before, narrow.below) + distance(narrow.above, after)
     jumps = distance(narrow.below, narrow.above) > beside + _NOISE
     if lines.along == "lam" and (at_zero := narrow.low == 0).any():
         jumps[at_zero] |= _objective_jumps(lines, narrow[at_zero])

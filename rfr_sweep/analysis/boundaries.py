@@ -31,8 +31,11 @@ from rfr_sweep.errors import InputError
 from rfr_sweep.variables import INPUTS, PHASE_NAMES, Floats, Phase
 
 DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]
-# Internal columns: the index of the cell below a transition, and of its line in a block.
-STEP, _LINE = "step", "line"
+# Columns that users do not get: the flat index of the cell below a transition, whether both its
+# cells are defined, and how far the optimum moves across it.
+CELL, DEFINED, MOVE = "cell", "defined", "move"
+_INTERNAL = {CELL: np.intp, DEFINED: bool, MOVE: float}
+_LINE, _STEP = "line", "step"  # within a block
 
 POINTS_PER_BLOCK = 2**21
 _BISECTIONS_PER_LINE = 100  # about three transitions of 32 steps
@@ -53,13 +56,19 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
        psi1 phase_below phase_above        kind
     0   5.0      linear   nonlinear  continuous
     """
+    dataset, axes = searchable(dataset, x, y)
+    return listed(joined(dataset, transitions(dataset, axes, {})), dataset)
+
+
+def searchable(dataset: xr.Dataset, x: str, y: str | None) -> tuple[xr.Dataset, list[str]]:
+    """A user's dataset, prepared and confirmed, and its own names for the axes to cross."""
     dataset = prepared(dataset, axes=(x, y))
     require_phases(dataset)
     axes = list(dict.fromkeys(axis_name(dataset, name) for name in (x, y) if name is not None))
     for name in axes:
         _check_crossable(dataset, name)
     confirm(dataset)
-    return _joined(dataset, transitions(dataset, axes, {}))[columns(dataset)]
+    return dataset, axes
 
 
 def _check_crossable(dataset: xr.Dataset, name: str) -> None:
@@ -83,14 +92,20 @@ def columns(dataset: xr.Dataset) -> list[str]:
     return [*inputs(dataset), *DESCRIPTION]
 
 
+def listed(table: pd.DataFrame, dataset: xr.Dataset) -> pd.DataFrame:
+    """What users get of `transitions`: none that lies beside an undefined cell."""
+    return table.loc[table[DEFINED], columns(dataset)].reset_index(drop=True)
+
+
 def drawn_transitions(cells: xr.Dataset, axes: Sequence[str]) -> pd.DataFrame:
     """The transitions for a picture, whose lines carry on beside the undefined cells."""
-    return _joined(cells, transitions(cells, crossable(cells, axes), {}, gaps=[Phase.NOT_COMPUTED]))
+    return joined(cells, transitions(cells, crossable(cells, axes), {}))
 
 
-def _joined(dataset: xr.Dataset, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    parts = list(tables) or [pd.DataFrame(columns=[*columns(dataset), STEP])]
-    return pd.concat(parts, ignore_index=True)
+def joined(dataset: xr.Dataset, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    if parts := list(tables):
+        return pd.concat(parts, ignore_index=True)
+    return pd.DataFrame(columns=[*columns(dataset), *_INTERNAL]).astype(_INTERNAL)
 
 
 def transitions(
@@ -98,7 +113,6 @@ def transitions(
     axes: Sequence[str],
     picks: Picks,
     track: Track = silently,
-    gaps: Sequence[Phase] = (Phase.NOT_COMPUTED, Phase.UNDEFINED),
     points_per_block: int = POINTS_PER_BLOCK,
 ) -> Iterator[pd.DataFrame]:
     """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
@@ -110,9 +124,13 @@ def transitions(
     witnesses = dataset[evidence(dataset)]
     for name, block in track(blocks, "Boundaries"):
         cells = read(witnesses, block)
-        usable = ~status(completed(cells, ["phase"])).isin(gaps)
-        if usable.any():
-            yield _transitions_along(name, scans[name], cells, usable)
+        phases = status(completed(cells, ["phase"]))
+        if (phases != Phase.NOT_COMPUTED).any():
+            table, index = _transitions_along(name, scans[name], cells, phases)
+            whole = sizes(dataset)
+            index |= {dim: block[dim][index[dim]] for dim in block}
+            cell = np.ravel_multi_index([index[dim] for dim in whole], list(whole.values()))
+            yield table.assign(**{CELL: cell})
 
 
 def search_cost(dataset: xr.Dataset, axes: Sequence[str], picks: Picks) -> int:
@@ -141,20 +159,25 @@ def _blocks(dataset: xr.Dataset, along: str, most_lines: int, picks: Picks) -> l
 
 
 def _transitions_along(
-    name: str, scan: Floats, cells: xr.Dataset, usable: xr.DataArray
-) -> pd.DataFrame:
-    """An input that only rescales cannot move the optimum, so one search serves all its values."""
+    name: str, scan: Floats, cells: xr.Dataset, phases: xr.DataArray
+) -> tuple[pd.DataFrame, Picks]:
+    """The transitions, and the index of the cell below each.
+
+    An input that only rescales cannot move the optimum, so one search serves all its values.
+    """
     idle = crossable(cells, sorted(rescaling_axes(cells) - {name}))
-    pairs = usable.transpose(*idle, ..., name).values
-    pairs = pairs[..., 1:] & pairs[..., :-1]
-    copies = list(product(*(cells[dim].values for dim in idle)))
-    pairs = pairs.reshape(len(copies), -1, pairs.shape[-1])  # by copy, line and step
+    phases = phases.transpose(*idle, *(d for d in sizes(cells) if d not in (*idle, name)), name)
+    copies = prod(phases.shape[: len(idle)])
+    known = phases.values.reshape(copies, -1, phases.shape[-1])  # by copy, line and cell
+    pairs = (known[..., 1:] != Phase.NOT_COMPUTED) & (known[..., :-1] != Phase.NOT_COMPUTED)
     table = _search(name, scan, cells.isel(dict.fromkeys(idle, 0)), pairs.any(axis=0))
-    tables = (
-        table[wanted[table[_LINE], table[STEP]]].assign(**dict(zip(idle, values, strict=True)))
-        for values, wanted in zip(copies, pairs, strict=True)
-    )
-    return pd.concat(tables, ignore_index=True)[[*columns(cells), STEP]]
+    lines, steps = table.pop(_LINE).to_numpy(), table.pop(_STEP).to_numpy()
+    copy, row = np.nonzero(pairs[:, lines, steps])
+    below = np.ravel_multi_index((copy, lines[row], steps[row]), known.shape)
+    index = dict(zip(map(str, phases.dims), np.unravel_index(below, phases.shape), strict=True))
+    defined = (known.ravel()[[below, below + 1]] != Phase.UNDEFINED).all(axis=0)
+    own = {dim: cells[dim].values[index[dim]] for dim in idle}
+    return table.iloc[row].assign(**own, **{DEFINED: defined}), index
 
 
 def _search(name: str, scan: Floats, cells: xr.Dataset, pairs: NDArray[np.bool_]) -> pd.DataFrame:
@@ -212,7 +235,8 @@ def _table(lines: Lines, narrow: Brackets, cells: Floats) -> pd.DataFrame:
             "phase_below": phases[narrow.below[0].astype(int)],
             "phase_above": phases[narrow.above[0].astype(int)],
             "kind": np.where(jumps, "jump", "continuous"),
-            STEP: narrow.step,
+            MOVE: bisection.distance(narrow.below, narrow.above),
+            _STEP: narrow.step,
             _LINE: narrow.line,
         }
     )

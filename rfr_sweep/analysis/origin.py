@@ -83,6 +83,11 @@ class Origin:
             ) from None
         return Plan.of(task, inputs)
 
+    @cached_property
+    def seconds(self) -> float:
+        """What one point costs, by the task's own estimate."""
+        return self.plan.task.seconds_per_point(self.plan.inputs.variables)
+
     def require_labels(self) -> None:
         for dim in self.dataset.dims:
             if dim in self.kind.arguments and dim not in self.dataset.coords:

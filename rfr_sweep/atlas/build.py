@@ -12,7 +12,7 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from rfr_sweep.analysis.agreement import confirm
-from rfr_sweep.analysis.boundaries import columns, crossable, search_cost, transitions
+from rfr_sweep.analysis.boundaries import columns, crossable, listed, search_cost, transitions
 from rfr_sweep.analysis.cells import completed, evidence, has_phases
 from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, with_axes
 from rfr_sweep.analysis.reading import Track, read, silently
@@ -106,9 +106,9 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangemen
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
     if not set(dataset.dims) - {"repeat", "root"}:
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
-    listed = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
-    arrangement = arrange(dataset, roles, listed)
-    drawn = choose_values(dataset, arrangement, listed, options.pages, options.limits.cells_decoded)
+    named = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
+    arrangement = arrange(dataset, roles, named)
+    drawn = choose_values(dataset, arrangement, named, options.pages, options.limits.cells_decoded)
     return dataset, arrangement, drawn
 
 
@@ -168,4 +168,4 @@ def _write_table(
     with path.open("w", encoding="utf-8", newline="") as file:
         pd.DataFrame(columns=header).to_csv(file, index=False)
         for table in transitions(dataset, crossable(dataset, arrangement.plane), picks, track):
-            table.to_csv(file, columns=header, header=False, index=False)
+            listed(table, dataset).to_csv(file, header=False, index=False)

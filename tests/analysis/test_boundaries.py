@@ -216,7 +216,7 @@ def test_the_result_does_not_depend_on_how_the_values_are_held():
         pd.testing.assert_frame_equal(table(held), expected)
     blocks = list(transitions(prepared(best), ["psi1", "psi2"], {}, points_per_block=3000))
     assert len(blocks) > 2
-    pd.testing.assert_frame_equal(in_order(pd.concat(blocks)), expected)
+    pd.testing.assert_frame_equal(in_order(pd.concat(blocks).query("defined")), expected)
 
 
 @pytest.mark.parametrize(

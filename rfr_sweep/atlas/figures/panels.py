@@ -20,7 +20,7 @@ from matplotlib.ticker import FixedLocator
 from numpy.typing import NDArray
 
 from rfr_sweep.analysis.axes import GAP, Axis
-from rfr_sweep.analysis.outlines import outlines
+from rfr_sweep.analysis.diagrams import Diagram
 from rfr_sweep.atlas.style import (
     GAP_COLOUR,
     INK,
@@ -97,9 +97,9 @@ def _slots_of_pixels(axis: Axis) -> NDArray[np.intp]:
     return axis.slots[np.searchsorted(edges, centres) - 1]
 
 
-def draw_outlines(ax: Axes, x: Axis, y: Axis, table: pd.DataFrame, halo: bool = False) -> set[str]:
+def draw_outlines(ax: Axes, diagram: Diagram, halo: bool = False) -> set[str]:
     """Draw the transitions of one plane, and return their kinds. A halo shows on any colour."""
-    lines = outlines(table, x, y) if {x.name, y.name} <= set(table) else {}
+    lines = diagram.outlines
     for kind, paths in lines.items():
         if halo:
             under = LineCollection(paths, colors="white", linewidths=1.9 * _LINE_WIDTH, alpha=0.8)

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from rfr_sweep.analysis.agreement import confirm
 from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.boundaries import drawn_transitions
 from rfr_sweep.analysis.cells import completed, evidence, require_phases, status
+from rfr_sweep.analysis.diagrams import diagrams
 from rfr_sweep.analysis.lattice import axis_name, prepared, sizes, spread, with_axes
 from rfr_sweep.analysis.reading import read
 from rfr_sweep.atlas.figures import panels
@@ -42,9 +42,8 @@ def plot_phase(
         ax = pyplot.subplots(figsize=(6.4, 4.6), layout="constrained")[1]
     across, up = Axis.of(cells[x]), Axis.of(cells[y])
     phases = status(cells).transpose(y, x).values
-    table = drawn_transitions(cells, (x, y))
     panels.draw_map(ax, across, up, panels.phase_pixels(phases))
-    kinds = panels.draw_outlines(ax, across, up, table)
+    kinds = panels.draw_outlines(ax, diagrams(cells, x, y)[()])
     panels.frame(ax, across, up, most_ticks=7)
     ax.set_title(wrapped(conditions(cells, (x, y)), 72), fontsize="small")
     entries = panels.legend_entries(np.unique(phases), kinds)

@@ -19,6 +19,8 @@ from matplotlib.transforms import offset_copy
 from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
 from rfr_sweep.analysis.boundaries import drawn_transitions
 from rfr_sweep.analysis.cells import has_phases
+from rfr_sweep.analysis.diagrams import Diagram, diagrams
+from rfr_sweep.analysis.lattice import foreign_dims, sizes
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
@@ -46,6 +48,7 @@ PRINT_STYLE: list[Any] = [
     },
 ]
 
+PLANE = "number of the plane"
 _GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
@@ -54,10 +57,18 @@ def figures(
 ) -> dict[str, Callable[[], Figure]]:
     """A function that draws each figure, by the stem of its file name."""
     table = drawn_transitions(cells, arrangement.plane) if has_phases(cells) else None
+    planes = []
+    if table is not None and arrangement.y is not None:
+        planes = list(diagrams(cells, arrangement.x, arrangement.y, table).values())
+        others = {dim: size for dim, size in sizes(cells).items() if dim not in arrangement.plane}
+        numbers = np.arange(len(planes)).reshape(list(others.values()))
+        plane = xr.DataArray(numbers, dims=list(others))
+        plane = plane.isel(dict.fromkeys(foreign_dims("phase"), 0), missing_dims="ignore")
+        cells = cells.assign_coords({PLANE: plane})
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
         values = figure_values(cells, arrangement, name)
-        series = _Series(name, values, arrangement.within(values), table)
+        series = _Series(name, values, arrangement.within(values), table, planes)
         if drawings and is_undefined(series.values, name).all():
             continue
         for number, page in enumerate(series.pages(), start=1):
@@ -73,6 +84,7 @@ class _Series:
     values: xr.Dataset
     arrangement: Arrangement
     transitions: pd.DataFrame | None
+    planes: list[Diagram]
 
     def pages(self) -> Iterator[xr.Dataset]:
         paged = self.arrangement.paged(self.values)
@@ -132,10 +144,8 @@ class _Series:
         panels.frame(ax, x, y, self._grid.most_ticks)
         if self.transitions is None:
             return set()
-        inside = panels.rows_in_panel(self.transitions, panel)
-        return panels.draw_outlines(
-            ax, x, y, inside, halo=self.name not in ("phase", "linear_share")
-        )
+        diagram = self.planes[int(panel[PLANE])]
+        return panels.draw_outlines(ax, diagram, halo=self.name not in ("phase", "linear_share"))
 
     def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x, kinds = self._axes[0], set[str]()
