@@ -86,7 +86,9 @@ class ActivationTask(Task):
         index = inputs["activation"]
 
         def coord(key: str, dtype: type, attrs: dict[str, Any]) -> xr.Variable:
-            return xr.Variable(index.dims, self.column(key, index.values, dtype), attrs)
+            return xr.Variable(
+                index.dims, self.column(key, index.values, dtype), attrs, fastpath=True
+            )
 
         return {
             "activation": coord("name", object, INPUTS["activation"].attrs),

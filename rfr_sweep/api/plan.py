@@ -116,7 +116,10 @@ class Plan:
 
     def dataset(self, values: Arrays) -> xr.Dataset:
         variables = {
-            name: (tuple(self.output_sizes(name)), values[name], OUTPUTS[name].attrs)
+            # Without the fast path xarray imports dask.array.
+            name: xr.Variable(
+                tuple(self.output_sizes(name)), values[name], OUTPUTS[name].attrs, fastpath=True
+            )
             for name in self.outputs
         }
         return with_stacks(xr.Dataset(variables, self.coords, self.attrs), self.inputs.stacks)

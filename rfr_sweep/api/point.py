@@ -5,8 +5,7 @@ from math import inf, isfinite
 from typing import Any
 
 from rfr_sweep.activations import Activation, simplest_activation
-from rfr_sweep.api.tasks.evaluate import evaluate
-from rfr_sweep.api.tasks.optimize import optimize
+from rfr_sweep.api.one_point import evaluate_point, optimize_point
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import FREE, INPUTS, PHASE_NAMES, psi1_of
 
@@ -18,17 +17,18 @@ def describe_point(
 ) -> dict[str, Any]:
     """Without a `variance`, the optimum has the activation's own."""
     rival = Activation.named(activation)
-    best = optimize(**inputs, variance=rival.variance if variance is None else variance)
-    given = {name: float(best[name]) for name in INPUTS if name in best.coords}
-    psi1 = psi1_of(given)
-    phase, variance = PHASE_NAMES[int(best.phase)], best.attrs["variance"]
+    numbers = (*RISKS, "mu1", "mu_star", "t")
+    variance = rival.variance if variance is None else variance
+    best = optimize_point(inputs, variance, ("phase", *numbers))
+    given = {name: best[name] for name in INPUTS if name in best and name != "variance"}
+    psi1, phase, variance = psi1_of(given), PHASE_NAMES[best["phase"]], best["variance"]
     answer = {
         "inputs": given,
         "variance": variance,
         "regime": _regime(psi1, given["psi2"], given["lam"], variance),
         "phase": phase,
-        **{name: float(best[name]) for name in (*RISKS, "mu1", "mu_star", "t")},
-        "formulas": {f"norm{n}": _formula(float(best.mu1), float(best.mu_star), n) for n in (2, 1)},
+        **{name: best[name] for name in numbers},
+        "formulas": {f"norm{n}": _formula(best["mu1"], best["mu_star"], n) for n in (2, 1)},
         "activation": _assessed(rival, given),
     }
     if given["lam"] > 0 and variance not in (FREE, rival.variance):
@@ -67,6 +67,6 @@ def _formula(mu1: float, mu_star: float, norm: int) -> str | None:
 
 
 def _assessed(activation: Activation, inputs: Mapping[str, Any]) -> dict[str, Any]:
-    risks = evaluate(activation, **inputs, outputs=RISKS)
+    risks = evaluate_point(activation, inputs, RISKS)
     moments = {name: getattr(activation, name) for name in ("name", "mu1", "mu_star", "variance")}
-    return moments | {name: float(risks[name]) for name in RISKS}
+    return moments | {name: risks[name] for name in RISKS}

@@ -50,6 +50,7 @@ class Derivatives(NamedTuple):
 
 @inlined
 def case_of(psi1: float, psi2: float, lam: float, mu1_sq: float, mu_star_sq: float) -> Case:
+    """The case of an activation and a ridge, per unit of the activation's variance."""
     variance = mu1_sq + mu_star_sq
     unit = 1 / variance if variance > 0 else 1.0
     at_threshold = lam == 0 and psi1 == psi2 and mu_star_sq > 0
@@ -82,6 +83,7 @@ def _directions(widths: Widths, state: State) -> tuple[Direction, Direction, Dir
 
 @inlined
 def assess(case: Case, w: float, setting: Setting) -> Assessment:
+    """The risks in the user's units, from the root w of the case's state equation."""
     widths, weights, f1_sq = case.equation.widths, setting.weights, setting.f1_sq
     at_limit = case.equation.ridge in (LEAST_RIDGE, GREATEST_RIDGE)
     state = state_at(case.equation, w)
@@ -104,6 +106,7 @@ def assess(case: Case, w: float, setting: Setting) -> Assessment:
 
 @inlined
 def differentiate(case: Case, w: float, setting: Setting) -> Derivatives:
+    """The objective's derivatives, from the root w. They are NaN at λ = 0."""
     widths, weights, state = case.equation.widths, setting.weights, state_at(case.equation, w)
     unit = w * shorthands(widths, state)[2]
     rate = nan if case.ridgeless else setting.f1_sq * case.per_variance * unit

@@ -5,7 +5,6 @@ from typing import Any
 
 from rfr_sweep.theory.curves.curve import (
     Curve,
-    by_curve,
     is_limit,
     layer_width,
     linear_end,
@@ -15,7 +14,7 @@ from rfr_sweep.theory.curves.curve import (
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, problem_of, ridgeless_curvature
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import ByType, called, inlined
 from rfr_sweep.theory.limits import ROUNDING, is_infinitesimal, limit
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of, size_of_terms
@@ -49,6 +48,7 @@ def _complex_step(curve: Curve, weights: Weights, position: Position) -> float:
 
 @inlined
 def _curvature_by_step(curve: Curve, where: tuple[Weights, Position]) -> float:
+    """O″ on a curve that has no closed form for it."""
     weights, position = where
     if position.y > 0 or not is_infinitesimal(layer_width(curve)):
         return _complex_step(curve, weights, position)
@@ -59,33 +59,39 @@ def _curvature_by_step(curve: Curve, where: tuple[Weights, Position]) -> float:
 
 @inlined
 def _closed_curvature(curve: Ridgeless, where: tuple[Weights, Position]) -> float:
+    """O″ at λ = 0."""
     return limit(ridgeless_curvature(curve, problem_of(curve, where[0]), where[1]), True)
 
 
-# (curve, (weights, position)) → d²O/dt²
-curvature_at = by_curve(
+curvature_at = ByType(
     {
         Ridgeless: _closed_curvature,
         FixedVariance: _curvature_by_step,
         FixedShape: _curvature_by_step,
-    }
+    },
+    "(curve, (weights, position)) → d²O/dt².",
 )
 
 
 @inlined
 def _x_ridgeless(curve: Ridgeless, position: Position) -> float:
+    """The x of Theorem 9, which is −c."""
     return limit(-(curve.c_end + position.y), True)
 
 
 @inlined
 def _x_scale_free(curve: FixedShape, position: Position) -> float:
+    """The x of Theorems 10 and 11, which need an infinite ψ."""
     return 2 * position.t - 1 if min(curve.widths.u1, curve.widths.u2) == 0 else nan
 
 
 @inlined
 def _no_x(curve: FixedVariance, position: Position) -> float:
+    """NaN: the paper has no theorem at a fixed variance."""
     return nan
 
 
-# (curve, position) → the root variable of Theorems 9, 10 and 11
-papers_x = by_curve({Ridgeless: _x_ridgeless, FixedVariance: _no_x, FixedShape: _x_scale_free})
+papers_x = ByType(
+    {Ridgeless: _x_ridgeless, FixedVariance: _no_x, FixedShape: _x_scale_free},
+    "(curve, position) → the root variable of Theorems 9, 10 and 11.",
+)

@@ -1,29 +1,66 @@
-"""The compiler's options, in one place.
+"""Marks for the functions that Python runs as they are, and that kernels compile into themselves.
 
-There is no fastmath, and on a CPU no fused multiply-add. Reordering would undo the forms that
-avoid cancellation, and without fusing, a point gives the same bits in any loop and on any CPU.
+Nothing here imports the compiler: `kernels/simd/compiler.py` teaches it these marks. Python
+computes on NumPy's scalars, so 1/0 is infinite there too, and both give the same bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
-from numba import config, njit
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# NumPy's error model makes 1/0 infinite; Python's would raise, and so stop loops vectorising.
-# Nothing allocates, so reference counting is off.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_NUMPY_SCALARS: dict[type, type] = {float: np.float64, int: np.int64, complex: np.complex128}
+_is_nested = ContextVar("is_nested", default=False)
 
-# Only Numba's CUDA simulator calls these functions from Python, and wrappers are slow to compile.
-_INNER = OPTIONS | {"no_cpython_wrapper": not config.ENABLE_CUDASIM}
+
+class Compilable:
+    """A function of numbers and tuples of them, with IEEE arithmetic whoever runs it."""
+
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        update_wrapper(self, function)
+        self.function, self.inline = function, inline
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if _is_nested.get():
+            return self.function(*args, **kwargs)
+        outermost = _is_nested.set(True)
+        try:
+            with np.errstate(all="ignore"):
+                named = {name: _with_numpy_scalars(value) for name, value in kwargs.items()}
+                return self.function(*_with_numpy_scalars(args), **named)
+        finally:
+            _is_nested.reset(outermost)
+
+
+class ByType(Compilable):
+    """A function of two arguments, with a case for each type of named tuple in the first."""
+
+    def __init__(self, cases: Mapping[type, Callable[..., Any]], summary: str) -> None:
+        super().__init__(lambda first, second: cases[type(first)](first, second), inline=True)
+        self.cases, self.__doc__ = cases, summary
 
 
 def inlined(function: F) -> F:
     """Compile `function` into each caller, so that a loop round it can vectorise."""
-    return cast(F, njit(forceinline=True, **_INNER)(function))
+    return cast(F, Compilable(function, inline=True))
 
 
 def called(function: F) -> F:
     """Compile `function` once. For those that iterate, which no loop can vectorise anyway."""
-    return cast(F, njit(**_INNER)(function))
+    return cast(F, Compilable(function, inline=False))
+
+
+def sqrt(x: Any) -> Any:
+    """The square root of a real or a complex number, and NaN for a negative real one."""
+    return np.sqrt(x)
+
+
+def _with_numpy_scalars(value: Any) -> Any:
+    """`value`, with each of Python's numbers in it replaced by NumPy's."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_with_numpy_scalars, value))
+    return _NUMPY_SCALARS[type(value)](value) if type(value) in _NUMPY_SCALARS else value

@@ -21,6 +21,7 @@ _VANISHING = 1e-35
 
 @inlined
 def is_infinitesimal(value: float) -> bool:
+    """Whether a value stands for 0."""
     return abs(value) < _VANISHING
 
 
@@ -36,4 +37,5 @@ def limit(value: float, at_limit: bool) -> float:
 
 @inlined
 def bounded_ridge(ridge: float) -> float:
+    """The ridge, with 0 and ∞ replaced by the numbers that stand for them."""
     return min(max(ridge, LEAST_RIDGE), GREATEST_RIDGE)

@@ -1,9 +1,9 @@
 """Candidates for the minimum on a curve, and which of two wins."""
 
-from math import inf, sqrt
+from math import inf
 from typing import NamedTuple
 
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.limits import ROUNDING, limit
 from rfr_sweep.theory.risk import Factors, State, Weights, error_of, objective_of, sensitivity_of
 from rfr_sweep.theory.setting import Setting, scaled, scaled_error, scaled_objective
@@ -52,16 +52,19 @@ class Report(NamedTuple):
 
 @inlined
 def no_candidate() -> Candidate:
+    """The candidate that any other beats."""
     return Candidate(Position(0.0, inf), Shape(0.0, 0.0), inf, inf, inf)
 
 
 @inlined
 def moved(position: Position, dt: float) -> Position:
+    """The position at t + dt."""
     return Position(position.t + dt, position.y - dt)
 
 
 @inlined
 def unit_shape(position: Position, state: State) -> Shape:
+    """The activation of unit variance that has this state."""
     nonlinear = 0.0 if position.y == 0 else state.c * state.s
     total = state.t + nonlinear
     return Shape(state.t / total, nonlinear / total)
@@ -71,6 +74,7 @@ def unit_shape(position: Position, state: State) -> Shape:
 def candidate_of(
     position: Position, shape: Shape, factors: Factors, weights: Weights, at_limit: bool
 ) -> Candidate:
+    """The candidate with these factors. `at_limit` is as in `limit`."""
     return Candidate(
         position,
         shape,

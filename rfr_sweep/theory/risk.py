@@ -47,6 +47,7 @@ class Weights(NamedTuple):
 
 @inlined
 def widths_of(psi1: float, psi2: float) -> Widths:
+    """The reciprocal widths, and their difference without cancellation."""
     u1, u2 = 1 / psi1, 1 / psi2
     both_finite = u1 > 0 and u2 > 0
     return Widths(u1, u2, (psi1 - psi2) * max(u1, u2) * min(u1, u2) if both_finite else u2 - u1)
@@ -76,6 +77,7 @@ def _sensitivity_excess(widths: Widths, state: State) -> float:
 
 @inlined
 def risk_factors(widths: Widths, state: State) -> Factors:
+    """B, V, SB and SV in a state."""
     u1, u2, _ = widths
     t, s, c, a, _ = state
     h, _, inverse = shorthands(widths, state)
@@ -118,11 +120,13 @@ def error_of(factors: Factors, weights: Weights) -> float:
 
 @inlined
 def sensitivity_of(factors: Factors, weights: Weights) -> float:
+    """The sensitivity, in units of F₁²."""
     return factors.sensitivity_bias + weights.nu * factors.sensitivity_variance
 
 
 @inlined
 def objective_of(factors: Factors, weights: Weights) -> float:
+    """(1 − α) error + α sensitivity, in the units of both."""
     alpha = weights.alpha
     return (1 - alpha) * error_of(factors, weights) + alpha * sensitivity_of(factors, weights)
 

@@ -17,6 +17,7 @@ class Setting(NamedTuple):
 
 @inlined
 def setting_of(signal: float, kind: int, tau: float, f_star: float, alpha: float) -> Setting:
+    """The setting of a user's inputs. `kind` says what `signal` is."""
     noise = tau * tau + f_star * f_star
     f1_sq = signal * signal if kind == F1 else signal * noise
     weights = Weights((noise if kind == F1 else 1.0) / (f1_sq if kind == F1 else signal), alpha)
@@ -33,9 +34,11 @@ def scaled(value: float, setting: Setting) -> float:
 
 @inlined
 def scaled_error(error: float, setting: Setting) -> float:
+    """A test error in the user's units, with F★²."""
     return scaled(error, setting) + setting.f_star_sq
 
 
 @inlined
 def scaled_objective(objective: float, setting: Setting) -> float:
+    """An objective in the user's units, with its share of F★²."""
     return scaled(objective, setting) + (1 - setting.weights.alpha) * setting.f_star_sq

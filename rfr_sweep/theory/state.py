@@ -5,10 +5,9 @@ It is solved as  near(w) + g(w)/ψ = 1,  where near = min(a, b) follows from a b
 rest exactly. So the steps rise to the root from below, and t may saturate in a single one.
 """
 
-from math import sqrt
 from typing import NamedTuple
 
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import called, inlined, sqrt
 from rfr_sweep.theory.limits import bounded_ridge
 from rfr_sweep.theory.risk import State, Widths, margins, widths_of
 
@@ -38,6 +37,7 @@ class Estimate(NamedTuple):
 
 @inlined
 def headroom_of(psi1: float, psi2: float) -> float:
+    """1 − 1/min(ψ₁, ψ₂), without cancellation."""
     psi = min(psi1, psi2)
     return (psi - 1) / psi if psi < 2 else 1 - 1 / psi
 
@@ -46,12 +46,14 @@ def headroom_of(psi1: float, psi2: float) -> float:
 def equation_of(
     psi1: float, psi2: float, mu1_sq: float, mu_star_sq: float, ridge: float
 ) -> Equation:
+    """The state equation of an activation of unit variance."""
     widths = widths_of(psi1, psi2)
     return Equation(widths, headroom_of(psi1, psi2), mu1_sq, mu_star_sq, bounded_ridge(ridge))
 
 
 @inlined
 def linear_equation(psi1: float, psi2: float, ridge: float) -> Equation:
+    """The state equation of the linear activation of unit variance."""
     return equation_of(psi1, psi2, 1.0, 0.0, ridge)
 
 
@@ -72,6 +74,7 @@ def _fit(equation: Equation, w: float) -> tuple[float, float, float]:
 
 @inlined
 def state_at(equation: Equation, w: float) -> State:
+    """The state that a root w stands for."""
     t, s, c = _fit(equation, w)
     far, _ = _far_margin(equation, t + c, w)
     a, b = margins(equation.widths, equation.ridge * w / far, far)
@@ -107,6 +110,7 @@ def tangent_at(equation: Equation, w: float) -> Line:
 
 @inlined
 def improved(equation: Equation, estimate: Estimate, tangent: Line) -> Estimate:
+    """One step towards the root. An estimate that has converged stands still."""
     better = _solve_with_line(equation, tangent)
     pending = estimate.pending & int(abs(better - estimate.w) > _LAST_STEP * estimate.w)
     return Estimate(better if estimate.pending else estimate.w, pending)
@@ -114,6 +118,7 @@ def improved(equation: Equation, estimate: Estimate, tangent: Line) -> Estimate:
 
 @called
 def solve_from(equation: Equation, estimate: Estimate, most_steps: int) -> float:
+    """The root w, from an estimate below it."""
     for _ in range(most_steps):
         estimate = improved(equation, estimate, tangent_at(equation, estimate.w))
         if not estimate.pending:

@@ -1,6 +1,5 @@
 """The thresholds of the paper's Table 1, on both sides of ψ₁ = ψ₂."""
 
-from math import sqrt
 from typing import NamedTuple
 
 from rfr_sweep.theory.curves.curve import linear_end, origin
@@ -14,7 +13,7 @@ from rfr_sweep.theory.curves.ridgeless import (
     rise_terms,
     slope_terms,
 )
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.limits import limit
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Weights
@@ -40,6 +39,7 @@ def _conditions(curve: Ridgeless, quintic: Quintic) -> tuple[float, float, float
 
 @inlined
 def _alphas(curve: Ridgeless, nu: float) -> tuple[float, float, float]:
+    """α_L, α_C and α_R: where each of the conditions is zero."""
     zero, one = quintic_of(curve, Weights(nu, 0.0)), quintic_of(curve, Weights(nu, 1.0))
     # The noise term is the same at any α. Subtracting here lets it cancel exactly.
     fall = Quintic(-one.alpha, 0.0, zero.fit, -one.push, zero.pull, -one.bend)
@@ -53,6 +53,7 @@ def _alphas(curve: Ridgeless, nu: float) -> tuple[float, float, float]:
 
 @inlined
 def _betas(curve: Ridgeless, weights: Weights) -> tuple[float, float, float]:
+    """β₁, β₂ and β₃: the max(ψ₁, ψ₂) at which a curvature changes its sign."""
     # Below the interpolation threshold W″ is proportional to α, which so drops out, also at 0.
     alpha = weights.alpha if curve.widths.gap > 0 else 1.0
     near_pole, far_pole = pole_weights(curve, Weights(weights.nu, alpha))
@@ -69,6 +70,7 @@ def _betas(curve: Ridgeless, weights: Weights) -> tuple[float, float, float]:
 
 @inlined
 def thresholds_of(curve: Ridgeless, weights: Weights) -> Thresholds:
+    """All six thresholds of a ridgeless curve."""
     alpha_l, alpha_c, alpha_r = _alphas(curve, weights.nu)
     beta1, beta2, beta3 = _betas(curve, weights)
     return Thresholds(alpha_l, alpha_c, alpha_r, beta1, beta2, beta3)

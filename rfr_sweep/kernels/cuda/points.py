@@ -1,15 +1,32 @@
 """Reading a point's inputs and writing its outputs, on the device."""
 
+from functools import cache
 from typing import Any
+
+import numba
 
 from rfr_sweep.kernels.cuda import import_cuda
 from rfr_sweep.kernels.cuda.axes import ALPHA, F_STAR, FIRST, HEADER, LAM, PSI2, SIGNAL, TAU, WIDTH
+from rfr_sweep.kernels.simd.compiler import source_of
 from rfr_sweep.theory.curves.scale import shape_unit
+from rfr_sweep.theory.jit import Compilable
 from rfr_sweep.theory.optimum import Candidate, phase_of, report_of
 from rfr_sweep.theory.setting import Setting, setting_of
 
 cuda = import_cuda()
 on_device = cuda.jit(device=True)
+
+
+@cache
+def _for_device(marked: Compilable) -> Any:
+    return cuda.jit(source_of(marked), device=True, forceinline=marked.inline)
+
+
+if not numba.config.ENABLE_CUDASIM:  # the simulator calls marked functions as any Python does
+    from numba.cuda.extending import typeof_impl
+
+    typeof_impl.register(Compilable, lambda marked, kind: typeof_impl(_for_device(marked), kind))
+
 
 # (numbers, position), as in `Axes`
 DeviceAxes = tuple[Any, Any]

@@ -9,12 +9,12 @@ from rfr_sweep.kernels.simd.batches import Batch, Rows
 from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.simd.states import solve_lanes
 from rfr_sweep.kernels.simd.table import Table
-from rfr_sweep.theory.curves.curve import Curve, by_curve
+from rfr_sweep.theory.curves.curve import Curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
 from rfr_sweep.theory.curves.scale import FREE_VARIANCE, curve_parameter, shape_unit
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import ByType, called, inlined
 from rfr_sweep.theory.risk import Widths
 from rfr_sweep.theory.state import first_estimate, linear_equation, solve
 from rfr_sweep.variables import Arrays, Floats, psi1_of
@@ -66,8 +66,9 @@ def _fixed_shape(kind: FixedShape, numbers: tuple[float, float, float]) -> Fixed
     return fixed_shape_curve(*numbers)
 
 
-_curve_of = by_curve(
-    {Ridgeless: _ridgeless, FixedVariance: _fixed_variance, FixedShape: _fixed_shape}
+_curve_of = ByType(
+    {Ridgeless: _ridgeless, FixedVariance: _fixed_variance, FixedShape: _fixed_shape},
+    "(kind, (ψ₁, ψ₂, parameter)) → the curve.",
 )
 
 
@@ -112,5 +113,7 @@ def _load_together(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None
         lanes[i] = fixed_variance_curve(equations[i], roots[i].w)
 
 
-# (kind, (lanes, curves, batch)): puts the batch's curves into the first lanes
-load_curves = by_curve({FixedVariance: _load_together, FixedShape: _load_one_by_one})
+load_curves = ByType(
+    {FixedVariance: _load_together, FixedShape: _load_one_by_one},
+    "(kind, (lanes, curves, batch)): puts the batch's curves into the first lanes.",
+)

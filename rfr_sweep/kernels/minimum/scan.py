@@ -6,8 +6,6 @@ have a minimum. Those are queued, across curves, and polished together.
 
 from typing import NamedTuple
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
@@ -27,7 +25,7 @@ from rfr_sweep.kernels.simd.batches import (
     next_batch,
 )
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, whole_vectors
+from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, trailing_zeros, whole_vectors
 from rfr_sweep.theory.curves.curve import (
     Curve,
     Place,

@@ -7,24 +7,22 @@ kernel sources, the compiler and the CPU. If anything is wrong with it, the kern
 
 import hashlib
 import os
-import pickle
 import sys
 import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import serialize
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
 from platformdirs import user_cache_path
 
 import rfr_sweep
-from rfr_sweep.theory.jit import OPTIONS, F
+from rfr_sweep.kernels.simd.compiler import OPTIONS, internals
+from rfr_sweep.theory.jit import F
+from rfr_sweep.variables import Phase, Scaling
 
 CACHE_VARIABLE = "RFR_SWEEP_CACHE"
 _PACKAGE = Path(rfr_sweep.__file__).parent
@@ -33,9 +31,10 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 
 def kernel(function: F) -> F:
     """Compile a loop that Python calls. It releases the GIL, and starts no threads of its own."""
-    dispatcher: Any = numba.njit(nogil=True, **OPTIONS)(function)
-    dispatcher._cache = _KernelCache(f"{function.__module__}.{function.__qualname__}")
-    return cast(F, dispatcher)
+    if internals is None:
+        return cast(F, numba.njit(function, nogil=True, **OPTIONS))
+    entries = _Entries(f"{function.__module__}.{function.__qualname__}")
+    return cast(F, internals.shelved(function, entries, nogil=True, **OPTIONS))
 
 
 def cache_folder() -> Path:
@@ -44,8 +43,8 @@ def cache_folder() -> Path:
 
 def _sources_digest() -> str:
     sources = [path for name in ("theory", "kernels") for path in (_PACKAGE / name).rglob("*.py")]
-    digest = hashlib.sha256()
-    for source in [*sorted(sources), _PACKAGE / "variables.py"]:
+    digest = hashlib.sha256(repr([*Phase, *Scaling]).encode())  # all that they compile in besides
+    for source in sorted(sources):
         digest.update(source.relative_to(_PACKAGE).as_posix().encode() + source.read_bytes())
     return digest.hexdigest()
 
@@ -60,28 +59,27 @@ def _toolchain() -> tuple[object, ...]:
     return (sys.version, numba.__version__, llvmlite.__version__, np.__version__, repr(options))
 
 
-class _KernelCache(NullCache):
+class _Entries:
+    """The files of one kernel."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def _path(self, signature: Any, context: Any) -> Path:
-        key = (_SOURCES, _toolchain(), context.codegen().magic_tuple(), self._name, str(signature))
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()
-        return cache_folder() / f"{self._name.rpartition('.')[2]}-{digest[:32]}.kernel"
+    def _path(self, key: object) -> Path:
+        digest = hashlib.sha256(repr((_SOURCES, _toolchain(), self._name, key)).encode())
+        return cache_folder() / f"{self._name.rpartition('.')[2]}-{digest.hexdigest()[:32]}.kernel"
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
+    def read(self, key: object) -> bytes | None:
         with suppress(OSError, RuntimeError):  # no entry, or no home folder
-            entry = self._path(sig, target_context).read_bytes()
+            entry = self._path(key).read_bytes()
             digest, payload = entry[:_DIGEST_BYTES], entry[_DIGEST_BYTES:]
             if hashlib.sha256(payload).digest() == digest:
-                target_context.refresh()
-                return CompileResult._rebuild(target_context, *pickle.loads(payload))
+                return payload
         return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        payload = serialize.dumps(data._reduce())
+    def write(self, key: object, payload: bytes) -> None:
         with suppress(OSError, RuntimeError):  # without a cache, each process compiles
-            path = self._path(sig, data.target_context)
+            path = self._path(key)
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
             try:

@@ -14,7 +14,8 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from rfr_sweep.theory.jit import OPTIONS, F, inlined
+from rfr_sweep.kernels.simd.compiler import OPTIONS
+from rfr_sweep.theory.jit import F, inlined
 
 T = TypeVar("T")
 Lanes = list  # as type checkers see it
@@ -91,6 +92,8 @@ if TYPE_CHECKING:
 
     def field_of(lanes: list[T], number: int) -> list[float]: ...
 
+    def trailing_zeros(bits: int) -> int: ...
+
 else:
 
     @intrinsic
@@ -116,6 +119,15 @@ else:
             return builder.gep(args[0], [builder.mul(args[1], args[1].type(_STRIDE))])
 
         return LanesType(types.float64)(lanes, types.intp), point
+
+    @intrinsic
+    def trailing_zeros(typing_context: Any, bits: types.Integer) -> Any:
+        """The index of the lowest set bit of a mask of lanes or cells."""
+
+        def count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.cttz(args[0], ir.IntType(1)(0))
+
+        return types.int64(types.int64), count
 
 
 def in_callers_frame(function: F) -> F:

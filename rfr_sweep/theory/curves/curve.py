@@ -1,15 +1,12 @@
-"""One interface to the three curves. The compiler picks each function by the curve's type."""
+"""One interface to the three curves. Each function is picked by the curve's type."""
 
-from collections.abc import Callable
 from math import inf
-from typing import Any, NamedTuple, TypeAlias
-
-from numba.extending import overload
+from typing import NamedTuple, TypeAlias
 
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_state, without_triple_zero
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_state
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_state
-from rfr_sweep.theory.jit import OPTIONS, inlined
+from rfr_sweep.theory.jit import ByType, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, Shape, candidate_of, unit_shape
 from rfr_sweep.theory.risk import (
     Direction,
@@ -32,64 +29,51 @@ class Place(NamedTuple):
     direction: Direction
 
 
-def by_curve(cases: dict[type, Callable[..., Any]]) -> Any:
-    """A compiled function of (curve, argument) that calls the case of the curve's type."""
-
-    def dispatch(curve: Any, argument: Any) -> Any:
-        raise NotImplementedError("only compiled code can call this")
-
-    # LLVM inlines this. Numba's own inline="always" miscompiles a call that is inside a loop.
-    @overload(dispatch, jit_options=OPTIONS | {"forceinline": True})
-    def choose(curve: Any, argument: Any) -> Any:
-        case = cases[curve.instance_class]
-
-        def call(curve: Any, argument: Any) -> Any:
-            return case(curve, argument)
-
-        return call
-
-    return dispatch
-
-
 @inlined
 def _ridgeless_motion(curve: Ridgeless, position: Position) -> tuple[State, Direction]:
+    """At λ = 0, t + c stays ψ."""
     state = ridgeless_state(curve, position)
     return state, Direction(1.0, 0.0, -shorthands(curve.widths, state)[0])
 
 
-_motion = by_curve(
+_motion = ByType(
     {
         Ridgeless: _ridgeless_motion,
         FixedVariance: fixed_variance_state,
         FixedShape: fixed_shape_state,
-    }
+    },
+    "(curve, position) → the state there, and how it moves with t.",
 )
 
 
 @inlined
 def place_at(curve: Curve, position: Position) -> Place:
+    """The state at a position, and how it moves with t."""
     state, direction = _motion(curve, position)
     return Place(position, state, direction)
 
 
 @inlined
 def _general_slopes(curve: Curve, place: Place) -> Factors:
+    """The factors' derivatives along any curve."""
     return factor_slopes(curve.widths, place.state, place.direction)
 
 
 @inlined
 def _fixed_shape_slopes(curve: FixedShape, place: Place) -> Factors:
+    """The factors' derivatives along one activation's curve."""
     return without_triple_zero(curve, place.state.t, _general_slopes(curve, place))
 
 
-# (curve, place) → the derivatives in t of B, V, SB and SV
-slopes_at = by_curve(
-    {Ridgeless: _general_slopes, FixedVariance: _general_slopes, FixedShape: _fixed_shape_slopes}
+slopes_at = ByType(
+    {Ridgeless: _general_slopes, FixedVariance: _general_slopes, FixedShape: _fixed_shape_slopes},
+    "(curve, place) → the derivatives in t of B, V, SB and SV.",
 )
 
 
 @inlined
 def _shape_per_variance(curve: Curve, place: Place) -> Shape:
+    """The activation at a place, per unit of variance."""
     return unit_shape(place.position, place.state)
 
 
@@ -100,42 +84,50 @@ def _shape_per_ridge(curve: FixedShape, place: Place) -> Shape:
     return Shape(inf if place.position.y == 0 else t / (s * a * b), 0.0)
 
 
-_shape_at = by_curve(
+_shape_at = ByType(
     {
         Ridgeless: _shape_per_variance,
         FixedVariance: _shape_per_variance,
         FixedShape: _shape_per_ridge,
-    }
+    },
+    "(curve, place) → the activation that has the state there.",
 )
 
 
 @inlined
 def _at_end(curve: Curve, place: Place) -> bool:
+    """Whether the place is the linear end."""
     return place.position.y == 0
 
 
 @inlined
 def _never(curve: FixedVariance, place: Place) -> bool:
+    """False: this curve reaches its end exactly."""
     return False
 
 
-# (curve, place) → whether the state there is an infinitesimal short of the real one
-is_limit = by_curve({Ridgeless: _at_end, FixedVariance: _never, FixedShape: _at_end})
+is_limit = ByType(
+    {Ridgeless: _at_end, FixedVariance: _never, FixedShape: _at_end},
+    "(curve, place) → whether the state there is an infinitesimal short of the real one.",
+)
 
 
 @inlined
 def candidate_at(curve: Curve, weights: Weights, place: Place) -> Candidate:
+    """A place, with its activation and its risks."""
     factors, shape = risk_factors(curve.widths, place.state), _shape_at(curve, place)
     return candidate_of(place.position, shape, factors, weights, is_limit(curve, place))
 
 
 @inlined
 def linear_end(curve: Curve) -> Position:
+    """The position with the largest t."""
     return Position(curve.t_end, 0.0)
 
 
 @inlined
 def origin(curve: Curve) -> Position:
+    """The position with t = 0."""
     return Position(0.0, curve.t_end)
 
 

@@ -4,10 +4,9 @@ Raising its scale at a fixed ridge traces the same curve. So q = 0 is also the p
 with the scale free, where a linear activation is always optimal (Theorems 10 and 11).
 """
 
-from math import sqrt
 from typing import NamedTuple
 
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.limits import INFINITESIMAL
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Direction, Factors, State, Widths, margins, widths_of

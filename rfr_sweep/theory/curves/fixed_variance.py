@@ -1,13 +1,8 @@
 """The curve  a b = k (c + t/s)  of all activations of one variance v, at one ridge λ = k v."""
 
-import cmath
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numba import types
-from numba.extending import overload
-
-from rfr_sweep.theory.jit import OPTIONS, inlined
+from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Direction, State, Widths, margins, shorthands
 from rfr_sweep.theory.state import Equation, state_at
@@ -20,21 +15,6 @@ class FixedVariance(NamedTuple):
     k: float
     k_per_s_end: float
     m_end: float
-
-
-def _sqrt(x: Any) -> Any:
-    raise NotImplementedError("only compiled code can call this")
-
-
-@overload(_sqrt, jit_options=OPTIONS | {"forceinline": True})
-def _sqrt_by_type(x: Any) -> Any:
-    """The curvature takes a complex step. NumPy's sqrt would do for both, but not on CUDA."""
-    root = cmath.sqrt if isinstance(x, types.Complex) else math.sqrt
-
-    def call(x: Any) -> Any:
-        return root(x)
-
-    return call
 
 
 @inlined
@@ -53,7 +33,7 @@ def fixed_variance_state(curve: FixedVariance, position: Position) -> tuple[Stat
     per_s = 1 / s
     odds = t * per_s
     spread = gap * gap + 2 * k * (u1 + u2 + 2 * uu * t * odds)
-    root = _sqrt(spread + k * k)
+    root = sqrt(spread + k * k)
     midway_m = curve.m_end + y * uu
     c = 2 * y * (midway_m + curve.k_per_s_end * per_s) / (midway_m + y * uu + k + root)
     # max(a, b), from m = a u₂ + b u₁ = spread/(root + k) and |a − b| = g |gap|

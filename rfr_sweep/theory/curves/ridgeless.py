@@ -4,10 +4,10 @@ The slope O′ is concave and then convex. So there are at most two local minima
 method from each end runs monotonically into that side's one, or shows that there is none.
 """
 
-from math import nan, sqrt
+from math import nan
 from typing import NamedTuple
 
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import called, inlined, sqrt
 from rfr_sweep.theory.limits import INFINITESIMAL, ROUNDING
 from rfr_sweep.theory.optimum import Candidate, Position, candidate_of, moved, unit_shape
 from rfr_sweep.theory.risk import State, Weights, Widths, margins, risk_factors, widths_of
@@ -66,6 +66,7 @@ class Step(NamedTuple):
 
 @inlined
 def ridgeless_curve(psi1: float, psi2: float) -> Ridgeless:
+    """The curve of these widths."""
     widths = widths_of(psi1, psi2)
     psi = nan if psi1 == psi2 else min(psi1, psi2)
     t_end = 1.0 if psi > 1 else psi
@@ -79,12 +80,14 @@ def ridgeless_curve(psi1: float, psi2: float) -> Ridgeless:
 
 @inlined
 def ridgeless_state(curve: Ridgeless, position: Position) -> State:
+    """The state at a position."""
     a, b = margins(curve.widths, 0.0, curve.psi * abs(curve.widths.gap))
     return State(position.t, curve.s_end + position.y, curve.c_end + position.y, a, b)
 
 
 @inlined
 def quintic_of(curve: Ridgeless, weights: Weights) -> Quintic:
+    """The coefficients of the slope for these weights."""
     nu, alpha = weights
     psi_if_over = curve.psi if curve.widths.gap > 0 else 0.0
     bend = alpha * curve.per_delta / 2
@@ -113,6 +116,7 @@ def rise_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float,
 
 @inlined
 def pole_weights(curve: Ridgeless, weights: Weights) -> tuple[float, float]:
+    """The `near_pole` and the `far_pole` of a `Problem`."""
     p, q = (1.0, weights.nu) if curve.widths.gap > 0 else (weights.alpha, 0.0)
     # |√ψ − 1| without cancellation, and exactly 0 at ψ = 1
     below = curve.pole_distance if curve.psi > 1 else (1 - curve.psi) / (1 + curve.pole)
@@ -131,6 +135,7 @@ def _clear_of_pole(curve: Ridgeless, q: Quintic) -> float:
 
 @inlined
 def problem_of(curve: Ridgeless, weights: Weights) -> Problem:
+    """All that the searches on this curve need of the weights."""
     quintic = quintic_of(curve, weights)
     near_pole, far_pole = pole_weights(curve, weights)
     return Problem(quintic, near_pole, far_pole, _clear_of_pole(curve, quintic))
@@ -154,11 +159,13 @@ def ridgeless_curvature(curve: Ridgeless, problem: Problem, position: Position) 
 
 @inlined
 def from_left(curve: Ridgeless) -> Search:
+    """The search that starts at t = 0."""
     return Search(Position(0.0, curve.t_end), int(curve.psi > 0))
 
 
 @inlined
 def from_right(curve: Ridgeless, problem: Problem) -> Search:
+    """The search that starts at the linear end, or as near it as a minimum can lie."""
     return Search(Position(curve.t_end - problem.y_start, problem.y_start), 1)
 
 
@@ -185,7 +192,8 @@ def advanced(curve: Ridgeless, problem: Problem, search: Search, step: Step) -> 
 @inlined
 def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
     """The search for a second minimum. It is already over where O is surely convex."""
-    nearest, farthest = curve.pole * curve.psi, (curve.pole + curve.t_end) ** 3
+    far = curve.pole + curve.t_end
+    nearest, farthest = curve.pole * curve.psi, far * far * far
     least_poles = problem.near_pole * farthest + problem.far_pole * nearest
     if found.y > 0 and least_poles < 2 * problem.quintic.bend * nearest * farthest:
         return from_right(curve, problem)
@@ -202,6 +210,7 @@ def lower_of(curve: Ridgeless, problem: Problem, left: Position, right: Position
 
 @inlined
 def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) -> Candidate:
+    """A position with its activation and its risks, or NaN at ψ₁ = ψ₂."""
     position = position if curve.psi > 0 else Position(nan, nan)
     state = ridgeless_state(curve, position)
     factors = risk_factors(curve.widths, state)
@@ -210,6 +219,7 @@ def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) 
 
 @called
 def descend(curve: Ridgeless, problem: Problem, search: Search, most_steps: int) -> Position:
+    """Where a search ends."""
     for _ in range(most_steps):
         if not search.pending:
             break
@@ -219,6 +229,7 @@ def descend(curve: Ridgeless, problem: Problem, search: Search, most_steps: int)
 
 @called
 def ridgeless_minimum(curve: Ridgeless, weights: Weights) -> Candidate:
+    """The global minimum at λ = 0."""
     problem = problem_of(curve, weights)
     left = descend(curve, problem, from_left(curve), MOST_STEPS)
     right = descend(curve, problem, rival_search(curve, problem, left), MOST_STEPS)

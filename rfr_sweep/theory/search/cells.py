@@ -5,11 +5,10 @@ nearest singularity. So O′ is close to a quartic in each, however thin the lay
 The margins for the interpolation error are estimates and no proof; docs/theory.md has the method.
 """
 
-from math import sqrt
 from typing import NamedTuple, TypeAlias
 
 from rfr_sweep.theory.curves.curve import Curve, Place, slopes_at
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.limits import ROUNDING
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Factors, Weights, objective_of, size_of_terms
@@ -19,7 +18,7 @@ NodeFactors: TypeAlias = tuple[Factors, Factors, Factors, Factors, Factors]
 
 _GROWTH = 0.4
 _WIDEST = 0.26  # of the whole curve
-_COS_45 = sqrt(0.5)
+_COS_45 = float(sqrt(0.5))
 NODES = (0.0, (1 - _COS_45) / 2, 0.5, (1 + _COS_45) / 2, 1.0)  # Chebyshev's extreme points
 _JUST_RISING = 1e-280
 # Halving cannot resolve a slope that is smaller than this share of its terms.
@@ -42,6 +41,7 @@ class Cell(NamedTuple):
 
 @inlined
 def span_from(start: Position, t_end: float, layer: float) -> Span:
+    """The span of the cell that begins at `start`."""
     width = min(_GROWTH * (start.y + layer), _WIDEST * t_end)
     if not width < start.t:
         return Span(start, Position(0.0, t_end))
@@ -51,6 +51,7 @@ def span_from(start: Position, t_end: float, layer: float) -> Span:
 
 @inlined
 def between(span: Span, x: float) -> Position:
+    """The position at the share x of a span."""
     (t0, y0), (t1, y1) = span
     return Position((1 - x) * t0 + x * t1, (1 - x) * y0 + x * y1)
 
@@ -91,6 +92,7 @@ def chebyshev(values: Five) -> Five:
 
 @inlined
 def _roughness(values: Five) -> tuple[float, float]:
+    """The two bounds of `roughness` for one factor."""
     _, _, a2, a3, a4 = chebyshev(values)
     # The coefficients fall about tenfold a degree. a₃ stands in where a₄ happens to vanish.
     error = 0.5 * abs(a4) + 0.03 * abs(a3)
@@ -113,6 +115,7 @@ def roughness(nodes: NodeFactors) -> tuple[Factors, Factors]:
 
 @inlined
 def cell_of(span: Span, nodes: NodeFactors, weights: Weights) -> Cell:
+    """The cell of one objective, from the factors' slopes at its nodes."""
     values = (
         objective_of(nodes[0], weights),
         objective_of(nodes[1], weights),
@@ -125,6 +128,7 @@ def cell_of(span: Span, nodes: NodeFactors, weights: Weights) -> Cell:
 
 @inlined
 def brackets_minimum(at_start: float, at_stop: float) -> bool:
+    """Whether O′ changes its sign in a cell in the way that it does at a minimum."""
     return (at_start > 0) & (at_stop <= 0)
 
 

@@ -14,11 +14,21 @@ from rfr_sweep.theory.search.cells import (
     between,
     brackets_minimum,
     cell_of,
+    may_hide_roots,
     needs_halving,
+    roughness,
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.search.roots import Guess, Question, first_guess, refined_root
+from rfr_sweep.theory.search.roots import (
+    CORRECTIONS,
+    Guess,
+    Question,
+    corrected,
+    first_guess,
+    refined_root,
+    slope_at,
+)
 
 _SMALLEST_PART = 2.0**-22  # of a cell; minima closer than this differ by far less than rounding
 _MOST_HALVINGS = 200  # in a cell; three merging roots need under 100, so only noise gets here
@@ -34,21 +44,25 @@ class Cursor(NamedTuple):
 
 @inlined
 def whole_span() -> Cursor:
+    """The cursor before any halving."""
     return Cursor(0.0, 1.0, 0)
 
 
 @called
 def _node(question: Question, position: Position) -> Factors:
+    """The stretched slopes at a position."""
     return stretched_slopes(question.curve, question.layer, place_at(question.curve, position))
 
 
 @called
 def _candidate(question: Question, position: Position) -> Candidate:
+    """The candidate at a position."""
     return candidate_at(question.curve, question.weights, place_at(question.curve, position))
 
 
 @inlined
 def _nodes(question: Question, span: Span) -> NodeFactors:
+    """The stretched slopes at a span's five nodes."""
     return (
         _node(question, span.start),
         _node(question, between(span, NODES[1])),
@@ -84,6 +98,7 @@ def minimum_in_cell(question: Question, cell: Cell, guess: Guess) -> Candidate:
 
 @called
 def minimum_in_span(question: Question, span: Span) -> Candidate:
+    """The lowest minimum inside a span, which is halved until its parts are simple."""
     best, cursor = no_candidate(), whole_span()
     while cursor.start < 1:
         cell, cursor = next_simple_cell(question, span, cursor)
@@ -100,18 +115,52 @@ def is_minimum_at_end(end: Position, slope: float) -> bool:
 
 @called
 def minimum_at_end(question: Question, end: Position, slopes: Factors) -> Candidate:
+    """An end's candidate if it is a local minimum, and else none."""
     is_minimum = is_minimum_at_end(end, objective_of(slopes, question.weights))
     return _candidate(question, end) if is_minimum else no_candidate()
 
 
+@inlined
+def _best_end(question: Question) -> Candidate:
+    """The lower of the ends that are local minima."""
+    best = no_candidate()
+    for end in (linear_end(question.curve), origin(question.curve)):
+        best = better(best, minimum_at_end(question, end, _node(question, end)))
+    return best
+
+
 @called
 def global_minimum(question: Question) -> Candidate:
-    curve, best = question.curve, no_candidate()
-    start = linear_end(curve)
-    for end in (start, origin(curve)):
-        best = better(best, minimum_at_end(question, end, _node(question, end)))
+    """The lowest minimum of all, with the sharp test for hidden roots in every cell."""
+    best, start = _best_end(question), linear_end(question.curve)
     while start.t > 0:
-        span = span_from(start, curve.t_end, question.layer)
+        span = span_from(start, question.curve.t_end, question.layer)
         best = better(best, minimum_in_span(question, span))
         start = span.stop
+    return best
+
+
+@inlined
+def _scanned_span(question: Question, span: Span) -> Candidate:
+    """As `minimum_in_span`, with the quick test first, and with all the corrections."""
+    nodes, weights = _nodes(question, span), question.weights
+    cell, stray = cell_of(span, nodes, weights), objective_of(roughness(nodes)[1], weights)
+    at_start, at_stop = cell.values[0], cell.values[4]
+    if may_hide_roots(at_start, at_stop, stray) and needs_halving(cell, nodes, weights):
+        return minimum_in_span(question, span)
+    if not brackets_minimum(at_start, at_stop):
+        return no_candidate()
+    guess = first_guess(cell)
+    for _ in range(CORRECTIONS):
+        guess = corrected(guess, slope_at(question, place_at(question.curve, guess.position)))
+    return minimum_in_cell(question, cell, guess)
+
+
+@called
+def scanned_minimum(question: Question) -> Candidate:
+    """`global_minimum` by the very steps of the vectorised scan, and so with its bits."""
+    best, start = _best_end(question), linear_end(question.curve)
+    while start.t > 0:
+        span = span_from(start, question.curve.t_end, question.layer)
+        best, start = better(best, _scanned_span(question, span)), span.stop
     return best

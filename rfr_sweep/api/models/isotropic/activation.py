@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rfr_sweep.api.activation_axis import ActivationTask, read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
+from rfr_sweep.api.models.isotropic.filling import fill_assessment, fill_optimum
 from rfr_sweep.api.task import REQUIRED, Block, Given, Task
 from rfr_sweep.variables import Arrays, Domain, psi1_of
 
@@ -57,8 +58,6 @@ class Evaluate(ActivationTask, Isotropic):
         return {**inputs, **squares}
 
     def _assess(self, inputs: Arrays, out: Arrays, device: str) -> None:
-        from rfr_sweep.kernels.evaluate import fill_assessment
-
         direct = {name: array for name, array in out.items() if name not in _DERIVED}
         for name in _DERIVED.keys() & out.keys():
             direct = {needed: np.empty_like(out[name]) for needed in _DERIVED[name]} | direct
@@ -80,8 +79,6 @@ class Evaluate(ActivationTask, Isotropic):
 def _fill_excess(
     inputs: Mapping[str, Any], objective: NDArray[Any], out: NDArray[Any], device: str
 ) -> None:
-    from rfr_sweep.kernels.optimum import fill_optimum
-
     variance = inputs["mu1_sq"] + inputs["mu_star_sq"]
     # Only constants have no variance, and they fit as little as anything does at λ = ∞.
     lam, variance = np.where(variance > 0, inputs["lam"], inf), np.where(variance > 0, variance, 1)

@@ -5,12 +5,9 @@ from typing import ClassVar
 
 import xarray as xr
 
-from rfr_sweep.api.models.isotropic.ridgeless import (
-    RATIO_AT_INFINITY,
-    at_threshold,
-    keeping_the_ratio,
-)
+from rfr_sweep.api.models.isotropic.ridgeless import RATIO_AT_INFINITY, at_threshold
 from rfr_sweep.api.task import REQUIRED, Block, Correction, Given, Task
+from rfr_sweep.kernels.infinite_data import keeping_the_ratio
 from rfr_sweep.variables import SETTING_AXES, Arrays
 
 WIDTHS: Given = {"psi1": None, "ratio": None, "psi2": REQUIRED}

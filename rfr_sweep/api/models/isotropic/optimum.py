@@ -7,6 +7,7 @@ import xarray as xr
 
 from rfr_sweep.api.inputs import Inputs, read_number
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
+from rfr_sweep.api.models.isotropic.filling import fill_optimum
 from rfr_sweep.api.task import Given, Phases, Task, Variables
 from rfr_sweep.api.variance import VarianceTask
 from rfr_sweep.errors import InputError
@@ -50,8 +51,6 @@ class Optimize(VarianceTask, Isotropic):
         return cls(variance), inputs
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
-        from rfr_sweep.kernels.optimum import fill_optimum
-
         fill_optimum(self.with_variance(inputs), out, device)
 
     def own_sizes(self, output: str) -> dict[str, int]:
