@@ -51,8 +51,11 @@ def fixed_shape_state(curve: FixedShape, position: Position) -> tuple[State, Dir
 
 @inlined
 def without_triple_zero(curve: FixedShape, t: float, slopes: Factors) -> Factors:
-    """For a linear activation at ψ₁ = ψ₂ = 1, s, a and b vanish together, and the general slopes
-    of B and SB lose all their digits near t = 1. There B = 1/(1 + 2t) and SB = B + 2t − 1."""
+    """The slopes, in closed form for a linear activation at ψ₁ = ψ₂ = 1.
+
+    There s, a and b vanish together, and the general slopes of B and SB lose all their digits near
+    t = 1. But B = 1/(1 + 2t) and SB = B + 2t − 1.
+    """
     triple = (curve.q == 0) & (curve.widths.u1 == 1) & (curve.widths.gap == 0)
     bias = -2 / ((1 + 2 * t) * (1 + 2 * t))
     return Factors(
