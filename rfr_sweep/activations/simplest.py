@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from rfr_sweep.activations.moments import read_moments
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import Floats
 
 _LEAST_CORNER = 1e-6  # below it a clipped line is a step, and its moments cancel
 _LAST_CORNER = 37.0  # beyond it the normal tail underflows
@@ -20,8 +18,16 @@ _LAST_CORNER = 37.0  # beyond it the normal tail underflows
 class Formula(ABC):
     """A function on arrays that prints as its formula, to six digits."""
 
+    def __call__(self, x: Any) -> Any:
+        """JAX and PyTorch arrays stay in their library, which can then differentiate the result."""
+        has_library = hasattr(x, "__array_namespace__") or hasattr(x, "__torch_function__")
+        if has_library and hasattr(x, "clip") and not isinstance(x, np.ndarray | np.generic):
+            return self._values(1.0 * x)  # whole numbers would overflow
+        return self._values(np.asarray(x, dtype=np.float64))
+
     @abstractmethod
-    def __call__(self, x: ArrayLike) -> Floats: ...
+    def _values(self, x: Any) -> Any:
+        """By arithmetic and the method `clip` alone, which all those libraries have."""
 
     @abstractmethod
     def _terms(self) -> dict[str, float]:
@@ -44,8 +50,7 @@ class Quadratic(Formula):
     slope: float
     curvature: float
 
-    def __call__(self, x: ArrayLike) -> Floats:
-        x = np.asarray(x, dtype=np.float64)
+    def _values(self, x: Any) -> Any:
         return self.constant + self.slope * x + self.curvature * (x * x - 1)
 
     def _terms(self) -> dict[str, float]:
@@ -60,18 +65,16 @@ class _Kinked(Formula):
 
 
 class SaturatedLinear(_Kinked):
-    def __call__(self, x: ArrayLike) -> Floats:
-        x = np.asarray(x, dtype=np.float64)
-        return self.constant + self.slope * np.clip(x, -self.corner, self.corner)
+    def _values(self, x: Any) -> Any:
+        return self.constant + self.slope * x.clip(-self.corner, self.corner)
 
     def _terms(self) -> dict[str, float]:
         return {"": self.constant, f"clip(x, {-self.corner:.6g}, {self.corner:.6g})": self.slope}
 
 
 class ShiftedRelu(_Kinked):
-    def __call__(self, x: ArrayLike) -> Floats:
-        x = np.asarray(x, dtype=np.float64)
-        return self.constant + self.slope * np.maximum(x - self.corner, 0)
+    def _values(self, x: Any) -> Any:
+        return self.constant + self.slope * (x - self.corner).clip(0, None)
 
     def _terms(self) -> dict[str, float]:
         return {"": self.constant, f"maximum(x - {self.corner:.6g}, 0)": self.slope}
@@ -82,7 +85,7 @@ def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> 
 
     For `norm=2`, the least √Eσ′², it is a quadratic. For `norm=1`, the least E|σ′|, any monotone
     function will do. It is then a saturated line where μ₁²/μ★² > 2/(π − 2), and else a shifted
-    ReLU. The result acts on arrays, and its `formula` is also its printed form.
+    ReLU. The result acts on NumPy, JAX and PyTorch arrays, and its `formula` is its printed form.
 
     >>> simplest_activation(mu1=1, mu_star=0.5)
     x + 0.353553*(x**2 - 1)
