@@ -1,4 +1,4 @@
-"""The simplest activations act on JAX and PyTorch arrays, and those libraries differentiate them."""
+"""JAX and PyTorch evaluate and differentiate the simplest activations."""
 
 import subprocess
 import sys

@@ -1,0 +1,51 @@
+"""Which activation wins in each cell of a result, and by how much."""
+
+import numpy as np
+import xarray as xr
+
+AXIS = "activation"
+NO_WINNER, TIE = -1, -2  # in place of an activation's index
+
+_SCORES = ("objective", "test_error")
+_SAME = 1e-6  # relative. Stored floats may have no more digits.
+_STANDARD_ERRORS = 2
+
+
+def score_of(dataset: xr.Dataset) -> str | None:
+    """The stored output by which activations compete, if there is one and they are several."""
+    if dataset.sizes.get(AXIS, 1) < 2:
+        return None
+    return next((name for name in _SCORES if name in dataset.data_vars), None)
+
+
+def winners(scores: xr.DataArray, draws: str | None = "repeat") -> xr.Dataset:
+    """The `winner`, as an index along `activation`, and the `margin`: runner-up/winner − 1.
+
+    There is no winner where a score is NaN, because that activation might have won. Along `draws`
+    the means compete, over the draws that all have. A lead within two standard errors is a tie.
+
+    >>> found = winners(xr.DataArray([[3, 2, 8], [1, 1, 2], [1, np.nan, 2]], dims=("x", AXIS)))
+    >>> found.winner.values.tolist(), found.margin.values.tolist()
+    ([1, -2, -1], [0.5, 0.0, nan])
+    """
+    if draws not in scores.dims:
+        scores = scores.expand_dims(draws := "draw")
+    scores = scores.transpose(..., draws, AXIS)
+    values = scores.values.astype(np.float64)
+    whole = ~np.isnan(values).any(axis=-1, keepdims=True)
+    values, count = np.where(whole, values, 0), whole.sum(axis=-2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = values.sum(axis=-2) / count
+        leaders = np.argsort(means, axis=-1, kind="stable")[..., :2]
+        best, second = np.moveaxis(np.take_along_axis(means, leaders, -1), -1, 0)
+        margin = np.where(second == best, 0, (second - best) / np.abs(best))
+        # Activations share their random numbers, so it is the differences that vary least.
+        leads = np.diff(np.take_along_axis(values, leaders[..., None, :], -1))
+        squares = np.sum((leads - (second - best)[..., None, None]) ** 2, axis=-2, where=whole)
+        error = np.sqrt(squares / (count * (count - 1)))[..., 0]
+        is_tie = (margin <= _SAME) | (second - best <= _STANDARD_ERRORS * error) & (error < np.inf)
+    winner = np.where(np.isnan(margin), NO_WINNER, np.where(is_tie, TIE, leaders[..., 0]))
+    cells = scores.isel({draws: 0, AXIS: 0}, drop=True)
+    return xr.Dataset(
+        {"winner": (cells.dims, winner), "margin": (cells.dims, margin)}, cells.coords
+    )
