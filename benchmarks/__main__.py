@@ -1,4 +1,4 @@
-"""Usage: scripts/bench [kernels | rivals | startup | engine ARGUMENTS...] [--device cuda]"""
+"""Usage: scripts/bench [kernels | rivals | startup | engine ... | released ...] [--device cuda]"""
 
 import argparse
 import sys
@@ -8,11 +8,11 @@ from rfr_sweep.errors import InputError
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["engine"]:
-        import_module("benchmarks.engine").main(sys.argv[2:])
+    if sys.argv[1:2] in (["engine"], ["released"]):  # these have options of their own
+        import_module(f"benchmarks.{sys.argv[1]}").main(sys.argv[2:])
         return
     parser = argparse.ArgumentParser(prog="scripts/bench", description="See docs/performance.md.")
-    parts = ["kernels", "rivals", "startup", "engine"]
+    parts = ["kernels", "rivals", "startup", "engine", "released"]
     parser.add_argument("part", nargs="?", choices=parts, default="kernels")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--repeats", type=int, default=7)

@@ -1,0 +1,30 @@
+"""The time to a first result, in a whole process."""
+
+from functools import partial
+
+from benchmarks.side_by_side import Row, Side
+
+_POINT = ("-m", "rfr_sweep", "point", "--psi1", 8, "--psi2", 3, "--lam", 0.01, "--snr", 1)
+_PLANE = """
+import numpy as np, rfr_sweep as rfr
+psi = np.geomspace(0.1, 100, 300)
+rfr.optimize(psi1=psi, psi2=psi, lam=0.01, snr=1, variance=1)
+"""
+
+
+def _cold(arguments: tuple[object, ...], side: Side) -> float:
+    side.empty_cache()
+    return side.seconds(*arguments)
+
+
+def _cached_plane(side: Side) -> float:
+    return side.seconds("-c", _PLANE)
+
+
+ROWS = [
+    Row("point at λ > 0, empty cache", partial(_cold, _POINT), 12, 40, most_repeats=1),
+    Row(
+        "first plane at λ > 0, empty cache", partial(_cold, ("-c", _PLANE)), 1.6, 3, most_repeats=2
+    ),
+    Row("the same with the cache", _cached_plane, 1.3, 2, prepare=_cached_plane),
+]
