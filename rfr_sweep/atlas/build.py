@@ -28,6 +28,7 @@ from rfr_sweep.atlas.arrangement import (
 from rfr_sweep.atlas.description import Section, describe, thinning
 from rfr_sweep.atlas.figures.cover import cover
 from rfr_sweep.atlas.figures.series import PRINT_STYLE, figures
+from rfr_sweep.atlas.figures.winners import Contest
 from rfr_sweep.atlas.folder import publish, staging_in
 from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
@@ -60,6 +61,7 @@ class Contents:
     tabled: Picks
     sections: dict[str, Section]
     notes: Section
+    contest: Contest | None
 
     @classmethod
     def of(cls, dataset: xr.Dataset, options: Options) -> "Contents":
@@ -70,7 +72,9 @@ class Contents:
             confirm(part)
         tabled = _table_picks(part, arrangement, drawn, options)
         notes = _notes(part, options, drawn, tabled)
-        return cls(part, arrangement, drawn, tabled, describe(whole), notes)
+        roles, most = checked_roles(part, options.roles), options.limits.cells_decoded
+        contest = Contest.of(part, roles, _named(options), options.pages, most)
+        return cls(part, arrangement, drawn, tabled, describe(whole), notes, contest)
 
     def cover(self, name: str) -> Figure:
         return cover(name, self.sections | ({"This atlas": self.notes} if self.notes else {}))
@@ -79,7 +83,8 @@ class Contents:
         variables = figure_variables(self.dataset)
         abscissa = ["t"] if self.arrangement.x == "node" else []
         cells = read(self.dataset[evidence(self.dataset, variables + abscissa)], self.drawn, track)
-        return figures(completed(cells, variables), self.arrangement, variables)
+        drawings = figures(completed(cells, variables), self.arrangement, variables)
+        return drawings | (self.contest.drawings(track) if self.contest else {})
 
 
 def write_atlas(
@@ -106,10 +111,15 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangemen
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
     if not set(dataset.dims) - {"repeat", "root"}:
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
-    named = [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
+    named = _named(options)
     arrangement = arrange(dataset, roles, named)
     drawn = choose_values(dataset, arrangement, named, options.pages, options.limits.cells_decoded)
     return dataset, arrangement, drawn
+
+
+def _named(options: Options) -> list[str]:
+    """The axes whose values the user has listed one by one."""
+    return [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
 
 
 def _table_picks(

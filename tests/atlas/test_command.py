@@ -89,7 +89,7 @@ def test_an_evaluate_store_has_no_boundaries(tmp_path):
     spec = {"task": "evaluate", "activation": ["relu", "tanh"], "outputs": ["test_error"]}
     folder = make_atlas(make_store(tmp_path, **PLANE, **spec), tmp_path / "atlas")
     assert table(folder).empty
-    [_, page] = pdf_pages(folder)
+    [_, page, _] = pdf_pages(folder)  # the last is the map of winners
     assert all(word in page for word in ("Test error", "relu", "tanh"))
 
 

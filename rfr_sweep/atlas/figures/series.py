@@ -68,7 +68,7 @@ def figures(
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
         values = figure_values(cells, arrangement, name)
-        series = _Series(name, values, arrangement.within(values), table, planes)
+        series = Series(name, values, arrangement.within(values), table, planes)
         if drawings and is_undefined(series.values, name).all():
             continue
         for number, page in enumerate(series.pages(), start=1):
@@ -77,7 +77,7 @@ def figures(
 
 
 @dataclass(frozen=True)
-class _Series:
+class Series:
     """The figures of one variable."""
 
     name: str
@@ -85,6 +85,10 @@ class _Series:
     arrangement: Arrangement
     transitions: pd.DataFrame | None
     planes: list[Diagram]
+
+    @property
+    def heading(self) -> str:
+        return style.title(self.name)
 
     def pages(self) -> Iterator[xr.Dataset]:
         paged = self.arrangement.paged(self.values)
@@ -95,7 +99,7 @@ class _Series:
         arrangement, grid = self.arrangement, self._grid
         caption = style.conditions(page, [*arrangement.plane, arrangement.rows, arrangement.cols])
         caption += draws_note(page, with_errors=arrangement.as_curves)
-        sheet, kinds = Sheet(grid, style.title(self.name), caption), set()
+        sheet, kinds = Sheet(grid, self.heading, caption), set()
         facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
         indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
         for number, index in enumerate(indices):

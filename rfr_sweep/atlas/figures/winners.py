@@ -1,0 +1,166 @@
+"""The map of which activation wins: a colour for the winner, and a shade for its lead."""
+
+from collections.abc import Callable, Collection
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+import xarray as xr
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
+
+from rfr_sweep.analysis.axes import GAP
+from rfr_sweep.analysis.cells import status_of
+from rfr_sweep.analysis.lattice import Picks, fixed_inputs, with_axes
+from rfr_sweep.analysis.reading import Track, read
+from rfr_sweep.analysis.winners import AXIS, NO_WINNER, TIE, score_of, winners
+from rfr_sweep.atlas import style
+from rfr_sweep.atlas.arrangement import Arrangement, Roles, arrange, choose_values
+from rfr_sweep.atlas.figures import panels
+from rfr_sweep.atlas.figures.grid import Sheet
+from rfr_sweep.atlas.figures.series import Series
+from rfr_sweep.atlas.figures.values import DRAWS, STATUS
+from rfr_sweep.variables import Phase
+
+_LEADS = (0.001, 0.01, 0.1)  # at which the shade deepens
+_SHADES = np.array([0.25, 0.48, 0.73, 1])
+# One for each named activation. Later ones are harder to tell from the shades of earlier ones.
+_COLOURS = (
+    *style.CURVE_COLOURS[:4],
+    *("#C9B200", "#5B2A9D", "#17BECF", "#882255", "#6B8E23", "#8C564B"),
+    *("#E4007C", "#000080", "#00E000", "#FF0000", "#004D40", "#000000"),
+)
+_TIE_COLOUR = "#E6E1D6"
+_LEAST_ROOM = 0.05  # round a region's name, as a share of the panel
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The cells in which activations are compared. However few are drawn, all compete."""
+
+    scores: xr.Dataset
+    arrangement: Arrangement
+    drawn: Picks
+
+    @classmethod
+    def of(
+        cls, dataset: xr.Dataset, roles: Roles, named: Collection[str], pages: int, most_cells: int
+    ) -> Self | None:
+        if (score := score_of(dataset)) is None:
+            return None
+        scores = dataset[[score]]
+        roles = Roles(*(None if role == AXIS else role for role in astuple(roles)))
+        if roles.x is None and not set(scores.dims) - {AXIS, "repeat", *roles.taken()}:
+            roles = Roles()
+            if not set(scores.dims) - {AXIS, "repeat"}:
+                scores = with_axes(scores.load(), fixed_inputs(scores)[:1])
+        alone = arrange(scores.isel({AXIS: 0}), roles, named)
+        arrangement = replace(alone, as_curves=alone.y is None, averaged=(*alone.averaged, AXIS))
+        drawn = choose_values(scores, arrangement, named, pages, most_cells)
+        return cls(scores, arrangement, drawn)
+
+    def drawings(self, track: Track) -> dict[str, Callable[[], Figure]]:
+        cells, arrangement = read(self.scores, self.drawn, track), self.arrangement
+        [score] = map(str, cells.data_vars)
+        draws = "repeat" if "repeat" in arrangement.averaged else None
+        values = winners(cells[score], draws).assign_attrs(cells.attrs)
+        is_pending = (status_of(cells, score) == Phase.NOT_COMPUTED).any(arrangement.averaged)
+        lacking = xr.where(is_pending, Phase.NOT_COMPUTED.value, Phase.UNDEFINED.value)
+        values[STATUS] = lacking.where(values["winner"] == NO_WINNER, Phase.LINEAR.value).variable
+        if draws:
+            values[DRAWS] = cells[score].notnull().all(AXIS).sum(draws).variable
+        names = [style.literal(str(name)) for name in cells[AXIS].values]
+        series = _Winners("margin", values, arrangement, None, [], score, names)
+        return {
+            "winner" if number == 1 else f"winner-{number}": partial(series.draw, page)
+            for number, page in enumerate(series.pages(), start=1)
+        }
+
+
+@dataclass(frozen=True)
+class _Winners(Series):
+    score: str
+    names: list[str]
+
+    @property
+    def heading(self) -> str:
+        symbol = style.described(self.score).tex
+        return f"Which of {len(self.names)} activations has the least {symbol}, and by how much"
+
+    @cached_property
+    def _colours(self) -> dict[int, str]:
+        """Those that win the most cells get the clearest colours."""
+        found, counts = np.unique(self.values["winner"], return_counts=True)
+        ranked = [int(index) for index in found[np.argsort(-counts, kind="stable")] if index >= 0]
+        return {index: _COLOURS[rank % len(_COLOURS)] for rank, index in enumerate(ranked)}
+
+    def _pixels(self, panel: xr.Dataset) -> panels.Pixels:
+        winner, pixels = panel["winner"].values, panels.phase_pixels(panel[STATUS].values)
+        shade = np.digitize(panel["margin"].values, _LEADS)
+        for index, colour in self._colours.items():
+            pixels[winner == index] = 255 * _shades(colour)[shade[winner == index]]
+        pixels[winner == TIE] = 255 * _shades(_TIE_COLOUR)[-1]
+        return pixels
+
+    def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+        x, y = self._axes
+        panel = panel.transpose(y.name, x.name)
+        panels.draw_map(ax, x, y, self._pixels(panel))
+        panels.frame(ax, x, y, self._grid.most_ticks)
+        winner = panel["winner"].values
+        for index in np.unique(winner[winner >= 0]):
+            spacing = 1 / np.array(winner.shape)
+            room = distance_transform_edt(np.pad(winner == index, 1), spacing)[1:-1, 1:-1]
+            row, column = np.unravel_index(np.argmax(room), room.shape)
+            if room[row, column] >= _LEAST_ROOM:
+                place = float(x.place(x.values[column])), float(y.place(y.values[row]))
+                halo = [withStroke(linewidth=2, foreground="white")]
+                look: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5}
+                ax.text(*place, self.names[index], path_effects=halo, clip_on=True, **look)
+        return set()
+
+    def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+        """Along one axis the lead is a curve, on the winner's colour."""
+        x, leads = self._axes[0], 100 * panel["margin"].values
+        ax.set(ylim=self._limits, ylabel="lead over the runner-up (%)")
+        plain = self._pixels(panel.assign(margin=xr.full_like(panel["margin"], _LEADS[0])))
+        behind = np.where(x.slots[:, None] == GAP, 0, plain[x.slots] / 255)[None]
+        ax.pcolormesh(x.edges, ax.get_ylim(), behind, rasterized=True)
+        panels.frame(ax, x, None, self._grid.most_ticks)
+        panels.draw_curve(ax, x, leads, None, style.INK)
+        return panels.draw_beyond(ax, x.place(x.values), leads, style.INK)
+
+    @cached_property
+    def _limits(self) -> tuple[float, float]:
+        leads = np.r_[0, 100 * self.values["margin"].values.ravel()]
+        return style.curve_limits(self.score, leads, log=False)
+
+    def _colour_bar(self, sheet: Sheet) -> None:
+        steps = np.arange(len(_SHADES) + 1)
+        greys = ScalarMappable(BoundaryNorm(steps, len(_SHADES)), ListedColormap(_shades("#444")))
+        bar = sheet.figure.colorbar(greys, sheet.colour_bar(), label="lead over the runner-up")
+        bar.set_ticks(steps[:-1].tolist(), labels=["0", *(f"{100 * lead:g}%" for lead in _LEADS)])
+        bar.minorticks_off()
+
+    def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
+        shade = 1 if self.arrangement.as_curves else -1
+        looks = {i: (self.names[i], _shades(colour)[shade]) for i, colour in self._colours.items()}
+        tie = "too close to call" if DRAWS in page else "a tie"
+        looks[TIE] = tie, _shades(_TIE_COLOUR)[-1]
+        swatches = [
+            panels.swatch(*look) for i, look in looks.items() if np.any(page["winner"] == i)
+        ]
+        gaps = set(np.unique(page[STATUS])) - {Phase.LINEAR}
+        return [*swatches, *panels.legend_entries(gaps, kinds)]
+
+
+def _shades(colour: str) -> NDArray[np.float64]:
+    """From pale to full, as RGBA."""
+    return 1 - _SHADES[:, None] * (1 - to_rgba_array(colour))
