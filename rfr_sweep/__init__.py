@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rfr_sweep.activations import Activation, simplest_activation
     from rfr_sweep.analysis.boundaries import boundaries
     from rfr_sweep.analysis.tables import phase_lines, special_points
+    from rfr_sweep.api.tasks.certify import certify
     from rfr_sweep.api.tasks.evaluate import evaluate
     from rfr_sweep.api.tasks.landscape import landscape
     from rfr_sweep.api.tasks.optimize import optimize
@@ -25,6 +26,7 @@ __all__ = [
     "Activation",
     "__version__",
     "boundaries",
+    "certify",
     "evaluate",
     "landscape",
     "optimize",
@@ -41,6 +43,7 @@ __all__ = [
 _HOMES = {
     "Activation": "activations",
     "boundaries": "analysis.boundaries",
+    "certify": "api.tasks.certify",
     "evaluate": "api.tasks.evaluate",
     "landscape": "api.tasks.landscape",
     "optimize": "api.tasks.optimize",

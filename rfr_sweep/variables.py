@@ -87,6 +87,7 @@ class Output(Variable):
     categories: tuple[str, ...] = ()  # the name of each value, where 0 is "not computed"
     own_dim: str = ""  # a last dimension, which the task's other outputs lack
     may_be_nan: bool = False  # as a result, so that a NaN does not show a cell to be missing
+    is_bound: bool = False  # a proved one, which rounding to fewer digits would make false
     has_alpha: bool = False  # α enters it, even for a given activation
     scaling: Scaling = Scaling.NONE
     shown_range: tuple[float, float] | None = None  # all that matters of it in a picture
@@ -194,6 +195,14 @@ OUTPUTS = {
         "objective above the optimum of equal variance", "O − O*", "$O-O^*$", has_alpha=True
     ),
     "best_lam": Output("best ridge", "λ*", r"$\lambda^*$"),
+    "proved": Output("whether the phase is proved (1 or 0)", "proved", "proved", "int8"),
+    "objective_low": Output(
+        "lower bound on the least objective", "O_low", r"$O_\mathrm{low}$", is_bound=True
+    ),
+    "objective_high": Output(
+        "upper bound on the least objective", "O_high", r"$O_\mathrm{high}$", is_bound=True
+    ),
+    "margin": Output("margin to the best other phase", "margin", "margin", is_bound=True),
     "alpha_l": Output("alpha of zero slope at t = 0", "α_L", r"$\alpha_L$", **_OF_ALPHA),
     "alpha_c": Output("alpha at which the two ends tie", "α_C", r"$\alpha_C$", **_OF_ALPHA),
     "alpha_r": Output("alpha of zero slope at the linear end", "α_R", r"$\alpha_R$", **_OF_ALPHA),

@@ -58,7 +58,7 @@ def scan_points(axis: Axis) -> Floats:
 def states(points: Mapping[str, xr.Variable], origin: Origin) -> xr.Variable:
     """The optimum at `points`, along a first dimension "state"."""
     phases = require_phases(origin.dataset)
-    best = origin.solve(points, ("phase", *phases.order_outputs))
+    best = origin.searcher.solve(points, ("phase", *phases.order_outputs))
     phase = best["phase"]
     parts = [part.set_dims(phase.sizes) for part in phases.order_parameters({**points, **best})]
     return xr.Variable(("state", *phase.dims), np.stack([p.values for p in (phase, *parts)]))
@@ -179,7 +179,9 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
 def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
     """From λ = 0 to λ > 0, c can fall from ψ − 1 to 0 with t and the linear share both at 1."""
     below, above, beyond = (
-        lines.origin.solve(lines.points(narrow.line, lam), ["objective"])["objective"].values
+        lines.origin.searcher.solve(lines.points(narrow.line, lam), ["objective"])[
+            "objective"
+        ].values
         for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
     )
     return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

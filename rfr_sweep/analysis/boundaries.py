@@ -192,7 +192,7 @@ def _search(name: str, scan: Floats, cells: xr.Dataset, pairs: NDArray[np.bool_]
     lines = Lines(name, others, origin)
     # The stored t is not used. It may be float32 or absent, and solving is as fast as reading.
     scanned = bisection.states(given | {name: xr.Variable(name, scan)}, origin)
-    if "phase" in cells:
+    if "phase" in cells and origin.searcher is origin:  # another may differ within rounding
         compare(origin, "phase", scanned[0].isel({name: np.searchsorted(scan, given[name].values)}))
     states = scanned.set_dims({"state": len(scanned), **across, name: scan.size}).values
     states = _off_threshold(lines, scan, states.reshape(len(scanned), -1, scan.size))

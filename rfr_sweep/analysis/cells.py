@@ -39,8 +39,13 @@ def status(cells: xr.Dataset) -> xr.DataArray:
     """Each cell's phase. Without phases, LINEAR stands for every cell that has been computed."""
     if "phase" in cells:
         return cells["phase"].fillna(Phase.NOT_COMPUTED).astype(np.int8)
-    empty = reduce(and_, (cells[name].isnull() for name in names(cells)))
+    empty = reduce(and_, (_is_unwritten(cells[name]) for name in names(cells)))
     return _unless_pending(xr.full_like(empty, Phase.LINEAR, np.int8), empty, cells)
+
+
+def _is_unwritten(array: xr.DataArray) -> xr.DataArray:
+    """Whether it holds a store's fill value."""
+    return array == 0 if array.dtype.kind == "i" else array.isnull()
 
 
 def status_of(cells: xr.Dataset, name: str) -> xr.DataArray:
@@ -70,7 +75,7 @@ def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
     solved = origin.solve(origin.inputs, missing)
     added = {}
     for name in missing:
-        fill = Phase.NOT_COMPUTED.value if name == "phase" else np.nan
+        fill = 0 if solved[name].dtype.kind == "i" else np.nan
         values = solved[name].set_dims(computed.sizes)
         added[name] = values.where(computed.variable, fill).astype(values.dtype)
     return cells.assign(added)

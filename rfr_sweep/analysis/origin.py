@@ -69,6 +69,11 @@ class Origin:
         return self.options | self.inputs
 
     @cached_property
+    def searcher(self) -> "Origin":
+        """What solves the points between the cells."""
+        return Origin(self.kind.searched_by, self.dataset) if self.kind.searched_by else self
+
+    @cached_property
     def plan(self) -> Plan:
         """The plan of the dataset's cells, with the task's default outputs."""
         try:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from math import inf, isfinite
 from typing import Any
 
+import rfr_sweep
 from rfr_sweep.activations import Activation, simplest_activation
 from rfr_sweep.api.one_point import evaluate_point, optimize_point
 from rfr_sweep.errors import InputError
@@ -38,6 +39,13 @@ def describe_point(
         if phase == "linear" or beats(linear, answer):
             answer["exactly_linear"] = linear
     return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
+
+
+def certify_point(answer: Mapping[str, Any]) -> dict[str, Any]:
+    """The proof for the setting that `describe_point` has described."""
+    proof = rfr_sweep.certify(**answer["inputs"], variance=answer["variance"])
+    found = {str(name): array.item() for name, array in proof.items()}
+    return found | {"phase": PHASE_NAMES[found["phase"]], "proved": bool(found["proved"])}
 
 
 def beats(rival: Mapping[str, Any], optimum: Mapping[str, Any]) -> bool:

@@ -73,6 +73,8 @@ class Task(ABC):
     # Inputs along which work is shared. Tiles grow along these first.
     shared_axes: ClassVar[tuple[str, ...]] = ()
     phases: ClassVar[Phases | None] = None
+    # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
+    searched_by: ClassVar[type["Task"] | None] = None
     chooses_by_alpha: ClassVar[bool] = True  # else α only weighs the risks in some outputs
     devices: ClassVar[tuple[str, ...]] = ("cpu",)
     # Raised whenever a bit of the results changes. A store records each version that wrote to it.

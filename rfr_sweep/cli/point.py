@@ -28,12 +28,17 @@ from rfr_sweep.text import as_number, unquoted
 )
 @click.option("--variance", metavar="V|free", help="Of the optimum. [default: the activation's]")
 @click.option("--activation", default="relu", show_default=True, help="The one to compare with.")
+@click.option("--certify", is_flag=True, help="Prove the phase, and bound the objective.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-def point(variance: str | None, activation: str, as_json: bool, **typed: str | None) -> None:
+def point(
+    variance: str | None, activation: str, certify: bool, as_json: bool, **typed: str | None
+) -> None:
     """Describe the optimal activation of one setting, beside a common one."""
-    from rfr_sweep.api.point import describe_point
+    from rfr_sweep.api.point import certify_point, describe_point
     from rfr_sweep.cli.point_text import json_text, plain_text
 
     inputs = {name: as_number(name, text) for name, text in typed.items() if text is not None}
     answer = describe_point(inputs, unquoted(variance), activation)
+    if certify:
+        answer["certificate"] = certify_point(answer)
     click.echo(json_text(answer) if as_json else plain_text(answer))

@@ -1,6 +1,7 @@
 """The answer of `rfr-sweep point`, for people and for scripts."""
 
 import json
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from math import inf, isfinite, isnan
 from typing import Any
 
@@ -43,7 +44,26 @@ def plain_text(answer: dict[str, Any]) -> str:
         f"regime   {answer['regime']}\n"
         f"phase    {answer['phase']}"
     )
-    return "\n\n".join([heading, _table(answer), _formulas(answer), *_why_beaten(answer)])
+    proof = [_certificate(answer["certificate"])] if "certificate" in answer else []
+    return "\n\n".join([heading, *proof, _table(answer), _formulas(answer), *_why_beaten(answer)])
+
+
+def _certificate(proof: dict[str, Any]) -> str:
+    if proof["phase"] == "undefined":
+        return "proof    none: there is no optimum"
+    outcome = "proved" if proof["proved"] else "not proved: it ties with another phase"
+    low = _outwards(proof["objective_low"], 17, ROUND_FLOOR)
+    high = _outwards(proof["objective_high"], 17, ROUND_CEILING)
+    return (
+        f"proof    {proof['phase']}, {outcome}\n"
+        f"bounds   {low} <= least objective <= {high}\n"
+        f"margin   {_outwards(proof['margin'], 6, ROUND_FLOOR)} to the best other phase"
+    )
+
+
+def _outwards(bound: float, digits: int, rounding: str) -> str:
+    """Decimals that are still a bound."""
+    return f"{Context(digits, rounding).create_decimal(bound):g}" if bound < inf else "inf"
 
 
 def _why_beaten(answer: dict[str, Any]) -> list[str]:

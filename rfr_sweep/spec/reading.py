@@ -61,6 +61,8 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     arguments["device"] = _device(kind, device or given.get("device", "cpu"))
     plan = plan_task(name, arguments | {"outputs": _outputs(given.get("outputs"))})
     _check_points(plan.points)
+    if dtype != "float64":
+        _refuse_to_round(plan, f"dtype = {dtype!r}")
     standard = arguments | plan.task.recorded(plan.inputs.variables) | written
     canonical = {key: standard[key] for key in values}
     return Spec(
@@ -105,6 +107,14 @@ def _device(kind: type[Task], typed: Any) -> str:
 
 def _dtype(value: Any) -> str:
     return choice("dtype", getattr(value, "__name__", value), ("float64", "float32"))
+
+
+def _refuse_to_round(plan: Plan, setting: str) -> None:
+    if bounds := [name for name in plan.outputs if OUTPUTS[name].is_bound]:
+        raise InputError(
+            f"{setting} would round the proved bounds {', '.join(bounds)}, and so make them "
+            "false: leave it out"
+        )
 
 
 def _check_points(points: int) -> None:
