@@ -1,0 +1,70 @@
+"""The kernels against the proof."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rfr_sweep as rfr
+from experiments.trial import PROOF, compared, proved_batch, summary
+from experiments.trial_points import solved
+from rfr_sweep.theory.curves.curve import layer_width, linear_end, origin, place_at
+from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
+from rfr_sweep.theory.optimum import better, no_candidate, phase_of
+from rfr_sweep.theory.risk import Weights
+from rfr_sweep.theory.search.cells import brackets_minimum, span_from, stretched_slopes
+from rfr_sweep.theory.search.minimum import (
+    Cursor,
+    global_minimum,
+    minimum_at_end,
+    minimum_in_cell,
+    next_simple_cell,
+)
+from rfr_sweep.theory.search.roots import Question, first_guess
+from rfr_sweep.theory.state import linear_equation, solve
+
+
+@pytest.mark.parametrize("seed", [1000, 1001], ids=["snr", "f1"])
+def test_optimize_agrees_with_the_proof(seed):
+    found = summary(compared(proved_batch(seed, size=300, critical_points=3))).loc["all"]
+    assert found[["points", "proved", "wrong phases"]].tolist() == [300, 300, 0]
+    assert found["worst error"] < 1e-14
+
+
+def without_halving(question):
+    """`global_minimum`, but it trusts that no cell holds more than one root."""
+    curve, best = question.curve, no_candidate()
+    spent = Cursor(0.0, 1.0, halvings=10**9)
+    start = linear_end(curve)
+    for end in (start, origin(curve)):
+        slopes = stretched_slopes(curve, question.layer, place_at(curve, end))
+        best = better(best, minimum_at_end(question, end, slopes))
+    while start.t > 0:
+        span = span_from(start, curve.t_end, question.layer)
+        cell, _ = next_simple_cell(question, span, spent)
+        if brackets_minimum(cell.values[0], cell.values[4]):
+            best = better(best, minimum_in_cell(question, cell, first_guess(cell)))
+        start = span.stop
+    return best
+
+
+def searched(points, search):
+    rows = []
+    for point in pd.DataFrame(points).itertuples():
+        equation = linear_equation(point.psi1, point.psi2, point.lam)
+        curve = fixed_variance_curve(equation, solve(equation))
+        best = search(Question(curve, layer_width(curve), Weights(1 / point.snr, point.alpha)))
+        rows.append((phase_of(best), best.objective * point.snr))
+    return dict(zip(("phase", "objective"), np.array(rows).T, strict=True))
+
+
+def test_a_weakened_search_is_caught():
+    """Just past the jump at α = 0.56057, the best minimum shares a cell with a maximum."""
+    axes = {"psi1": 0.568, "psi2": 7.25, "lam": 0.526, "snr": 12.5, "variance": 1.0}
+    points = {name: np.full(21, value) for name, value in axes.items()}
+    points["alpha"] = np.linspace(0.5604, 0.5608, 21)
+    proofs = pd.DataFrame(points | solved(rfr.certify, points, PROOF))
+    sound, weakened = (
+        compared(proofs, searched(points, search)) for search in (global_minimum, without_halving)
+    )
+    assert not sound.wrong.any() and sound.error.max() < 1e-14
+    assert weakened.wrong.any() and weakened.error.max() > 1e-6
