@@ -1,6 +1,7 @@
 """From a task's name and its arguments to a Plan. The arguments choose the model."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Container
 from functools import wraps
 from typing import Any, ParamSpec
@@ -80,7 +81,10 @@ def public(declaration: Callable[P, None]) -> Callable[P, xr.Dataset]:
 
     @wraps(declaration, assigned=("__module__", "__name__", "__qualname__", "__doc__"))
     def function(*args: P.args, **kwargs: P.kwargs) -> xr.Dataset:
-        return compute_dataset(plan_task(name, arguments(args, kwargs)))
+        plan = plan_task(name, arguments(args, kwargs))
+        for caveat in plan.task.caveats(plan.inputs.variables):
+            warnings.warn(caveat, stacklevel=2)
+        return compute_dataset(plan)
 
     # help() would spell out every alias in the annotations, over a whole screen.
     bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]

@@ -169,6 +169,10 @@ class Task(ABC):
         """What to tell a user before a long run, such as an axis that changes nothing."""
         return []
 
+    def caveats(self, inputs: Variables) -> list[str]:
+        """Why the results may not hold at these inputs. Calls warn of each, and runs note it."""
+        return []
+
     def choose_outputs(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
         """The wanted outputs, checked, without repeats and in the task's own order."""
         if outputs is None:

@@ -77,6 +77,7 @@ class Sweep:
         plan = self.spec.plan
         faults = known_faults(self.existing.root()["attributes"], plan) if self.existing else []
         notes = [f"This store holds a result that has since been corrected: {f}." for f in faults]
+        notes += plan.task.caveats(plan.inputs.variables)
         return [f"Note: {note}" for note in (*plan.task.advice(plan.inputs.variables), *notes)]
 
     @property

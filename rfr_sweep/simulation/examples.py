@@ -1,4 +1,4 @@
-"""Reading and checking the user's arrays."""
+"""Reading and checking the user's rows, from arrays, a DataFrame or a file."""
 
 import hashlib
 import os
@@ -14,15 +14,20 @@ from threading import Lock
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.simulation.csv_file import read_csv_file
+from rfr_sweep.simulation.frames import LARGEST_VALUE, Columns, read_frame
 from rfr_sweep.text import standard_name
 
-Data: TypeAlias = str | os.PathLike[str] | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+Data: TypeAlias = (
+    str | os.PathLike[str] | Sequence[ArrayLike] | Mapping[str, ArrayLike] | pd.DataFrame
+)
 
 _KEYS = ("X", "y", "X_test", "y_test")
-_LARGEST_VALUE = 1e100
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _LOADING = Lock()
 
 
@@ -33,6 +38,11 @@ class Examples:
     x: NDArray[Any]
     y: NDArray[Any]
     n_set_aside: int
+    notes: tuple[str, ...] = ()  # on what was left out
+
+    @classmethod
+    def of(cls, columns: Columns) -> "Examples":
+        return cls(columns.x, columns.y, 0, columns.notes)
 
     def digest(self) -> str:
         """Of the numbers, so that a file which is saved again, or moved, is the same data."""
@@ -43,28 +53,36 @@ class Examples:
         return digest.hexdigest()
 
 
-def read_examples(data: Data) -> Examples:
+def read_examples(data: Data, target: Any = None) -> Examples:
+    if isinstance(data, pd.DataFrame):
+        return Examples.of(read_frame(data, target))
     if isinstance(data, str | os.PathLike):
-        return _from_arrays(_read_npz(Path(data).expanduser()))
-    if isinstance(data, Mapping):
-        return _from_arrays(data)
+        suffix = (path := Path(data).expanduser()).suffix.lower()
+        if suffix in _TABLE_SUFFIXES or (target is not None and suffix != ".npz"):
+            return Examples.of(read_csv_file(path, target).columns)
+        data = _read_npz(path)
     if isinstance(data, tuple | list) and len(data) in (2, 4):
-        return _from_arrays(dict(zip(_KEYS, data, strict=False)))
-    raise InputError(
-        "data must be (X, y), (X, y, X_test, y_test) or the path of an .npz file with those "
-        f"arrays, not {reprlib.repr(data)}"
-    )
+        data = dict(zip(_KEYS, data, strict=False))
+    if not isinstance(data, Mapping):
+        raise InputError(
+            "data must be (X, y), (X, y, X_test, y_test), the path of an .npz file with those "
+            f"arrays, or a DataFrame or a CSV file with target=, not {reprlib.repr(data)}"
+        )
+    examples = _from_arrays(data)
+    if target is not None:
+        raise InputError("target names a column of a CSV file or a DataFrame, but this data has y")
+    return examples
 
 
-def reread_examples(path: Path, digest: str) -> Examples:
+def reread_examples(path: Path, target: str | None, digest: str) -> Examples:
     """The file as it was when the run was planned. A worker reads it once for all its threads."""
     with _LOADING:
-        return _cached_examples(path, digest)
+        return _cached_examples(path, target, digest)
 
 
 @lru_cache(maxsize=1)
-def _cached_examples(path: Path, digest: str) -> Examples:
-    examples = read_examples(path)
+def _cached_examples(path: Path, target: str | None, digest: str) -> Examples:
+    examples = read_examples(path, target)
     if examples.digest() != digest:
         raise RunError(f"{path} has changed since the run began")
     return examples
@@ -139,10 +157,10 @@ def _numbers(name: str, value: Any) -> NDArray[Any]:
         raise InputError(f"{name} is not a dense array of real numbers: {error}") from None
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not {array.dtype}")
-    if array.dtype.kind == "f" and not (usable := np.abs(array) < np.float64(_LARGEST_VALUE)).all():
+    if array.dtype.kind == "f" and not (usable := np.abs(array) < np.float64(LARGEST_VALUE)).all():
         place = np.unravel_index(np.argmin(usable), array.shape)
         raise InputError(
             f"{name}[{', '.join(map(str, place))}] is {array[place]}: drop or fill every value "
-            f"that is NaN, infinite or above {_LARGEST_VALUE:g} ({np.sum(~usable)} in {name})"
+            f"that is NaN, infinite or above {LARGEST_VALUE:g} ({np.sum(~usable)} in {name})"
         )
     return array

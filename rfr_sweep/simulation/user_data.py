@@ -3,8 +3,10 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
@@ -18,7 +20,7 @@ SCALINGS = {
     "sphere": _CENTRED + "each row of X is scaled to length sqrt(d).",
     "none": "X and y are used as they are.",
 }
-_DEFAULT_TEST_FRACTION = 0.2
+TEST_FRACTION = 0.2
 
 
 @dataclass(frozen=True)
@@ -31,14 +33,19 @@ class UserData:
     n_available: int  # for training
     n_test: int
     scale: str
+    target: str | None
+    has_test_set: bool
+    notes: tuple[str, ...]
 
     @classmethod
-    def read(cls, data: Data, test_fraction: float | None, scale: str) -> "UserData":
-        examples = read_examples(data)
+    def read(
+        cls, data: Data, test_fraction: float | None, scale: str, target: Any = None
+    ) -> "UserData":
+        examples = read_examples(data, target)
         rows, d = examples.x.shape
         if examples.n_set_aside and test_fraction is not None:
             raise InputError("the data brings its own test set, so leave test_fraction out")
-        n_test = examples.n_set_aside or round(rows * (test_fraction or _DEFAULT_TEST_FRACTION))
+        n_test = examples.n_set_aside or round(rows * (test_fraction or TEST_FRACTION))
         if n_test < 1 or rows - n_test < 2:
             raise InputError(
                 f"the data has too few rows: its {rows} leave {rows - n_test} for training and "
@@ -47,18 +54,36 @@ class UserData:
         source = (
             Path(data).expanduser().resolve() if isinstance(data, str | os.PathLike) else examples
         )
-        return cls(source, examples.digest(), d, rows - n_test, n_test, scale)
+        column = None if target is None else str(target)
+        about = column, examples.n_set_aside > 0, examples.notes
+        return cls(source, examples.digest(), d, rows - n_test, n_test, scale, *about)
+
+    @property
+    def n_unreserved(self) -> int:
+        """The rows that are in no test set of the user's own."""
+        return self.n_available + (0 if self.has_test_set else self.n_test)
+
+    @property
+    def is_centred(self) -> bool:
+        return self.scale != "none"
+
+    def examples(self) -> Examples:
+        if isinstance(self.source, Path):
+            return reread_examples(self.source, self.target, self.digest)
+        return self.source
 
     def sample(self, draw: Draw) -> Sample:
         """Each repeat shuffles the rows anew, but for a test set that the user has set aside."""
-        source = self.source
-        examples = reread_examples(source, self.digest) if isinstance(source, Path) else source
-        order = np.arange(len(examples.y))
-        draw.generator(Stream.TRAINING_POINTS).shuffle(order[: len(order) - examples.n_set_aside])
-        train, test = order[: draw.n_train], order[self.n_available :]
+        order = np.arange(self.n_available + self.n_test)
+        draw.generator(Stream.TRAINING_POINTS).shuffle(order[: self.n_unreserved])
+        return self.scaled(order[: draw.n_train], order[self.n_available :])
+
+    def scaled(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Sample:
+        """These rows, scaled by the means and sizes of the first."""
+        examples = self.examples()
         x_train, x_test = (np.ascontiguousarray(examples.x[rows], float) for rows in (train, test))
         y_train, y_test = (examples.y[rows, None].astype(float) for rows in (train, test))
-        if self.scale != "none":
+        if self.is_centred:
             x_train, x_test = _scaled(*_centred(x_train, x_test), self.scale)
             y_train, y_test = _centred(y_train, y_test)
         return Sample(x_train, y_train, x_test, y_test)

@@ -1,5 +1,6 @@
 """The models, each with a Task for every question that it answers."""
 
+from rfr_sweep.api.models.data.tasks import EvaluateOnData, TuneRidgeOnData
 from rfr_sweep.api.models.finite import Simulate
 from rfr_sweep.api.models.isotropic.activation import Evaluate, TuneRidge
 from rfr_sweep.api.models.isotropic.certificate import Certify
@@ -8,3 +9,4 @@ from rfr_sweep.api.task import Task
 
 # A task's first model is its default. Where the arguments ask for several, the last one serves.
 TASKS: list[type[Task]] = [Optimize, Evaluate, TuneRidge, Simulate, Landscape, Thresholds, Certify]
+TASKS += [EvaluateOnData, TuneRidgeOnData]

@@ -1,9 +1,8 @@
 """Finite models, drawn, trained and measured."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import prod
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,27 +10,33 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.activations.tables import require_function
-from rfr_sweep.api.activation_axis import ActivationTask, read_activations
+from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs, read_number
+from rfr_sweep.api.models.counts import (
+    MOST_ROWS,
+    count_coords,
+    counts_of,
+    read_seed,
+    require_counts,
+)
+from rfr_sweep.api.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
 from rfr_sweep.api.task import REQUIRED, Block, Given, Task, Variables
 from rfr_sweep.errors import ArgumentError, InputError
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Synthetic
-from rfr_sweep.simulation.examples import Data
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
 from rfr_sweep.simulation.model import FiniteModel
-from rfr_sweep.simulation.user_data import SCALINGS, UserData
+from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.text import choice
-from rfr_sweep.variables import POSITIVE, Arrays, Domain, psi1_of
+from rfr_sweep.variables import POSITIVE, Arrays, Domain
 
 _FINITE_SIZES = {"psi1": POSITIVE, "ratio": POSITIVE, "psi2": POSITIVE}
 _TARGET = ("snr", "f1", "tau", "f_star")
 _REPEATS = Domain(1, 1e7, with_low=True, whole=True)
-_MOST_ROWS = 1e15  # whole numbers are exact below it
 
 
 @dataclass(frozen=True)
-class Simulate(ActivationTask):
+class Simulate(DataTask):
     source: Synthetic | UserData
     init: str
     seed: int
@@ -43,9 +48,8 @@ class Simulate(ActivationTask):
         "lam": REQUIRED,
         **dict.fromkeys(_TARGET),
         **{"repeats": 5, "seed": 0, "init": "sphere"},
-        **dict.fromkeys(("data", "test_fraction", "scale")),
+        **dict.fromkeys(("data", "target", "test_fraction", "scale")),
     }
-    path_arguments = ("data",)
     default_outputs = ("test_error", "sensitivity", "train_error", "weight_norm", "gradient_norm")
     shared_axes = ("lam", "snr", "f1", "tau", "f_star")
     later_settings = ("derivative_norms",)
@@ -59,25 +63,18 @@ class Simulate(ActivationTask):
         count = int(read_number("repeats", given["repeats"], _REPEATS))
         axes |= {name: given[name] for name in ("psi1", "ratio", "lam")}
         inputs = read_inputs(activation=index, repeat=given.get("repeat", np.arange(count)), **axes)
-        init, seed = choice("init", given["init"], FIRST_LAYERS), _read_seed(given["seed"])
+        init, seed = choice("init", given["init"], FIRST_LAYERS), read_seed(given["seed"])
         task = cls(activations, source, init, seed)
         _check_rows(task, inputs.variables)
         return task, inputs
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
-        if "data_sha256" in dataset.attrs:
-            raise InputError("it holds only the hash of its data")
         return super().restored(dataset) | {"repeats": 1}  # the coordinate says which they are
-
-    def recorded(self, inputs: Variables) -> dict[str, Any]:
-        source = self.source
-        data = {"data": {"sha256_only": source.digest}} if isinstance(source, UserData) else {}
-        return super().recorded(inputs) | data
 
     def compute(self, block: Block, out: Arrays, device: str) -> None:
         inputs = block.inputs
-        models = (inputs["activation"], inputs["repeat"], inputs["d"], *_rows(inputs))
+        models = (inputs["activation"], inputs["repeat"], inputs["d"], *counts_of(inputs))
         lams = np.broadcast_to(inputs["lam"], block.shape)
         amplitudes = [np.broadcast_to(size, block.shape) for size in self._amplitudes(inputs)]
         with single_threaded_blas():
@@ -105,25 +102,19 @@ class Simulate(ActivationTask):
     def attrs(self) -> dict[str, Any]:
         attrs: dict[str, Any] = {"init": self.init, "seed": self.seed}
         if isinstance(self.source, UserData):
-            attrs |= {"data_sha256": self.source.digest, "scale": self.source.scale}
-            attrs["data_convention"] = (
-                f"{SCALINGS[self.source.scale]} Gradients are in the scaled X. The test error is "
-                "against held-out labels, so it includes their noise."
+            attrs |= data_attrs(
+                self.source,
+                "Gradients are in the scaled X. The test error is against held-out labels, so it "
+                "includes their noise.",
             )
         return attrs
 
     def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
-        width, n_train = _rows(inputs)
-        # Not N and n: they would share a folder of the store where file names ignore case.
-        counts = {
-            "N": (width, "number of features"),
-            "n_train": (n_train, "number n of training points"),
-            "n_test": (xr.Variable((), self.source.n_test), "number of test points"),
-        }
-        return super().coords(inputs) | {
-            name: xr.Variable(count.dims, count.values.astype(np.int64), {"long_name": long_name})
-            for name, (count, long_name) in counts.items()
-        }
+        n_test = xr.Variable((), self.source.n_test)
+        return super().coords(inputs) | count_coords(inputs, n_test=n_test)
+
+    def caveats(self, inputs: Variables) -> list[str]:
+        return list(self.source.notes) if isinstance(self.source, UserData) else []
 
     def seconds_per_point(self, inputs: Variables) -> float:
         own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
@@ -142,12 +133,7 @@ class Simulate(ActivationTask):
         ]
 
     def _sizes(self, inputs: Variables) -> tuple[Any, ...]:
-        return *_rows(inputs), inputs["d"].astype(float), self.source.n_test
-
-
-def _rows(inputs: Mapping[str, Any]) -> tuple[Any, Any]:
-    """N and n: the whole numbers nearest to ψ₁d and ψ₂d, as floats."""
-    return (psi1_of(inputs) * inputs["d"]).round(), (inputs["psi2"] * inputs["d"]).round()
+        return *counts_of(inputs), inputs["d"].astype(float), self.source.n_test
 
 
 def _groups(
@@ -166,11 +152,14 @@ def _read_source(given: Given) -> tuple[Synthetic | UserData, dict[str, Any]]:
     d, psi2, scale, fraction = (given[key] for key in ("d", "psi2", "scale", "test_fraction"))
     target = {name: given[name] for name in _TARGET}
     if given["data"] is None:
-        _refuse("applies only with data", test_fraction=fraction, scale=scale)
+        _refuse(
+            "applies only with data", test_fraction=fraction, scale=scale, target=given["target"]
+        )
         return Synthetic(), _synthetic_axes(d, psi2, target)
     _refuse("describes the synthetic target, so leave it out when data is given", **target)
-    source = _read_user_data(given["data"], fraction, "global" if scale is None else scale)
-    return source, _user_axes(d, psi2, source)
+    source = read_user_data(given)
+    psi2 = source.n_available / source.d if psi2 is None else psi2
+    return source, {"d": source.d, "psi2": psi2, "domains": _FINITE_SIZES | ANY_COLUMNS}
 
 
 def _synthetic_axes(d: Any, psi2: Any, target: dict[str, Any]) -> dict[str, Any]:
@@ -182,32 +171,14 @@ def _synthetic_axes(d: Any, psi2: Any, target: dict[str, Any]) -> dict[str, Any]
     return axes | target | defaults | {"domains": _FINITE_SIZES}
 
 
-def _read_user_data(data: Data, test_fraction: Any, scale: Any) -> UserData:
-    if test_fraction is not None:
-        test_fraction = read_number("test_fraction", test_fraction, Domain(0, 1))
-    return UserData.read(data, test_fraction, choice("scale", scale, SCALINGS))
-
-
-def _user_axes(d: Any, psi2: Any, source: UserData) -> dict[str, Any]:
-    if d is not None and not np.array_equal(np.ravel(d), [source.d]):
-        raise InputError(f"d = {d!r}, but X has {source.d} columns; d may be left out")
-    return {
-        "d": source.d,
-        "psi2": source.n_available / source.d if psi2 is None else psi2,
-        "domains": _FINITE_SIZES | {"d": Domain(0, whole=True)},
-    }
-
-
 def _check_rows(task: Simulate, inputs: Variables) -> None:
-    width, n_train = _rows(inputs)
-    for rule, rows in (("N = psi1 d", width), ("n = psi2 d", n_train)):
-        if rows.min() < 1:
-            raise InputError(f"{rule} rounds to 0, and it must be at least 1")
-        if rows.max() > _MOST_ROWS:
+    for rule, rows in require_counts(inputs).items():
+        if rows.max() > MOST_ROWS:
             raise InputError(
                 f"{rule} reaches {float(rows.max()):.3g}, so the model would need over "
                 f"{float(rows.max()) * 8e-9:.3g} GB of memory"
             )
+    n_train = counts_of(inputs)[1]
     if isinstance(source := task.source, UserData) and n_train.max() > source.n_available:
         raise InputError(
             f"the data has too few rows: n = psi2 d reaches {int(n_train.max())}, but only "
@@ -220,9 +191,3 @@ def _refuse(reason: str, **options: Any) -> None:
     for name, value in options.items():
         if value is not None:
             raise InputError(f"{name} {reason}")
-
-
-def _read_seed(seed: Any) -> int:
-    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"seed must be one whole number, 0 or more, not {seed!r}")
-    return int(seed)

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.inputs import Values
+from rfr_sweep.api.models.data.rows import USUAL_MOST_ROWS
 from rfr_sweep.api.planning import public
+from rfr_sweep.simulation.examples import Data
 
 
 @public
@@ -13,13 +15,18 @@ def evaluate(
     *,
     psi1: Values | None = None,
     ratio: Values | None = None,
-    psi2: Values,
+    psi2: Values | None = None,
     lam: Values,
     snr: Values | None = None,
     f1: Values | None = None,
     tau: Values = 1,
     f_star: Values = 0,
     alpha: Values = 0,
+    data: Data | None = None,
+    target: str | None = None,
+    scale: str | None = None,
+    max_rows: int = USUAL_MOST_ROWS,
+    seed: int = 0,
     outputs: Iterable[str] | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -34,4 +41,15 @@ def evaluate(
     >>> risks = rfr.evaluate(["linear", "relu"], psi1=2, psi2=3, lam=0, snr=1)
     >>> risks.test_error.values.round(3).tolist()
     [0.5, 2.685]
+
+    That theory is of isotropic inputs and a linear target, and it misleads on real data. With
+    `data`, the test error is estimated from your rows instead, and includes their noise. `data`,
+    `target`, `scale` and the default `psi2` are as in `simulate`. Of a longer table, `max_rows`
+    rows are drawn with `seed`.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(200, 3))
+    >>> risks = rfr.evaluate(["linear", "relu"], data=(x, abs(x[:, 0])), psi1=20, lam=1e-3)
+    >>> risks.test_error.idxmin().item()
+    'relu'
     """

@@ -25,6 +25,7 @@ def simulate(
     seed: int = 0,
     init: str = "sphere",
     data: Data | None = None,
+    target: str | None = None,
     test_fraction: float | None = None,
     scale: str | None = None,
     outputs: Iterable[str] | None = None,
@@ -41,11 +42,12 @@ def simulate(
     >>> runs.test_error.dims, int(runs.N), int(runs.n_train)
     (('lam', 'repeat'), 100, 300)
 
-    `data` replaces the synthetic target. It is (X, y), (X, y, X_test, y_test), or the path of an
-    .npz file with arrays of those names. Without a test set, each repeat holds out a random
-    `test_fraction` (0.2) of the rows. Without `psi2`, it trains on all the others. `scale` says
-    how X is scaled, after X and y are centred on their training means: by one number ("global",
-    the default), by column ("columns") or by row ("sphere"). "none" leaves both as they are.
+    `data` replaces the synthetic target. It is (X, y), (X, y, X_test, y_test), the path of an .npz
+    file with arrays of those names, or a DataFrame or a CSV file whose column `target` is y.
+    Without a test set, each repeat holds out a random `test_fraction` (0.2) of the rows. Without
+    `psi2`, it trains on all the others. `scale` says how X is scaled, after X and y are centred on
+    their training means: by one number ("global", the default), by column ("columns") or by row
+    ("sphere"). "none" leaves both as they are.
 
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(100, 5))

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.inputs import Values
+from rfr_sweep.api.models.data.rows import USUAL_MOST_ROWS
 from rfr_sweep.api.planning import public
+from rfr_sweep.simulation.examples import Data
 
 
 @public
@@ -13,12 +15,17 @@ def tune_ridge(
     *,
     psi1: Values | None = None,
     ratio: Values | None = None,
-    psi2: Values,
+    psi2: Values | None = None,
     snr: Values | None = None,
     f1: Values | None = None,
     tau: Values = 1,
     f_star: Values = 0,
     alpha: Values = 0,
+    data: Data | None = None,
+    target: str | None = None,
+    scale: str | None = None,
+    max_rows: int = USUAL_MOST_ROWS,
+    seed: int = 0,
     outputs: Iterable[str] | None = None,
     threads: int | None = None,
 ) -> None:
@@ -28,4 +35,7 @@ def tune_ridge(
     >>> tuned = rfr.tune_ridge("relu", psi1=float("inf"), psi2=10, f1=1, tau=10**0.5)
     >>> round(float(tuned.best_lam), 4), round(float(tuned.test_error), 3)
     (0.2409, 0.512)
+
+    That theory is of isotropic inputs and a linear target, and it misleads on real data. For your
+    own rows give `data`, as in `evaluate`.
     """

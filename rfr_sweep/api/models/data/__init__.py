@@ -1,0 +1,1 @@
+"""The test error on the user's own rows, estimated from the activation's kernel."""
