@@ -49,7 +49,11 @@ def inputs_of(proofs: pd.DataFrame) -> Points:
 
 def compared(proofs: pd.DataFrame, found: Points | None = None) -> pd.DataFrame:
     """With `wrong` and `error`: how far the objective is from the farther bound, relative to it."""
-    found = found or solved(rfr.optimize, inputs_of(proofs), ["phase", "objective"])
+    if found is None:
+        found = solved(rfr.optimize, inputs_of(proofs), ["phase", "objective"])
+        # Asked for alone, the phase has a shorter way. Keep whichever of the two is wrong.
+        alone = solved(rfr.optimize, inputs_of(proofs), ["phase"])["phase"]
+        found["phase"] = np.where(alone != proofs.phase, alone, found["phase"])
     low, high, objective = proofs.objective_low, proofs.objective_high, found["objective"]
     distance = np.maximum(objective - low, high - objective)
     return proofs.assign(

@@ -7,6 +7,7 @@ import pytest
 import rfr_sweep as rfr
 from experiments.trial import PROOF, compared, proved_batch, summary
 from experiments.trial_points import solved
+from rfr_sweep.api.models.isotropic.ridgeless import LEVEL_END
 from rfr_sweep.theory.curves.curve import layer_width, linear_end, origin, place_at
 from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
 from rfr_sweep.theory.optimum import better, no_candidate, phase_of
@@ -28,6 +29,31 @@ def test_optimize_agrees_with_the_proof(seed):
     found = summary(compared(proved_batch(seed, size=300, critical_points=3))).loc["all"]
     assert found[["points", "proved", "wrong phases"]].tolist() == [300, 300, 0]
     assert found["worst error"] < 1e-14
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"psi1": 1, "psi2": 5, "f1": 1, "tau": 0, "alpha": 1 / 2},
+        {"psi1": 3, "psi2": 1, "f1": 1, "tau": 0, "alpha": 1 / 2},
+        {"psi1": np.inf, "psi2": 1, "f1": 1, "tau": 0, "alpha": 1 / 4},
+        {"psi1": 1, "psi2": 39, "snr": 1, "alpha": 13 / 32},
+    ],
+)
+def test_a_level_end_at_unit_width_is_linear(inputs):
+    proof = rfr.certify(**inputs, lam=0)
+    assert (proof.phase, proof.proved) == (1, 1)
+    for outputs in (["phase"], None):
+        assert rfr.optimize(**inputs, lam=0, outputs=outputs).phase == 1
+
+    def is_corrected(**changed):
+        changes = {"lam": [0, 1], "variance": 1, "alpha": [0, inputs["alpha"]]} | changed
+        return LEVEL_END.affects(rfr.optimize.plan(**inputs | changes).inputs.variables)
+
+    assert is_corrected(psi1=[0.5, 1, inputs["psi1"]], psi2=[1, inputs["psi2"], 100])
+    assert not (
+        is_corrected(alpha=[0, 0.1, 1]) or is_corrected(lam=1) or is_corrected(psi1=2, psi2=3)
+    )
 
 
 def without_halving(question):

@@ -14,6 +14,7 @@ from rfr_sweep.theory.risk import State, Weights, Widths, margins, risk_factors,
 
 MOST_STEPS = 200
 _LAST_STEP = 1e-7  # convergence is quadratic, so about 1e-14 is left after such a step
+_JUST_SHORT = 1e-6  # a double root of O′ is found to about the square root of the rounding error
 _FLAT = 1e-300  # in place of a curvature that is not positive
 
 
@@ -191,11 +192,16 @@ def advanced(curve: Ridgeless, problem: Problem, search: Search, step: Step) -> 
 
 @inlined
 def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
-    """The search for a second minimum. It is already over where O is surely convex."""
+    """The search for a second minimum. It is already over where O is surely convex.
+
+    Without a pole, as at ψ = 1, the first search may have stopped just short of a level end.
+    """
     far = curve.pole + curve.t_end
     nearest, farthest = curve.pole * curve.psi, far * far * far
     least_poles = problem.near_pole * farthest + problem.far_pole * nearest
-    if found.y > 0 and least_poles < 2 * problem.quintic.bend * nearest * farthest:
+    may_bend = least_poles < 2 * problem.quintic.bend * nearest * farthest
+    fell_short = (problem.near_pole == 0) & (found.y < _JUST_SHORT)
+    if found.y > 0 and may_bend | fell_short:
         return from_right(curve, problem)
     return Search(found, 0)
 

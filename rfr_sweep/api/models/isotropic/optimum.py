@@ -8,6 +8,7 @@ import xarray as xr
 from rfr_sweep.api.inputs import Inputs, read_number
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.api.models.isotropic.filling import fill_optimum
+from rfr_sweep.api.models.isotropic.ridgeless import LEVEL_END
 from rfr_sweep.api.task import Given, Phases, Task, Variables
 from rfr_sweep.api.variance import VarianceTask
 from rfr_sweep.errors import InputError
@@ -43,6 +44,7 @@ class Optimize(VarianceTask, Isotropic):
     default_outputs = ("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t")
     optional_outputs = ("linear_share", "slope", "curvature", "critical_t", "x")
     phases = PHASES
+    corrections = (*Isotropic.corrections, LEVEL_END)
     devices = ("cpu", "cuda")
 
     @classmethod
