@@ -3,6 +3,9 @@
 import numpy as np
 import xarray as xr
 
+from rfr_sweep.analysis.cells import status_of
+from rfr_sweep.variables import Phase
+
 AXIS = "activation"
 NO_WINNER, TIE = -1, -2  # in place of an activation's index
 
@@ -49,3 +52,11 @@ def winners(scores: xr.DataArray, draws: str | None = "repeat") -> xr.Dataset:
     return xr.Dataset(
         {"winner": (cells.dims, winner), "margin": (cells.dims, margin)}, cells.coords
     )
+
+
+def winner_status(cells: xr.Dataset, winner: xr.DataArray) -> xr.Variable:
+    """Why a cell has no `winner`: a score is still to come, or it is undefined."""
+    rivals = [dim for dim in cells.dims if dim not in winner.dims]
+    is_pending = (status_of(cells, str(score_of(cells))) == Phase.NOT_COMPUTED).any(rivals)
+    lacking = xr.where(is_pending, Phase.NOT_COMPUTED.value, Phase.UNDEFINED.value)
+    return lacking.where(winner == NO_WINNER, Phase.LINEAR.value).variable.astype(np.int8)

@@ -33,6 +33,13 @@ PHASE_LABELS = {
 }
 # Okabe and Ito's colours, for curves that have names and no order.
 CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# One for each named activation. Later ones are harder to tell from the shades of earlier ones.
+RIVAL_COLOURS = (
+    *CURVE_COLOURS[:4],
+    *("#C9B200", "#5B2A9D", "#17BECF", "#882255", "#6B8E23", "#8C564B"),
+    *("#E4007C", "#000080", "#00E000", "#FF0000", "#004D40", "#000000"),
+)
+TIE_COLOUR = "#E6E1D6"
 INK = "#1A1A1A"
 GAP_COLOUR = "#4D4D4D"  # beside a band. No cell has it.
 # Values that have no place on a colour bar: the label and a colour that no bar has.

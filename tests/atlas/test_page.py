@@ -1,274 +1,383 @@
-"""index.html in a real browser."""
+"""index.html in a real browser. Tests of one page stand together, since it then loads once."""
 
-from contextlib import contextmanager
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import xarray as xr
 from matplotlib.image import imread
-from playwright.sync_api import expect, sync_playwright
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas.build import Options, write_atlas
-from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.style import PHASE_LABELS
-from tests.atlas.stores import PLANE, make_atlas, make_store, program
+from tests.atlas.browser import PHONE, assert_shows, make_page, open_tab
+from tests.atlas.stores import PLANE, make_store
 
 FIGURE = "JSON.stringify([document.getElementById('plot').data, document.forms[0].innerText])"
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+NO_LINES = "no exact lines in this view"
+ACTIVATIONS = ["linear", "relu", "tanh", "abs"]
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("pages")
+
+
+@pytest.fixture(scope="module")
+def stored(folder):
     spec = PLANE | {"lam": [0, 0.01, 0.1, 1], "alpha": [0, 0.3, 0.6], "variance": 1}
-    store = make_store(folder, **spec)
-    return make_atlas(store, folder / "atlas", "--pages", "1"), xr.open_zarr(store).load()
+    return xr.open_zarr(make_store(folder, **spec)).load()
 
 
 @pytest.fixture(scope="module")
-def browser(site):  # after the site: Playwright's event loop is in the way of a sweep
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
+def site(stored, folder):
+    return make_page(stored, folder)
 
 
-@contextmanager
-def opened(browser, folder, fragment="", size=(1360, 800)):
-    """The page, which must cause no error and no request while it is open."""
-    address, problems = (folder / "index.html").as_uri(), []
-    page = browser.new_page(viewport={"width": size[0], "height": size[1]}, offline=True)
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    local = (address, "data:", "blob:")
-    page.on("request", lambda r: r.url.startswith(local) or problems.append(r.url))
-    page.goto(address + fragment)
-    settle(page)
-    yield page
-    page.close()
-    assert problems == []
+@pytest.fixture(scope="module")
+def shared_tab(site):  # after the site: Playwright's event loop is in the way of a sweep
+    with open_tab() as tab:
+        yield tab
 
 
-def settle(page):
-    page.wait_for_selector("body[data-drawn]")
+@pytest.fixture
+def tab(shared_tab):
+    """No page may cause an error or a request."""
+    shared_tab.problems.clear()
+    yield shared_tab
+    assert shared_tab.problems == []
 
 
-def pixel(page, x, y=None):
-    """The place of (x, y) on the screen, by the axes that are drawn."""
-    box = page.locator("#plot .nsewdrag").first.bounding_box()
-    layout = page.evaluate("document.getElementById('plot').layout")
-
-    def share(axis, value):
-        low, high = layout[axis]["range"]
-        return ((np.log10(value) if layout[axis]["type"] == "log" else value) - low) / (high - low)
-
-    up = 0.5 if y is None else share("yaxis", y)
-    return box["x"] + box["width"] * share("xaxis", x), box["y"] + box["height"] * (1 - up)
-
-
-def hover(page, cell, x="psi1", y="psi2"):
-    page.mouse.move(*pixel(page, cell[x].item(), y and cell[y].item()))
-    expect(page.locator(f"#readout [data-name={x}] td")).to_have_text(f"{cell[x].item():.6g}")
-    rows = page.locator("#readout tr").evaluate_all(
-        "rows => rows.map(row => [row.dataset.name, row.lastChild.textContent])"
-    )
-    return dict(rows)
+def test_sliders_change_the_picture_and_hovering_reads_the_store(tab, site, stored):
+    page = tab.open(site)
+    assert_shows(tab.hover(cell := stored.isel(psi1=20, psi2=5, lam=0, alpha=0)), cell)
+    pictures = {tab.picture()}
+    for name, index in [("lam", 2), ("alpha", 1)]:
+        tab.slide(name, index)
+        pictures.add(tab.picture())
+    page.select_option("#variable", "objective")
+    assert len(pictures | {tab.picture()}) == 4
+    for psi1, psi2 in [(0, 23), (23, 0), (7, 11)]:
+        cell = stored.isel(psi1=psi1, psi2=psi2, lam=2, alpha=1)
+        assert_shows(tab.hover(cell), cell)
+    tab.slide("lam", 0)
+    assert tab.hover(stored.isel(psi1=9, psi2=9))["objective"] == "undefined"
 
 
-def assert_shows(readout, cell):
-    assert readout["phase"] == PHASE_LABELS[cell.phase.item()]
-    for name in (
-        "psi1",
-        "psi2",
-        "alpha",
-        "objective",
-        "test_error",
-        "sensitivity",
-        "mu1",
-        "mu_star",
-    ):
-        assert float(readout[name]) == pytest.approx(cell[name].item(), rel=6e-6), name
+def test_the_readout_follows_a_slider_and_clears_with_the_axes(tab, site, stored):
+    page, cells = tab.open(site), stored.isel(psi1=20, psi2=5, alpha=0)
+    tab.hover(cells)
+    page.mouse.move(0, 0)
+    tab.slide("lam", 3)
+    assert_shows(tab.readout(), cells.isel(lam=3))
+    page.select_option("#y", "alpha")
+    assert tab.readout() == {}
 
 
-def picture(page):
-    settle(page)
-    return page.locator("#plot image").first.get_attribute("href")
+def test_other_axes_and_a_curve(tab, site, stored):
+    page = tab.open(site, "#psi2=100")
+    assert NO_LINES not in tab.text("#plot")
+    page.select_option("#y", "lam")
+    cell = stored.isel(psi1=4, psi2=23, lam=2, alpha=0)
+    assert_shows(tab.hover(cell, y="lam"), cell)
+    assert NO_LINES in tab.text("#plot") and not tab.traces("continuous", "jump")
+    page.select_option("#y", "")
+    page.select_option("#variable", "test_error")
+    cell = stored.isel(psi1=15, psi2=23, lam=0, alpha=0)
+    assert_shows(tab.hover(cell, y=None), cell)
 
 
-def test_sliders_change_the_picture_and_hovering_reads_the_store(browser, site):
-    folder, stored = site
-    with opened(browser, folder) as page:
-        assert_shows(hover(page, cell := stored.isel(psi1=20, psi2=5, lam=0, alpha=0)), cell)
-        pictures = {picture(page)}
-        for name, index in [("lam", 2), ("alpha", 1)]:
-            page.locator(f"input[name={name}]").fill(str(index))
-            pictures.add(picture(page))
-        page.select_option("#variable", "objective")
-        assert len(pictures | {picture(page)}) == 4
-        for psi1, psi2 in [(0, 23), (23, 0), (7, 11)]:
-            cell = stored.isel(psi1=psi1, psi2=psi2, lam=2, alpha=1)
-            assert_shows(hover(page, cell), cell)
-        page.locator("input[name=lam]").fill("0")
-        assert hover(page, stored.isel(psi1=9, psi2=9))["objective"] == "undefined"
+def assert_passes_through(tab, table, x="psi1", y="psi2"):
+    assert len(table)
+    for kind, rows in table.groupby("kind"):
+        (trace,) = tab.traces(kind)
+        drawn = np.log10(np.array([trace["x"], trace["y"]], float))
+        gaps = np.abs(np.log10(rows[[x, y]].to_numpy())[..., None] - drawn).max(axis=1)
+        assert np.nanmin(gaps, axis=1).max() < 1e-6, kind
 
 
-def test_other_axes_and_a_curve(browser, site):
-    folder, stored = site
-    with opened(browser, folder, "#psi2=100") as page:
-        page.select_option("#y", "lam")
-        settle(page)
-        cell = stored.isel(psi1=4, psi2=23, lam=2, alpha=0)
-        assert_shows(hover(page, cell, y="lam"), cell)
-        page.select_option("#y", "")
-        page.select_option("#variable", "test_error")
-        settle(page)
-        cell = stored.isel(psi1=15, psi2=23, lam=0, alpha=0)
-        assert_shows(hover(page, cell, y=None), cell)
+def test_the_lines_are_the_exact_ones(tab, site, stored):
+    plane = stored.sel(lam=0.01, alpha=0.3)
+    exact = rfr.boundaries(plane, "psi1", "psi2")
+    assert set(exact.kind) == {"continuous", "jump"}
+    tab.open(site, "#lam=0.01&alpha=0.3")
+    assert_passes_through(tab, exact)
+    assert_passes_through(tab, rfr.special_points(plane).replace("(.+)", r"\1 point", regex=True))
+    dashed = {trace["name"]: "dash" in trace["line"] for trace in tab.traces("continuous", "jump")}
+    assert dashed == {"continuous": False, "jump": True}
+    tab.open(site, "#lam=0.01&alpha=0.3&x=psi2&y=psi1&show=objective")
+    assert_passes_through(tab, exact, "psi2", "psi1")
+    psi2 = plane.psi2[12].item()
+    tab.open(site, f"#lam=0.01&alpha=0.3&y=&psi2={psi2}&show=objective")
+    uprights = np.array([x for t in tab.traces("continuous", "jump") for x in t["x"][::3]])
+    crossed = exact[(exact.along == "psi1") & (exact.psi2 == psi2)].psi1
+    assert len(crossed) and np.sort(uprights) == pytest.approx(np.sort(crossed), rel=1e-5)
 
 
-def test_a_click_draws_the_activation_and_the_address_restores_the_view(browser, site, tmp_path):
-    folder, stored = site
-    cell = stored.isel(psi1=21, psi2=8, lam=1, alpha=1)
-    with opened(browser, folder) as page:
-        page.locator("input[name=lam]").fill("1")
-        page.locator("input[name=alpha]").fill("1")
-        page.select_option("#variable", "mu_star")
-        hover(page, cell)
-        page.mouse.click(*pixel(page, cell.psi1.item(), cell.psi2.item()))
-        expect(page.locator("#activation .legend")).to_contain_text("ReLU")
-        fragment, before = "#" + page.url.split("#")[1], page.evaluate(FIGURE)
-    with opened(browser, folder, fragment) as page:
-        assert page.evaluate(FIGURE) == before
-        optimal, relu = page.evaluate("document.getElementById('activation').data")
-        x, mu1, mu_star = np.array(optimal["x"]), cell.mu1.item(), cell.mu_star.item()
-        assert mu1 * mu_star > 0
-        np.testing.assert_allclose(optimal["y"], mu1 * x + mu_star * (x**2 - 1) / 2**0.5, atol=1e-6)
-        np.testing.assert_array_equal(relu["y"], np.maximum(x, 0))
-        with page.expect_download() as download:
-            page.click("#save-png")
-        download.value.save_as(tmp_path / "view.png")
-        assert imread(tmp_path / "view.png").std() > 0.1
+def test_a_click_draws_the_activation_and_the_address_restores_the_view(tab, site, stored):
+    page, cell = tab.open(site), stored.isel(psi1=21, psi2=8, lam=1, alpha=1)
+    tab.slide("lam", 1)
+    tab.slide("alpha", 1)
+    page.select_option("#variable", "mu_star")
+    tab.click(cell)
+    assert "ReLU" in tab.text("#activation .legend")
+    before = page.evaluate(FIGURE)
+    page.reload()
+    assert tab.settled().evaluate(FIGURE) == before
+    assert_shows(tab.readout(), cell)
+    optimal, relu = page.evaluate("document.getElementById('activation').data")
+    x, mu1, mu_star = np.array(optimal["x"]), cell.mu1.item(), cell.mu_star.item()
+    assert mu1 * mu_star > 0
+    np.testing.assert_allclose(optimal["y"], mu1 * x + mu_star * (x**2 - 1) / 2**0.5, atol=1e-6)
+    np.testing.assert_array_equal(relu["y"], np.maximum(x, 0))
 
 
-def test_a_zoom_is_shared_and_a_wrong_address_is_harmless(browser, site):
-    def x_range(page):
-        settle(page)
-        return page.evaluate("document.getElementById('plot').layout.xaxis.range")
-
-    with opened(browser, site[0], "#x=nothing&y=psi1&show=&lam=abc&zoom=1,x") as page:
-        page.select_option("#y", "psi2")
-        whole = x_range(page)
-        start, end = pixel(page, 1, 1), pixel(page, 10, 10)
-        page.mouse.move(*start)
-        page.mouse.down()
-        page.mouse.move(*end, steps=3)
-        page.mouse.up()
-        page.wait_for_url("**/*zoom=*")
-        page.reload()
-        assert x_range(page) == pytest.approx([0, 1], abs=0.02)
-        for _ in range(10):  # on a busy machine the two clicks can arrive too far apart
-            page.mouse.dblclick(*pixel(page, 3, 2), delay=20)
-            page.wait_for_timeout(700)
-            if "zoom" not in page.url:
-                break
-        page.wait_for_url(lambda url: "zoom" not in url)
-        assert x_range(page) == whole
+def test_a_pick_is_not_saved_and_can_be_cleared(tab, site, stored, tmp_path):
+    page, cell = tab.open(site), stored.isel(psi1=21, psi2=8)
+    unpicked = imread(tab.save("png", tmp_path))
+    assert unpicked.std() > 0.1
+    tab.click(cell)
+    mark = tab.box("#pick")
+    centre = mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2
+    assert centre == pytest.approx(tab.pixel(cell.psi1.item(), cell.psi2.item()), abs=1)
+    np.testing.assert_array_equal(imread(tab.save("png", tmp_path)), unpicked)
+    page.click("#clear-pick")
+    assert tab.box("#pick") is tab.box("#activation") is None
+    assert tab.readout() == {} and "psi1=" not in tab.fragment
 
 
-def test_a_large_store_is_thinned_and_says_so(browser, tmp_path):
-    psi = np.geomspace(0.1, 100, 150)
-    best = rfr.optimize(psi1=psi, psi2=psi, lam=0, snr=1, tau=[1, 2], alpha=[0.2, 0.4])
-    write_atlas(best, "large", tmp_path, Options(limits=Limits(page_bytes=5_200_000)))
-    assert (tmp_path / "index.html").stat().st_size <= 5_200_000
-    with opened(browser, tmp_path) as page:
-        expect(page.locator("#notes")).to_contain_text("thinned")
-        cell = best.isel(psi1=-1, psi2=0, tau=0, alpha=0)
-        assert_shows(hover(page, cell), cell)
-
-
-@pytest.mark.parametrize("size", [(1000, 700), (800, 600), (420, 800)], ids=str)
-def test_a_small_window_shows_the_whole_plot(browser, site, size):
-    with opened(browser, site[0], size=size) as page:
-        plot, caption = (page.locator(s).bounding_box() for s in ("#plot", ".gtitle-subtitle"))
-        assert plot["y"] + plot["height"] <= size[1]
-        assert plot["x"] <= caption["x"] <= plot["x"] + plot["width"] - caption["width"]
-        for menu in page.locator("select").all():
-            width = menu.bounding_box()["width"]
-            menu.evaluate("menu => menu.style.width = 'auto'")  # as wide as its longest entry
-            assert menu.bounding_box()["width"] <= width
-
-
-def test_the_view_is_saved_as_svg(browser, site, tmp_path):
-    with opened(browser, site[0]) as page:
-        with page.expect_download() as download:
-            page.click("#save-svg")
-        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+def test_the_view_is_saved_as_svg(tab, site, tmp_path):
+    tab.open(site)
+    saved = tab.save("svg", tmp_path)
     assert saved.name == "phase.svg"
     assert "Phase of the optimal activation" in ElementTree.parse(saved).getroot().itertext()
 
 
-def shown(page, part):
-    settle(page)
-    return page.evaluate(f"document.getElementById('plot').{part}")
+def test_a_zoom_is_shared_and_a_wrong_address_is_harmless(tab, site):
+    page = tab.open(site, "#x=nothing&y=psi1&show=&lam=abc&zoom=1,x")
+    page.select_option("#y", "psi2")
+    whole = tab.shown("layout.xaxis.range")
+    tab.drag((1, 1), (10, 10))
+    shared = tab.fragment
+    assert "psi1=" not in shared  # a drag is no click
+    page.click("#reset")
+    assert tab.shown("layout.xaxis.range") == whole and "zoom" not in tab.fragment
+    tab.open(site, shared)
+    assert tab.shown("layout.xaxis.range") == pytest.approx([0, 1], abs=0.02)
+    tab.open(site, "#zoom=1,1,2,0")
+    assert tab.shown("layout.xaxis.range") == whole
 
 
-def test_an_unfinished_run_opens_on_what_is_computed(browser, tmp_path):
+def test_a_double_click_on_a_busy_machine_resets_the_zoom_and_keeps_the_pick(tab, site, stored):
+    page, cell = tab.open(site), stored.isel(psi1=14, psi2=9, lam=0, alpha=0)
+    whole, session = tab.shown("layout.xaxis.range"), page.context.new_cdp_session(page)
+    tab.click(cell)
+    picked = tab.fragment
+    for _ in range(2):
+        tab.drag((1, 1), (10, 10))
+        zoomed, elsewhere = tab.fragment, tab.pixel(2, 7)
+        session.send("Emulation.setCPUThrottlingRate", {"rate": 20})
+        try:
+            page.mouse.dblclick(*elsewhere, delay=20)
+        finally:
+            session.send("Emulation.setCPUThrottlingRate", {"rate": 1})
+        assert tab.shown("layout.xaxis.range") == whole and tab.fragment == picked
+    page.mouse.move(0, 0)
+    assert_shows(tab.readout(), cell)
+    tab.go(-1)  # and not to a cell that the first click picked
+    assert tab.fragment == zoomed
+
+
+def test_back_gives_the_view_before(tab, site, stored):
+    page = tab.open(site)
+    figures = [page.evaluate(FIGURE)]
+    for step in (lambda: tab.slide("lam", 2), lambda: page.select_option("#variable", "mu1")):
+        step()
+        figures.append(tab.settled().evaluate(FIGURE))
+    for steps, expected in [(-1, 1), (-1, 0), (2, 2)]:
+        tab.go(steps)
+        assert tab.settled().evaluate(FIGURE) == figures[expected]
+    assert len(set(figures)) == 3 and page.input_value("#variable") == "mu1"
+
+
+def test_the_keyboard_alone_moves_picks_and_zooms(tab, site, stored):
+    page = tab.open(site)
+    whole = tab.shown("layout.xaxis.range")
+    page.focus("input[name=lam]")
+    tab.press("ArrowRight")
+    assert page.get_attribute("input[name=lam]", "aria-valuetext") == "λ = 0.01"
+    page.focus("#save-svg")
+    tab.press("Tab", *["Shift+ArrowRight"] * 2, *["Shift+ArrowDown"] * 2, "ArrowLeft", "ArrowUp")
+    cell = stored.isel(psi1=22, psi2=1, lam=1, alpha=0)
+    assert_shows(tab.readout(), cell)
+    assert tab.text("#announcement").endswith(f"0.135: {PHASE_LABELS[cell.phase.item()]}")
+    tab.press("Enter", "+", "+")
+    assert (
+        f"psi1={cell.psi1.item()}" in tab.fragment and tab.box("#activation") and tab.box("#pick")
+    )
+    assert np.ptp(tab.shown("layout.xaxis.range")) == pytest.approx(np.ptp(whole) / 4)
+    tab.press("Shift+ArrowLeft")  # beyond the zoom, which follows
+    low, high = tab.shown("layout.xaxis.range")
+    assert low < np.log10(stored.psi1[12]) < high
+    tab.press("0", "Escape")
+    assert tab.shown("layout.xaxis.range") == whole and tab.box("#pick") is None
+
+
+def test_a_zoom_has_ticks_beside_a_band(tab, site):
+    tab.open(site, "#x=lam&y=psi2")
+    left = 10 ** tab.shown("layout.xaxis.range")[0]
+    tab.drag((0.019, 1), (0.061, 10))
+    assert tab.text("#plot .xtick").split() == ["0.02", "0.03", "0.04", "0.05", "0.06"]
+    tab.open(site, f"#x=lam&y=psi2&zoom={np.log10(left)},-1.5,0,1")
+    assert tab.text("#plot .xtick").split()[:2] == ["0", "0.005"]  # and none in the band
+
+
+def is_within(inner, outer):
+    return all(
+        outer[at] - 1 <= inner[at] <= outer[at] + outer[length] - inner[length] + 1
+        for at, length in [("x", "width"), ("y", "height")]
+    )
+
+
+@pytest.mark.parametrize("size", [(1000, 700), (800, 600), (420, 800), PHONE], ids=str)
+def test_a_small_window_shows_the_whole_plot(tab, site, size):
+    page, window = tab.open(site, "#show=mu_star", size), {"x": 0, "y": 0}
+    assert is_within(tab.box("#plot"), window | {"width": size[0], "height": size[1]})
+    for text in (".gtitle", ".gtitle-subtitle", ".xtitle", ".ytitle", ".legend"):
+        assert is_within(tab.box(f"#plot {text}"), tab.box("#plot")), text
+    caption = tab.box(".gtitle-subtitle")
+    assert caption["y"] + caption["height"] <= tab.box("#plot .nsewdrag")["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    for menu in page.locator("select").all():
+        width = menu.bounding_box()["width"]
+        menu.evaluate("menu => menu.style.width = 'auto'")  # as wide as its longest entry
+        assert menu.bounding_box()["width"] <= width
+        menu.evaluate("menu => menu.style.width = ''")
+
+
+def test_on_a_phone_a_tap_is_answered_in_sight_and_a_swipe_scrolls(tab, site, stored):
+    page, cell = tab.open(site, size=PHONE), stored.isel(psi1=20, psi2=5, lam=0, alpha=0)
+    page.touchscreen.tap(*tab.pixel(cell.psi1.item(), cell.psi2.item()))
+    tab.wait_until("location.hash.includes('psi1=')")
+    assert_shows(tab.readout(), cell)
+    window = {"x": 0, "y": 0, "width": PHONE[0], "height": PHONE[1]}
+    assert is_within(tab.box("#readout"), window) and is_within(tab.box("#pick"), window)
+    (x, y), before, address = tab.pixel(3, 0.3), page.evaluate("scrollY"), tab.fragment
+    session = page.context.new_cdp_session(page)
+    for kind, rise in [("Start", 0), ("Move", 40), ("Move", 80), ("Move", 120), ("Cancel", None)]:
+        touches = [] if rise is None else [{"x": x, "y": y - rise}]
+        session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
+    tab.wait_until(f"scrollY > {before} + 50")
+    assert tab.fragment == address
+
+
+def test_a_large_store_keeps_its_phases_and_thins_its_numbers(tab, tmp_path):
+    psi = np.geomspace(0.1, 100, 150)
+    best = rfr.optimize(psi1=[*psi, np.inf], psi2=psi, lam=0, snr=1, tau=[1, 2], alpha=[0.2, 0.4])
+    path = make_page(best, tmp_path, page_bytes=5_200_000)
+    assert path.stat().st_size <= 5_200_000
+    page, plane = tab.open(path), best.isel(tau=0, alpha=0)
+    assert "thinned" in tab.text("#notes")
+    assert_shows(tab.hover(cell := plane.isel(psi1=-2, psi2=0)), cell)
+    np.testing.assert_array_equal(np.delete(tab.shown("data[0].z"), -2, 1), plane.phase.T)
+    for index in range(70, 74):  # between the cells that have numbers
+        readout = tab.hover(pointed := plane.isel(psi1=index + 40, psi2=index))
+        cell = plane.sel({name: float(readout[name]) for name in plane.dims}, method="nearest")
+        assert_shows(readout, cell)
+        assert cell.phase == pointed.phase and abs(np.log(cell.psi1 / pointed.psi1)) < 0.2
+    page.select_option("#variable", "objective")
+    undefined = np.isnan(np.array(tab.shown("data[0].z"), float))[:, :-2]
+    assert 16 < len(undefined) < 150
+    np.testing.assert_array_equal(undefined, np.eye(len(undefined)))
+
+
+def test_lines_are_bounded_and_a_plane_without_them_says_so(tab, stored, tmp_path):
+    tab.open(path := make_page(stored, tmp_path, page_planes=1, page_phases=1))
+    assert tab.traces("continuous") and NO_LINES not in tab.text("#plot")
+    tab.open(path, "#lam=0.1")
+    assert not tab.traces("continuous", "jump") and NO_LINES in tab.text("#plot")
+
+
+def test_activations_are_overlaid_and_compared(tab, tmp_path):
+    psi = np.geomspace(0.2, 20, 16)
+    risks = rfr.evaluate(ACTIVATIONS, psi1=psi, psi2=psi, lam=0.1, snr=1, outputs=["test_error"])
+    errors = risks.test_error.transpose("psi2", "psi1", "activation")
+    page = tab.open(path := make_page(risks, tmp_path), f"#y=&psi2={psi[9]}")
+    curves = tab.traces(*ACTIVATIONS)
+    np.testing.assert_allclose([curve["y"] for curve in curves], errors[9].T, rtol=1e-6)
+    assert len({curve["line"]["color"] for curve in curves}) == 4
+    tab.hover(errors[9, 3], y=None)
+    listed = page.locator("#rivals td").all_text_contents()
+    np.testing.assert_allclose(np.array(listed, float), errors[9, 3], rtol=6e-6)
+
+    tab.open(path, "#show=winner")
+    best, order = errors.argmin("activation").values, np.sort(errors.values)
+    assert page.locator("input[name=activation]").count() == 0 and len(np.unique(best)) > 1
+    kinds = np.array(tab.shown("data[0].z"))
+    np.testing.assert_array_equal(kinds - kinds.min(), best - best.min())
+    assert tab.hover(errors[2, 12])["winner"] == ACTIVATIONS[best[2, 12]]
+    page.select_option("#variable", "margin")
+    margin = order[2, 12, 1] / order[2, 12, 0] - 1
+    assert float(tab.hover(errors[2, 12])["margin"]) == pytest.approx(margin, rel=1e-5)
+
+    tab.open(path, f"#y=activation&psi2={psi[0]}")
+    page.check("#fit-colours")
+    limits = tab.shown("data[0].zmin"), tab.shown("data[0].zmax")
+    assert limits == pytest.approx((errors.values[0].min(), errors.values[0].max()), rel=1e-6)
+    assert "colours=view" in tab.fragment and len(tab.text("#plot .cbaxis text").split()) > 2
+    tab.open(path, f"#y=activation&psi2={psi[0]}&colours=view&zoom=0,1,0.6,1.4")
+    in_sight = errors.values[0, 5:14, 1]
+    assert tab.shown("data[0].zmax") == pytest.approx(in_sight.max(), rel=1e-6)
+
+
+def test_an_unfinished_run_opens_on_what_is_computed(tab, tmp_path):
     runs = rfr.simulate("relu", d=10, psi1=[1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
     runs = runs[["test_error"]].where(runs.repeat == 2).assign_attrs(complete=False)
-    write_atlas(runs, "unfinished", tmp_path, Options())
-    with opened(browser, tmp_path) as page:
-        np.testing.assert_allclose(shown(page, "data[0].y"), runs.test_error[:, 2], rtol=1e-6)
-        expect(page.locator("#plot")).to_contain_text("UNFINISHED")
+    tab.open(make_page(runs, tmp_path))
+    np.testing.assert_allclose(tab.shown("data[0].y"), runs.test_error[:, 2], rtol=1e-6)
+    assert "UNFINISHED" in tab.text("#plot")
 
 
-def test_values_beyond_a_scale_are_marked(browser, tmp_path):
+def test_values_beyond_a_scale_are_marked(tab, tmp_path):
     psi = np.geomspace(0.1, 100, 12)
     tuned = rfr.tune_ridge("relu", psi1=psi, psi2=psi, snr=100, alpha=[0, 1])[["best_lam"]]
-    write_atlas(tuned, "ridge", tmp_path, Options())
+    path = make_page(tuned, tmp_path)
     for fragment, label in [("", "λ* = 0"), ("#alpha=1", "λ* = ∞"), ("#alpha=1&y=", "∞")]:
-        with opened(browser, tmp_path, fragment) as page:
-            expect(page.locator("#plot .legend")).to_have_text(label)
+        tab.open(path, fragment)
+        assert tab.text("#plot .legend") == label
     found = rfr.thresholds(psi1=[*psi, np.inf], psi2=psi, snr=1, outputs=["alpha_r"])
-    write_atlas(found, "thresholds", tmp_path, Options())
-    with opened(browser, tmp_path) as page:
-        assert (shown(page, "data[0].zmin"), shown(page, "data[0].zmax")) == (0, 1)
-        gap, arrow = shown(page, "layout.shapes")
-        assert 100 < gap["x0"] < gap["x1"]
-        assert arrow["yanchor"] == 0
+    tab.open(make_page(found, tmp_path))
+    assert (tab.shown("data[0].zmin"), tab.shown("data[0].zmax")) == (0, 1)
+    gap, arrow = tab.shown("layout.shapes")
+    assert 100 < gap["x0"] < gap["x1"]
+    assert arrow["yanchor"] == 0
 
 
-def test_only_roots_have_a_root_slider(browser, tmp_path):
-    best = rfr.optimize(psi1=[6, 8], psi2=3, lam=0, snr=1, outputs=["critical_t"])
-    write_atlas(best, "roots", tmp_path, Options())
-    with opened(browser, tmp_path) as page:
-        expect(page.locator("input[name=root]")).to_have_count(0)
-        expect(page.locator("#plot")).not_to_contain_text("root")
-        page.select_option("#variable", "critical_t")
-        expect(page.locator("input[name=root]")).to_have_count(1)
-        assert shown(page, "data[0].mode") == "markers"
+def test_only_roots_have_a_root_slider(tab, tmp_path):
+    best = rfr.optimize(psi1=[4, 6, 8], psi2=3, lam=0, snr=1, outputs=["critical_t"])
+    page = tab.open(make_page(best, tmp_path))
+    assert page.locator("input[name=root]").count() == 0 and "root" not in tab.text("#plot")
+    assert tab.traces("continuous")[0]["x"][:2] == pytest.approx([5, 5], rel=1e-6)
+    page.select_option("#variable", "critical_t")
+    assert tab.shown("data[0].mode") == "markers"
+    assert page.locator("input[name=root]").count() == 1
 
 
-def test_a_landscape_opens_along_t(browser, tmp_path):
+def test_a_landscape_opens_along_t(tab, tmp_path):
     curve = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, variance=1, num=20)[["t", "objective"]]
-    write_atlas(curve, "landscape", tmp_path, Options())
-    with opened(browser, tmp_path) as page:
-        np.testing.assert_allclose(shown(page, "data[0].x"), curve.t, rtol=1e-6)
-        expect(page.locator("#x")).to_have_text("t (by node)")
+    page = tab.open(make_page(curve, tmp_path))
+    np.testing.assert_allclose(tab.shown("data[0].x"), curve.t, rtol=1e-6)
+    assert tab.text("#x") == "t (by node)"
+    page.mouse.move(*tab.pixel(curve.t[10].item()))
+    assert tab.readout()["node"] == "10"
 
 
-def test_text_from_the_store_stays_text(browser, tmp_path):
+def test_text_from_the_store_stays_text(tab, tmp_path):
     text = "</script><img src=x onerror=alert(1)><a href='x'>$name"
     risks = rfr.evaluate(["relu", "tanh"], psi1=[1, 2], psi2=3, lam=1, snr=1, outputs=["objective"])
     risks = risks.assign_coords(activation=[text, "tanh"]).assign_attrs(ridge_convention=text)
-    write_atlas(risks, text, tmp_path, Options())
-    with opened(browser, tmp_path) as page:
-        for place in ("h1", "#about", "#sliders", "#plot"):
-            expect(page.locator(place)).to_contain_text(text)
+    page = tab.open(path := make_page(risks, tmp_path, text), "#psi1=1")
+    for place in ("h1", "#about", "#sliders", "#plot", "#rivals"):
+        assert text in tab.text(place)
+    for fragment in ("", "#show=winner", "#y=activation"):
+        tab.open(path, fragment)
         assert page.locator("img, a").count() == 0

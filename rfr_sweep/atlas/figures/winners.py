@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
+from itertools import cycle
 from typing import Any, Self
 
 import numpy as np
@@ -17,10 +18,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
 from rfr_sweep.analysis.axes import GAP
-from rfr_sweep.analysis.cells import status_of
 from rfr_sweep.analysis.lattice import Picks, fixed_inputs, with_axes
 from rfr_sweep.analysis.reading import Track, read
-from rfr_sweep.analysis.winners import AXIS, NO_WINNER, TIE, score_of, winners
+from rfr_sweep.analysis.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, Roles, arrange, choose_values
 from rfr_sweep.atlas.figures import panels
@@ -31,13 +31,6 @@ from rfr_sweep.variables import Phase
 
 _LEADS = (0.001, 0.01, 0.1)  # at which the shade deepens
 _SHADES = np.array([0.25, 0.48, 0.73, 1])
-# One for each named activation. Later ones are harder to tell from the shades of earlier ones.
-_COLOURS = (
-    *style.CURVE_COLOURS[:4],
-    *("#C9B200", "#5B2A9D", "#17BECF", "#882255", "#6B8E23", "#8C564B"),
-    *("#E4007C", "#000080", "#00E000", "#FF0000", "#004D40", "#000000"),
-)
-_TIE_COLOUR = "#E6E1D6"
 _LEAST_ROOM = 0.05  # round a region's name, as a share of the panel
 
 
@@ -71,9 +64,7 @@ class Contest:
         [score] = map(str, cells.data_vars)
         draws = "repeat" if "repeat" in arrangement.averaged else None
         values = winners(cells[score], draws).assign_attrs(cells.attrs)
-        is_pending = (status_of(cells, score) == Phase.NOT_COMPUTED).any(arrangement.averaged)
-        lacking = xr.where(is_pending, Phase.NOT_COMPUTED.value, Phase.UNDEFINED.value)
-        values[STATUS] = lacking.where(values["winner"] == NO_WINNER, Phase.LINEAR.value).variable
+        values[STATUS] = winner_status(cells, values["winner"])
         if draws:
             values[DRAWS] = cells[score].notnull().all(AXIS).sum(draws).variable
         names = [style.literal(str(name)) for name in cells[AXIS].values]
@@ -99,14 +90,14 @@ class _Winners(Series):
         """Those that win the most cells get the clearest colours."""
         found, counts = np.unique(self.values["winner"], return_counts=True)
         ranked = [int(index) for index in found[np.argsort(-counts, kind="stable")] if index >= 0]
-        return {index: _COLOURS[rank % len(_COLOURS)] for rank, index in enumerate(ranked)}
+        return dict(zip(ranked, cycle(style.RIVAL_COLOURS)))
 
     def _pixels(self, panel: xr.Dataset) -> panels.Pixels:
         winner, pixels = panel["winner"].values, panels.phase_pixels(panel[STATUS].values)
         shade = np.digitize(panel["margin"].values, _LEADS)
         for index, colour in self._colours.items():
             pixels[winner == index] = 255 * _shades(colour)[shade[winner == index]]
-        pixels[winner == TIE] = 255 * _shades(_TIE_COLOUR)[-1]
+        pixels[winner == TIE] = 255 * _shades(style.TIE_COLOUR)[-1]
         return pixels
 
     def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
@@ -153,7 +144,7 @@ class _Winners(Series):
         shade = 1 if self.arrangement.as_curves else -1
         looks = {i: (self.names[i], _shades(colour)[shade]) for i, colour in self._colours.items()}
         tie = "too close to call" if DRAWS in page else "a tie"
-        looks[TIE] = tie, _shades(_TIE_COLOUR)[-1]
+        looks[TIE] = tie, _shades(style.TIE_COLOUR)[-1]
         swatches = [
             panels.swatch(*look) for i, look in looks.items() if np.any(page["winner"] == i)
         ]

@@ -1,0 +1,72 @@
+// Ticks for any zoom, and titles for any width.
+
+const INK = "#1a1a1a";
+const FONT = { family: "system-ui, sans-serif", size: 13, color: INK };
+const NARROW = 480; // pixels. Below this a plot has smaller text and fewer ticks.
+
+// Plotly reads a few HTML tags in its labels, links among them.
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function wholeNumbers(low, high) {
+  const first = Math.ceil(low - 1e-9);
+  return Array.from({ length: Math.floor(high + 1e-9) - first + 1 }, (_, i) => first + i);
+}
+
+// At most about `most` round numbers from `low` to `high`.
+function roundValues(low, high, log, most) {
+  if (!isRange(low, high)) return [];
+  if (log && high >= 10 * low) {
+    const [first, last] = [Math.log10(low), Math.log10(high)];
+    const stride = Math.ceil((last - first) / most);
+    const mantissas = [[1, 2, 5], [1, 3]].find(({ length }) => length * (last - first) <= most) ?? [1];
+    const exponents = wholeNumbers(first / stride - 1, last / stride).map((step) => step * stride);
+    const values = exponents.flatMap((exponent) => mantissas.map((mantissa) => Number(`${mantissa}e${exponent}`)));
+    return values.filter((value) => value >= low && value <= high);
+  }
+  const least = (high - low) / most;
+  const step = [1, 2, 5, 10].map((mantissa) => mantissa * 10 ** Math.floor(Math.log10(least))).find((s) => s >= least);
+  return wholeNumbers(low / step, high / step).map((count) => count * step);
+}
+
+// Plotly's own ticks would put numbers on the bands for 0 and ∞, and between names.
+function zoomedTicks(axis, range, most) {
+  const [low, high] = range.map((end) => unscaled(axis, end));
+  const isInSight = (index) => axis.places[index] >= low && axis.places[index] <= high;
+  const ticksAt = (indices) => indices.map((index) => [axis.places[index], axis.labels[index]]);
+  if (!axis.toScale) {
+    const inSight = axis.slots.filter(isInSight);
+    const stride = Math.ceil(inSight.length / most);
+    const nearest = leastBy([...axis.places.keys()], (index) => Math.abs(axis.places[index] - low));
+    return inSight.length ? ticksAt(inSight.filter((_, i) => i % stride === 0)) : [[(low + high) / 2, axis.labels[nearest]]];
+  }
+  const rounds = roundValues(Math.max(low, axis.toScale[0]), Math.min(high, axis.toScale[1]), axis.log, most);
+  const bands = axis.bands.map((index) => {
+    const slot = axis.slots.indexOf(index);
+    const [from, to] = [Math.max(axis.edges[slot], low), Math.min(axis.edges[slot + 1], high)];
+    return from < to ? [[unscaled(axis, (scaled(axis, from) + scaled(axis, to)) / 2), axis.labels[index]]] : [];
+  });
+  return [...bands.flat(), ...formatValues(rounds).map((text, i) => [rounds[i], text])];
+}
+
+function ticksOf(axis, zoomedRange, pixels) {
+  const [few, many] = axis.ticks;
+  const ticks = zoomedRange ? zoomedTicks(axis, zoomedRange, pixels < NARROW ? 5 : 7) : pixels < NARROW ? few : many;
+  return { tickvals: ticks.map(([place]) => place), ticktext: ticks.map(([, label]) => plain(label)) };
+}
+
+const ruler = document.createElement("canvas").getContext("2d");
+
+// Plotly does not wrap text. This joins `pieces` into lines of at most `width` pixels.
+function wrapped(pieces, width, size) {
+  ruler.font = `${size}px ${FONT.family}`;
+  const fits = (text) => ruler.measureText(text).width <= width;
+  const split = (piece, pattern) => (fits(piece) ? piece : piece.split(pattern));
+  const lines = [];
+  for (const piece of pieces.flatMap((piece) => split(piece, /(?<= )/)).flatMap((word) => split(word, /(?:)/u))) {
+    if (lines.length && fits((lines.at(-1) + piece).trimEnd())) lines[lines.length - 1] += piece;
+    else lines.push(piece);
+  }
+  return lines.map((line) => plain(line.trimEnd()));
+}
+
+const wrappedTitle = (text, width, size) => ({ text: wrapped([text], width, size).join("<br>"), font: { size } });

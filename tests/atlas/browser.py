@@ -1,0 +1,155 @@
+"""One tab of a real browser, and what a user does and sees in it."""
+
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from rfr_sweep.analysis.reading import silently
+from rfr_sweep.atlas.build import Contents, Options
+from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.atlas.page.explorer import explorer
+from rfr_sweep.atlas.style import PHASE_LABELS
+from tests.atlas.stores import program
+
+DESKTOP, PHONE = (1360, 800), (390, 664)
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+NUMBERS = ["objective", "test_error", "sensitivity", "mu1", "mu_star"]
+
+
+def make_page(dataset, folder, name="test", **limits):
+    """Only the page of an atlas: its PDF takes longer."""
+    options = Options(limits=Limits(**limits))
+    contents = Contents.of(dataset, options)
+    arguments = contents.dataset, contents.arrangement, name, contents.sections, options.limits
+    path = folder / f"page-{len(list(folder.iterdir()))}.html"
+    path.write_text(explorer(*arguments, silently), "utf-8")
+    return path
+
+
+@contextmanager
+def open_tab():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
+        yield Tab(browser.new_page(offline=True, has_touch=True))
+
+
+class Tab:
+    """Loading Plotly takes a second, so a page that is open already only gets another address."""
+
+    def __init__(self, page):
+        self.page, self.address, self.problems = page, "", []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", self.problems.append)
+        page.on("console", lambda said: said.type == "error" and self.problems.append(said.text))
+        page.on("request", self._on_request)
+
+    def _on_request(self, request):
+        if not request.url.startswith((self.address, "data:", "blob:")):
+            self.problems.append(request.url)
+
+    def open(self, path, fragment="", size=DESKTOP):
+        page, self.address = self.page, path.as_uri()
+        page.mouse.move(0, 0)
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        if page.url.startswith(self.address):
+            page.evaluate(_GO_TO, fragment)
+        else:
+            page.goto(self.address + fragment)
+        return self.settled()
+
+    def settled(self):
+        self.wait_until("'drawn' in document.body.dataset")
+        return self.page
+
+    def wait_until(self, condition):
+        self.page.wait_for_function(f"() => {condition}", polling=20)
+
+    @property
+    def fragment(self):
+        return self.settled().evaluate("location.hash")
+
+    def shown(self, part):
+        return self.settled().evaluate(f"document.getElementById('plot').{part}")
+
+    def traces(self, *names):
+        return self.shown(f"data.filter(trace => {list(names)}.includes(trace.name))")
+
+    def text(self, selector):
+        return " ".join(self.settled().locator(selector).all_text_contents())
+
+    def picture(self):
+        return self.settled().locator("#plot image").first.get_attribute("href")
+
+    def box(self, selector):
+        return self.settled().locator(selector).first.bounding_box()
+
+    def pixel(self, x, y=None):
+        """The place of (x, y) on the screen, by the axes that are drawn."""
+        box, layout = self.box("#plot .nsewdrag"), self.shown("layout")
+
+        def share(axis, value):
+            low, high = layout[axis]["range"]
+            position = np.log10(value) if layout[axis]["type"] == "log" else value
+            return float((position - low) / (high - low))
+
+        up = 0.5 if y is None else share("yaxis", y)
+        return box["x"] + box["width"] * share("xaxis", x), box["y"] + box["height"] * (1 - up)
+
+    def readout(self):
+        rows = self.settled().locator("#readout tr")
+        return dict(rows.evaluate_all("a => a.map(r => [r.dataset.name, r.lastChild.innerText])"))
+
+    def hover(self, cell, x="psi1", y="psi2"):
+        self.page.mouse.move(*self.pixel(cell[x].item(), y and cell[y].item()))
+        return self.readout()
+
+    def click(self, cell):
+        self.page.mouse.click(*self.pixel(cell.psi1.item(), cell.psi2.item()))
+
+    def drag(self, start, end):
+        start, end, mouse = self.pixel(*start), self.pixel(*end), self.page.mouse
+        mouse.move(*start)
+        mouse.down()
+        mouse.move(*end, steps=3)
+        mouse.up()
+        self.wait_until("location.hash.includes('zoom=')")
+
+    def slide(self, name, index):
+        self.page.locator(f"input[name={name}]").fill(str(index))
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def go(self, steps):
+        self.page.evaluate(_AFTER_THE_CHANGE % "history.go(argument)", steps)
+
+    def save(self, suffix, folder):
+        with self.settled().expect_download() as download:
+            self.page.click(f"#save-{suffix}")
+        download.value.save_as(saved := folder / download.value.suggested_filename)
+        return saved
+
+
+_AFTER_THE_CHANGE = """argument => new Promise(done => {
+    addEventListener("hashchange", () => done(), {once: true});
+    %s;
+})"""
+_GO_TO = _AFTER_THE_CHANGE % (
+    "scrollTo(0, 0); history.replaceState(null, '', '#elsewhere'); location.hash = argument"
+)
+
+
+def assert_shows(readout, cell):
+    assert readout["phase"] == PHASE_LABELS[cell.phase.item()]
+    for name in ("psi1", "psi2", "alpha", *NUMBERS):
+        assert float(readout[name]) == pytest.approx(cell[name].item(), rel=6e-6), name
