@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from rfr_sweep._version import __version__
+from rfr_sweep.cli.advise import advise
 from rfr_sweep.cli.atlas import atlas
 from rfr_sweep.cli.init import init
 from rfr_sweep.cli.point import point
@@ -38,3 +39,4 @@ main.add_command(run)
 main.add_command(status)
 main.add_command(atlas)
 main.add_command(point)
+main.add_command(advise)

@@ -1,7 +1,7 @@
 """The user's rows in place of the synthetic data: the held-out split and the scaling."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +33,22 @@ class UserData:
     n_available: int  # for training
     n_test: int
     scale: str
-    target: str | None
     has_test_set: bool
     notes: tuple[str, ...]
+    target: str | None = None  # the file's column
 
     @classmethod
     def read(
         cls, data: Data, test_fraction: float | None, scale: str, target: Any = None
     ) -> "UserData":
-        examples = read_examples(data, target)
+        found = cls.of(read_examples(data, target), test_fraction, scale)
+        if not isinstance(data, str | os.PathLike):
+            return found
+        column = None if target is None else str(target)
+        return replace(found, source=Path(data).expanduser().resolve(), target=column)
+
+    @classmethod
+    def of(cls, examples: Examples, test_fraction: float | None, scale: str) -> "UserData":
         rows, d = examples.x.shape
         if examples.n_set_aside and test_fraction is not None:
             raise InputError("the data brings its own test set, so leave test_fraction out")
@@ -51,12 +58,8 @@ class UserData:
                 f"the data has too few rows: its {rows} leave {rows - n_test} for training and "
                 f"{n_test} for testing, and at least 2 and 1 are needed"
             )
-        source = (
-            Path(data).expanduser().resolve() if isinstance(data, str | os.PathLike) else examples
-        )
-        column = None if target is None else str(target)
-        about = column, examples.n_set_aside > 0, examples.notes
-        return cls(source, examples.digest(), d, rows - n_test, n_test, scale, *about)
+        about = examples.n_set_aside > 0, examples.notes
+        return cls(examples, examples.digest(), d, rows - n_test, n_test, scale, *about)
 
     @property
     def n_unreserved(self) -> int:

@@ -1,10 +1,10 @@
-"""The estimate on a user's rows, against simulation and against the formulas summed in full."""
+"""The estimate on a user's rows, against simulation and against plain linear algebra."""
 
 import numpy as np
 import pytest
 import xarray as xr
 from scipy.optimize import brentq
-from sklearn.datasets import load_diabetes, load_digits
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 
 import rfr_sweep as rfr
 from rfr_sweep.api.models.data.kernel import kernel_matrix
@@ -32,31 +32,38 @@ def test_the_kernels_have_their_closed_forms(d):
     assert np.all(np.abs(kernel_of("relu", x) - relu) <= 3e-5 * sizes + 1e-30)
 
 
-def summed_in_full(values, vectors, width, n, lam):
-    size, d = X.shape
-    powers = (Y @ vectors) ** 2 / size
-
-    def state(z):
-        s = np.exp(z) / (values + np.exp(z))
-        g = np.sum(1 - s)
-        return s, 1 - g / width, 1 - g / n, s.sum() / (size * d * np.exp(z))
-
-    def excess(z):
-        _, a, b, w = state(z)
-        return max(a, 0) * max(b, 0) - lam * w
-
-    s, a, b, _ = state(brentq(excess, -30, 30, xtol=1e-14))
-    h, residual = s @ (1 - s) * s.sum() / (s @ s), size * powers @ s**2 / (s @ s)
-    overlap = max(size * powers @ s / s.sum(), residual)
-    return (a * residual + h / width * overlap) / (a * b + h * (a / n + b / width))
+def test_at_infinite_width_on_all_rows_it_is_the_error_of_leaving_one_out():
+    x, y, lams = X[:60], Y[:60], np.array([1e-6, 1e-3, 1])
+    kernel, squares = kernel_of("tanh", x), []
+    for row, others in enumerate(~np.eye(60, dtype=bool)):
+        grams = kernel[others][:, others] + 60 * lams[:, None, None] / 6 * np.eye(59)
+        squares.append((np.linalg.solve(grams, y[others]) @ kernel[row, others] - y[row]) ** 2)
+    found = rfr.evaluate("tanh", data=(x, y), scale="none", psi1=np.inf, psi2=10, lam=lams)
+    np.testing.assert_allclose(found.test_error, np.mean(squares, axis=0), rtol=1e-7)
 
 
-def test_the_tabulated_sums_give_what_the_full_ones_give():
-    axes = {"psi1": [1, 20, 300, np.inf], "psi2": [2, 20, 40], "lam": [1e-7, 1e-3, 10]}
-    found = rfr.evaluate("tanh", data=(X, Y), scale="none", **axes).test_error.to_series()
-    spectrum = np.linalg.eigh(kernel_of("tanh", X) / len(X))
-    expected = [summed_in_full(*spectrum, 6 * a, 6 * b, lam) for a, b, lam in found.index]
-    np.testing.assert_allclose(found, expected, rtol=1e-8)
+def test_on_rows_that_are_all_alike_it_is_generalised_cross_validation():
+    """Points evenly spaced on a circle have equal leverages."""
+    size, angles = 40, 2 * np.pi * np.arange(40) / 40
+    x, y = np.column_stack([np.cos(angles), np.sin(angles)]), Y[:size]
+    values, vectors = np.linalg.eigh(kernel_of("step", x) / size)
+    powers = (y @ vectors) ** 2 / size
+
+    def in_full(width, n, lam):
+        def state(z):
+            s = np.exp(z) / (values + np.exp(z))
+            g = np.sum(1 - s)
+            return s, max(1 - g / width, 0), max(1 - g / n, 0), s.sum() / (2 * size * np.exp(z))
+
+        s, a, b, _ = state(brentq(lambda z: np.prod(state(z)[1:3]) - lam * state(z)[3], -30, 30))
+        h, residual = s @ (1 - s) * s.sum() / (s @ s), size * powers @ s**2 / (s @ s)
+        overlap = size * powers @ s / s.sum()
+        return (a * residual + h / width * overlap) / (a * b + h * (a / n + b / width))
+
+    axes = {"psi1": [2, 10, 300, np.inf], "psi2": [2, 10, 20], "lam": [1e-5, 1e-2, 10]}
+    found = rfr.evaluate("step", data=(x, y), scale="none", **axes).test_error.to_series()
+    expected = [in_full(2 * psi1, 2 * psi2, lam) for psi1, psi2, lam in found.index]
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("scale", ["global", "columns", "sphere", "none"])
@@ -114,12 +121,23 @@ def test_centring_does_not_make_a_wide_table_look_learnable():
     assert (tuned.test_error > 0.8 * noise.var()).all()
 
 
-def test_a_repeated_row_does_not_make_interpolation_look_exact():
-    call = {"activation": "relu", "psi1": 500}
-    clean = rfr.tune_ridge(data=(X, Y), psi2=40, **call)
-    with pytest.warns(UserWarning, match="inputs of 1 row repeat"):
-        twin = rfr.tune_ridge(data=(np.r_[X, X[:1]], np.r_[Y, Y[:1]]), psi2=241 / 6, **call)
-    np.testing.assert_allclose(twin.test_error, clean.test_error, rtol=1e-9)
+@pytest.mark.parametrize("twins", [1, 60])
+def test_repeated_rows_do_not_make_interpolation_look_exact(twins):
+    call = {"activation": "relu", "data": (np.r_[X, X[:twins]], np.r_[Y, Y[:twins]]), "psi1": 100}
+    on_all = rfr.tune_ridge(**call, psi2=(240 + twins) / 6)
+    call |= {"lam": [1e-6, on_all.best_lam.item()], "outputs": "test_error"}
+    measured = rfr.simulate(**call, repeats=20).test_error.mean("repeat")
+    np.testing.assert_allclose(rfr.evaluate(**call).test_error, measured, rtol=0.2)
+    assert on_all.test_error > 0.6 * measured.min()
+
+
+def test_rows_far_from_the_others_count_with_their_own_error():
+    """A tiny ridge fits them exactly. With equal leverages the estimate would be far too low."""
+    call = {"activation": "sin", "data": load_breast_cancer(return_X_y=True), "psi1": 8}
+    call |= {"lam": [1e-9, 1e-3], "outputs": "test_error"}
+    measured = rfr.simulate(**call, repeats=6).test_error.mean("repeat")
+    estimated = rfr.evaluate(**call).test_error
+    assert estimated[0] > 10 * estimated[1] and measured[0] > 10 * measured[1]
 
 
 def test_rows_of_a_few_discrete_inputs_all_count():

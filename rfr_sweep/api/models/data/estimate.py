@@ -1,8 +1,7 @@
-"""The test error at any N, n and λ, from the eigenvalues ξ of the kernel on M rows.
+"""The test error at any N, n and λ, from sums over the M rows.
 
-One unknown x > 0 fixes the state. With t = ξ/(ξ + x) and s = 1 − t, the fit has g = Σt degrees of
-freedom, a = 1 − g/N and b = 1 − g/n, and the ridge is λ = ab/w. As in generalised cross-validation,
-the rows' own shrinkage is taken out of the sums. docs/data.md has the formulas.
+One unknown, the ridge x on the kernel, fixes the state. The fit has g degrees of freedom, and with
+a = 1 − g/N and b = 1 − g/n the model's ridge is λ = ab/w. docs/data.md has the formulas.
 """
 
 from collections.abc import Callable
@@ -13,11 +12,9 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.optimize.elementwise import find_minimum, find_root
 
-from rfr_sweep.api.models.data.kernel import Eigenvalues
+from rfr_sweep.api.models.data.sums import Sums, Table
 from rfr_sweep.variables import Floats
 
-_STEP = 0.125  # in z = ln x. A quintic spline then holds the sums to about 1e-10.
-_MARGIN = 25.0  # in z. So far beyond the eigenvalues, the sums have reached their limits.
 _POINTS_AT_ONCE = 2**14
 # Shares of the way from λ = 0 to ∞. The second shows whether the error falls at all from λ = 0.
 _SCAN = np.r_[0, 1e-7, np.linspace(0, 1, 257)[1:]]
@@ -35,31 +32,21 @@ class _State(NamedTuple):
 class Estimate:
     """Its methods take 1-D arrays of N, which may be ∞, of n ≤ M, and of λ."""
 
-    logarithms: BSpline  # of the four sums over the eigenvalues, as functions of z
+    logarithms: BSpline  # of the sums, as functions of z = ln x
     low: float
     high: float
     rank: int
+    largest: float
     size: int  # M
     d: int
     mean_square: float  # of y
 
     @classmethod
-    def of(cls, spectrum: Eigenvalues, size: int, d: int) -> "Estimate":
-        values, powers, shares = spectrum
-        ends = np.log(values[[1, -1]]) if len(values) > 1 else np.zeros(2)
-        z = np.arange(ends[0] - _MARGIN, ends[1] + _MARGIN, _STEP)
-        x = np.exp(z)[:, None]
-        s, t = x / (values + x), values / (values + x)
-        left, left_squared = s @ shares, (s * s) @ shares
-        sums = (
-            s[:, 1:].sum(axis=1),  # the rank less g
-            np.sum(t * s, axis=1) * left / left_squared,  # h
-            size * (s * s) @ powers / left_squared,  # L
-            size * s @ powers / left,  # L + J
-        )
+    def of(cls, table: Table, y: Floats, d: int) -> "Estimate":
+        z, sums, rank, largest = table
         logarithms = np.log(np.column_stack(sums).clip(np.finfo(float).tiny))
         spline = make_interp_spline(z, logarithms, k=5)
-        return cls(spline, z[0], z[-1], len(values) - 1, size, d, float(powers.sum()))
+        return cls(spline, z[0], z[-1], rank, largest, len(y), d, float(np.mean(y * y)))
 
     def test_error(self, width: Floats, n: Floats, lam: Floats) -> Floats:
         return _in_batches(self._test_error, _POINTS_AT_ONCE, width, n, lam)
@@ -70,18 +57,20 @@ class Estimate:
     @property
     def ridge_range(self) -> tuple[float, float]:
         """Below it, rounding spoils a fit by the normal equations. Above it, nothing is fitted."""
-        largest = self.d * float(np.exp(self.high - _MARGIN))
-        return 1e-10 * largest, 1e4 * largest
+        return 1e-10 * self.d * self.largest, 1e4 * self.d * self.largest
 
     def _state(self, z: Floats, width: Floats, n: Floats) -> _State:
-        unused, h, residual, overlap = np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy())
+        sums = Sums(*np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy()))
+        unused, ratio = sums.unused, sums.left / sums.left_squared
+        h = sums.partial * ratio
         with np.errstate(divide="ignore", invalid="ignore"):
             # In this order nothing cancels where N or n is the rank.
             a = np.where(width < np.inf, (width - self.rank + unused) / width, 1)
             b = (n - self.rank + unused) / n
             a0, b0 = a.clip(0), b.clip(0)
-            top = a0 * residual + h / width * np.maximum(overlap, residual)
-            error = top / (a0 * b0 + h * (a0 / n + b0 / width))
+            on_all_rows = (a0 + sums.partial / width) * sums.error + sums.scatter / width
+            error = on_all_rows * (sums.left * ratio / self.size)
+            error /= a0 * b0 + h * (a0 / n + b0 / width)
         w = (self.size - self.rank + unused) / (self.size * self.d * np.exp(z))
         return _State(a, b, w, error)
 

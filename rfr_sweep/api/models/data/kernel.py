@@ -1,6 +1,4 @@
-"""An activation's kernel on given rows, Kᵢⱼ = E σ(⟨θ, xᵢ⟩/√d) σ(⟨θ, xⱼ⟩/√d), and its spectrum."""
-
-from typing import NamedTuple
+"""An activation's kernel on given rows, Kᵢⱼ = E σ(⟨θ, xᵢ⟩/√d) σ(⟨θ, xⱼ⟩/√d)."""
 
 import numpy as np
 
@@ -13,14 +11,6 @@ _DEGREE = 24
 _VALUES_AT_ONCE = 2**15  # which stay in the cache
 _SAME_DIRECTION = 1 - 1e-12
 _LARGEST_MOMENT = 1e60  # whose fourth power can still be summed
-
-
-class Eigenvalues(NamedTuple):
-    """Of K/M, for M rows. The first is 0, and stands for all that are 0."""
-
-    values: Floats
-    powers: Floats  # the mean square of y along each
-    shares: Floats  # how many directions each offers to y. They add up to M.
 
 
 def kernel_matrix(activation: Activation, x: Floats) -> Floats:
@@ -60,24 +50,3 @@ def _moments(activation: Activation, d: int, radii: Floats) -> tuple[Floats, Flo
             "scale X or σ down"
         ) from None
     return mu, rest
-
-
-def eigenvalues(kernel: Floats, y: Floats, is_centred: bool) -> Eigenvalues:
-    """It overwrites `kernel`."""
-    from scipy.linalg import eigh
-
-    size = len(y)
-    values, vectors = eigh(
-        kernel.T, lower=False, overwrite_a=True, check_finite=False, driver="evd"
-    )
-    powers, shares = (y @ vectors) ** 2 / size, np.ones(size)
-    if is_centred:
-        # y has no part along the constant. That is no evidence of a good fit, and with more
-        # columns than rows it would be all the evidence.
-        shares = (size - vectors.sum(axis=0) ** 2).clip(0) / (size - 1)
-    is_zero = values <= max(values[-1], 0) * size * np.finfo(float).eps
-    has_room = shares[is_zero].sum() > 1e-6
-    return Eigenvalues(
-        np.r_[0, values[~is_zero] / size],
-        *(np.r_[has_room * part[is_zero].sum(), part[~is_zero]] for part in (powers, shares)),
-    )

@@ -12,27 +12,26 @@ from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.text import counted
 
 USUAL_MOST_ROWS = 4000  # which take 0.4 GB. It is fixed, so that results do not follow the machine.
+LARGEST_MOST_ROWS = 10**5
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     source: UserData
-    picks: NDArray[np.intp]  # each distinct row among the `used` ones
-    used: int
+    picks: NDArray[np.intp]
     seed: int
 
     @classmethod
     def of(cls, source: UserData, most: int, seed: int) -> "Rows":
-        examples = source.examples()
         picks = np.arange(source.n_unreserved)
         if len(picks) > most:
             picks = np.sort(np.random.default_rng(seed).choice(picks, most, replace=False))
-        # A twin predicts its row exactly, so a few would make interpolation look free of error.
-        # Where most rows have one, as with a few discrete columns, new rows will have one too.
-        first = np.sort(np.unique(examples.x[picks], axis=0, return_index=True)[1])
-        distinct = picks[first] if 2 * len(first) >= len(picks) else picks
-        require_varying(examples.y[distinct], "the target y")
-        return cls(source, distinct, len(picks), seed)
+        require_varying(source.examples().y[picks], "the target y")
+        return cls(source, picks, seed)
+
+    @property
+    def used(self) -> int:
+        return len(self.picks)
 
     @cached_property
     def key(self) -> tuple[str, str, bytes]:
@@ -59,10 +58,5 @@ class Rows:
                 f"The estimate rests on a subsample of {self.used:,} of the "
                 f"{source.n_unreserved:,} rows, drawn with seed = {self.seed}. "
                 "max_rows sets its size."
-            )
-        if repeats := self.used - len(self.picks):
-            notes.append(
-                f"The inputs of {counted(repeats, 'row')} repeat those of an earlier one. The "
-                "estimate counts only the first, so it is of the error on unseen inputs."
             )
         return notes

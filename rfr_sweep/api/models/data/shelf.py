@@ -9,8 +9,9 @@ import numpy as np
 
 from rfr_sweep.activations import Activation
 from rfr_sweep.api.models.data.estimate import Estimate
-from rfr_sweep.api.models.data.kernel import eigenvalues, kernel_matrix
+from rfr_sweep.api.models.data.kernel import kernel_matrix
 from rfr_sweep.api.models.data.rows import Rows
+from rfr_sweep.api.models.data.sums import tabulate
 from rfr_sweep.simulation.blas import single_threaded_blas
 
 _PROBE = np.sinh(np.linspace(-12, 12, 1001))
@@ -33,7 +34,7 @@ def estimate_for(rows: Rows, activation: Activation) -> Estimate:
         return place.estimate
 
 
-@lru_cache(maxsize=1024)  # of about 60 kB
+@lru_cache(maxsize=1024)  # of about 20 kB
 def _place(*key: Hashable) -> _Place:
     return _Place()
 
@@ -47,5 +48,5 @@ def _fingerprint(activation: Activation) -> Hashable:
 
 def _estimate(rows: Rows, activation: Activation) -> Estimate:
     x, y, *_ = rows.sample()
-    spectrum = eigenvalues(kernel_matrix(activation, x), y[:, 0], rows.source.is_centred)
-    return Estimate.of(spectrum, *x.shape)
+    table = tabulate(kernel_matrix(activation, x), y[:, 0], rows.source.is_centred)
+    return Estimate.of(table, y, rows.source.d)

@@ -12,7 +12,7 @@ from rfr_sweep.activations.tables import require_function
 from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs, read_number
 from rfr_sweep.api.models.counts import count_coords, counts_of, read_seed, require_counts
-from rfr_sweep.api.models.data.rows import USUAL_MOST_ROWS, Rows
+from rfr_sweep.api.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
 from rfr_sweep.api.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
 from rfr_sweep.api.task import REQUIRED, Block, Given, Model, Task, Variables
 from rfr_sweep.errors import InputError
@@ -27,7 +27,7 @@ DATA_MODEL = Model(
     "data",
     {"ridge_convention": CONVENTIONS["ridge_convention"], "error_convention": _ERROR},
 )
-MOST_ROWS = Domain(2, 10**5, with_low=True, with_high=True, whole=True)
+_MOST_ROWS = Domain(2, LARGEST_MOST_ROWS, with_low=True, with_high=True, whole=True)
 
 _ARGUMENTS: Given = {
     "activation": REQUIRED,
@@ -58,7 +58,7 @@ class EvaluateOnData(DataTask):
         activations, index = read_activations(given["activation"])
         for activation in activations:
             require_function(activation)
-        most = int(read_number("max_rows", given["max_rows"], MOST_ROWS))
+        most = int(read_number("max_rows", given["max_rows"], _MOST_ROWS))
         source = read_user_data(given)
         rows = Rows.of(source, most, read_seed(given["seed"]))
         axes = {name: given[name] for name in cls.shared_axes if name in given}
@@ -72,7 +72,6 @@ class EvaluateOnData(DataTask):
         from rfr_sweep.api.models.data.shelf import estimate_for  # SciPy is slow to import
 
         width, n = counts_of(block.inputs)
-        n = n * len(self.rows.picks) / self.rows.used  # the distinct ones among n rows
         given = (block.inputs["activation"], width, n, block.inputs.get("lam", 0.0))
         which, *axes = (np.broadcast_to(array, block.shape).ravel() for array in given)
         for index in np.unique(block.inputs["activation"]):

@@ -1,0 +1,91 @@
+"""The answer of `rfr-sweep advise`, for people and for scripts."""
+
+import json
+from textwrap import fill
+from typing import Any
+
+from rfr_sweep.api.advice import STANDARD_ERRORS, Advice, Candidate, Measured
+from rfr_sweep.cli.advise_script import script
+from rfr_sweep.simulation.csv_file import CsvFile
+from rfr_sweep.text import counted
+
+_WIDTH = 88
+
+
+def json_text(advice: Advice, table: CsvFile) -> str:
+    trial, mean = advice.trial, advice.of_the_mean
+    rows = trial.source.n_unreserved
+    answer = _entry(advice.leader) | {
+        "lam": advice.lam,
+        "alpha": trial.penalty(advice.lam, rows),
+        "predicting_the_mean": {"measured": mean.mean, "standard_error": mean.standard_error},
+        "tied": advice.tied,
+        "better": advice.better,
+        "features": trial.width,
+        "scale": trial.source.scale,
+        "seed": trial.seed,
+        "rows": {"all": rows, "training": trial.n_train, "held_out": trial.n_test},
+        "candidates": [_entry(candidate) for candidate in advice.candidates],
+        "notes": advice.notes,
+        "code": script(advice, table),
+    }
+    return json.dumps(answer, indent=2)
+
+
+def _entry(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "activation": candidate.activation,
+        "lam": candidate.lam,
+        "predicted": candidate.predicted,
+        "measured": candidate.measured.mean,
+        "standard_error": candidate.measured.standard_error,
+    }
+
+
+def plain_text(advice: Advice, table: CsvFile) -> str:
+    trial, source = advice.trial, advice.trial.source
+    heading = (
+        f"Mean squared errors of {counted(trial.width, 'feature')} of {counted(source.d, 'input')} "
+        f"(scale {source.scale}), predicted from {trial.n_train:,} training rows and measured on "
+        f"{trial.n_test:,} held-out ones."
+    )
+    closing = [_verdict(advice), *(f"Note: {note}" for note in advice.notes)]
+    paragraphs = [fill(text, _WIDTH, break_on_hyphens=False) for text in (heading, *closing)]
+    return "\n\n".join([paragraphs[0], _table(advice), *paragraphs[1:], script(advice, table)])
+
+
+def _table(advice: Advice) -> str:
+    def row(name: str, lam: str, predicted: str, measured: Measured) -> str:
+        error = f"{measured.standard_error:#.2g}".rstrip(".")
+        return f"{name:20}{lam:>10}{predicted:>12}{_number(measured.mean):>12} ± {error}"
+
+    header = f"{'activation':20}{'lam':>10}{'predicted':>12}{'measured':>12} ± standard error"
+    rows = [
+        row(c.activation, f"{c.lam:.3g}", _number(c.predicted), c.measured)
+        for c in advice.candidates
+    ]
+    return "\n".join([header, *rows, row("predicting the mean", "", "", advice.of_the_mean)])
+
+
+def _number(value: float) -> str:
+    return f"{value:#.4g}".rstrip(".")
+
+
+def _verdict(advice: Advice) -> str:
+    leader, rows = advice.leader, advice.trial.source.n_unreserved
+    sentences = [f"Use {leader.activation}, with lam = {advice.lam:.3g} on all {rows:,} rows."]
+    if not leader.measured.beats(advice.of_the_mean):
+        sentences.append("But it is not measurably better than predicting the mean.")
+    if advice.better:
+        sentences.append(
+            f"Against the prediction, the held-out rows favour {', '.join(advice.better)}. Try "
+            "another --seed to see whether that is chance."
+        )
+    if advice.tied:
+        sentences.append(
+            f"On the held-out rows it cannot be told apart from {', '.join(advice.tied)}: they "
+            f"differ from it by less than {STANDARD_ERRORS} standard errors of the difference."
+        )
+    elif not advice.better:
+        sentences.append("On the held-out rows it beats every other activation.")
+    return " ".join(sentences)
