@@ -315,6 +315,7 @@ def test_activations_are_overlaid_and_compared(tab, tmp_path):
     kinds = np.array(tab.shown("data[0].z"))
     np.testing.assert_array_equal(kinds - kinds.min(), best - best.min())
     assert tab.hover(errors[2, 12])["winner"] == ACTIVATIONS[best[2, 12]]
+    assert tab.text("#rivals th").split() == ACTIVATIONS
     page.select_option("#variable", "margin")
     margin = order[2, 12, 1] / order[2, 12, 0] - 1
     assert float(tab.hover(errors[2, 12])["margin"]) == pytest.approx(margin, rel=1e-5)

@@ -92,6 +92,7 @@ def winner_content(cells: xr.Dataset) -> list[Json]:
     margin |= {"title": f"Margin: the runner-up's {what} over the winner's, less 1"}
     margin |= _numbers(found.margin, score, "margin")
     shared = {"ignores": ignored, "status": array_content(known)}
+    shared |= {"score": score} if ignored == [AXIS] else {}  # the readout has no means
     return [winner | shared | {"kinds": kinds}, margin | shared]
 
 

@@ -76,7 +76,7 @@ function listenForClicks(plot) {
     press = null;
     if (!down || Math.max(Math.abs(event.clientX - down.clientX), Math.abs(event.clientY - down.clientY)) >= LEAST_DRAG) return;
     plot.focus({ preventScroll: true });
-    if (down.detail > 1 && before) {
+    if (down.detail > 1 && (before?.zoom || before?.picked)) {
       const how = before.fragment === location.hash ? "pushState" : "replaceState";
       return change({ cell: before.cell, picked: before.picked, zoom: null }, how);
     }

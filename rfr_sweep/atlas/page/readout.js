@@ -22,23 +22,29 @@ function coordinateText(axis, index) {
 
 const placeText = (view, cell) => planeAxes(view).map((axis) => equation(axis, cell.get(axis))).join(", ");
 
-// `cell` is null for an empty readout.
-function showReadout(view, cell) {
-  const [table, rivals, overlaid] = [element("readout"), element("rivals"), overlaidAxis(view)];
+// Every activation's value: of the curves that are overlaid, or of what decides the winner.
+function showRivals(view, cell) {
+  const [table, axis] = [element("rivals"), atlas.axes.find(({ colours }) => colours)];
+  const variable = overlaidAxis(view) ? view.variable : named(atlas.variables, view.variable.score);
   table.replaceChildren();
-  rivals.replaceChildren();
+  if (!cell || !variable) return;
+  add(table, "caption", { textContent: variable.title });
+  for (const index of axis.kept) {
+    const row = addRow(table, axis.labels[index], valueText(variable, new Map(cell).set(axis, index)));
+    row.style.setProperty("--curve", axis.colours[index]);
+  }
+}
+
+// `cell` is null for an empty readout.
+function showReadout(cell) {
+  const table = element("readout");
+  table.replaceChildren();
   element("readout-hint").hidden = Boolean(cell);
   if (!cell) return;
   for (const axis of atlas.axes) addRow(table, axis.symbol, coordinateText(axis, cell.get(axis))).dataset.name = axis.name;
   for (const variable of atlas.variables) {
     const key = /^(mu|d_|alpha|beta)/.test(variable.name) ? variable.symbol : variable.name.replaceAll("_", " ");
     Object.assign(addRow(table, key, valueText(variable, cell)), { title: variable.title }).dataset.name = variable.name;
-  }
-  if (!overlaid) return;
-  add(rivals, "caption", { textContent: view.variable.title });
-  for (const index of overlaid.kept) {
-    const row = addRow(rivals, overlaid.labels[index], valueText(view.variable, new Map(cell).set(overlaid, index)));
-    row.style.setProperty("--curve", overlaid.colours[index]);
   }
 }
 

@@ -10,7 +10,8 @@ const inPlane = (cell) => new Map([...view.cell, ...planeAxes(view).map((axis) =
 const readCell = () => (cursor ? inPlane(cursor) : view.picked ? view.cell : null);
 
 function showCell() {
-  showReadout(view, readCell());
+  showReadout(readCell());
+  showRivals(view, readCell());
   showMark(element("cursor"), view, cursor);
   showMark(element("pick"), view, view.picked ? view.cell : null);
   element("clear-pick").hidden = !view.picked;

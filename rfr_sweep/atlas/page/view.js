@@ -14,7 +14,8 @@ function sliderAxes(view) {
 }
 
 // The axis whose values each get a curve.
-const overlaidAxis = (view) => (isCurve(view) ? sliderAxes(view).find((axis) => axis.colours) : undefined);
+const overlaidAxis = (view) =>
+  isCurve(view) && sliderAxes(view).find(({ colours, kept }) => colours && kept.length > 1);
 
 // A landscape's nodes follow a curve, and are drawn where they lie along t.
 const alongT = (view) => view.x.name === "node" && !view.y && named(atlas.variables, "t");
