@@ -38,7 +38,9 @@ def evidence(dataset: xr.Dataset, wanted: Iterable[str] = ()) -> list[str]:
 def status(cells: xr.Dataset) -> xr.DataArray:
     """Each cell's phase. Without phases, LINEAR stands for every cell that has been computed."""
     if "phase" in cells:
-        return cells["phase"].fillna(Phase.NOT_COMPUTED).astype(np.int8)
+        if (phase := cells["phase"]).dtype == np.int8:
+            return phase  # fillna would take 17 bytes a cell
+        return phase.fillna(Phase.NOT_COMPUTED).astype(np.int8)
     empty = reduce(and_, (_is_unwritten(cells[name]) for name in names(cells)))
     return _unless_pending(xr.full_like(empty, Phase.LINEAR, np.int8), empty, cells)
 
