@@ -91,6 +91,7 @@ def _content(
     fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
     equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
     first = _first_cell(cells, arrangement)
+    skipped = int(arrangement.as_curves and has_phases(cells))  # the phase makes no curve
     return {
         "axes": [
             axis_content(sample.status[dim])
@@ -103,9 +104,7 @@ def _content(
         "start": {
             "x": arrangement.x,
             "y": None if arrangement.as_curves else arrangement.y,
-            "variable": "objective"
-            if arrangement.as_curves and has_phases(cells)
-            else figure_variables(cells)[0],
+            "variable": figure_variables(cells)[skipped],
         },
         "conditions": [*style.run_notes(cells), *equations],
         "phases": PHASE_KINDS,
