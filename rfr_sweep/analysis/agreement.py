@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.analysis.axes import value_labels
+from rfr_sweep.analysis.cells import is_unwritten
 from rfr_sweep.analysis.lattice import cut_until, names, sizes, spread
 from rfr_sweep.analysis.origin import Origin, origin_of
 from rfr_sweep.analysis.reading import read, within_read_limit
@@ -51,7 +52,7 @@ def compare(origin: Origin, name: str, solved: xr.Variable) -> None:
     else:
         with np.errstate(over="ignore", under="ignore"):
             ours = ours.astype(np.result_type(theirs, np.float32))
-        differs = ~np.isclose(ours, theirs, _TOLERANCE, _NEGLIGIBLE) & ~np.isnan(theirs)
+        differs = ~np.isclose(ours, theirs, _TOLERANCE, _NEGLIGIBLE) & ~is_unwritten(stored).values
     if differs.any():
         index = np.unravel_index(differs.argmax(), differs.shape)
         cell = origin_of(origin.dataset.isel(dict(zip(stored.dims, index, strict=True))))

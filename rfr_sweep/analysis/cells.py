@@ -41,11 +41,11 @@ def status(cells: xr.Dataset) -> xr.DataArray:
         if (phase := cells["phase"]).dtype == np.int8:
             return phase  # fillna would take 17 bytes a cell
         return phase.fillna(Phase.NOT_COMPUTED).astype(np.int8)
-    empty = reduce(and_, (_is_unwritten(cells[name]) for name in names(cells)))
+    empty = reduce(and_, (is_unwritten(cells[name]) for name in names(cells)))
     return _unless_pending(xr.full_like(empty, Phase.LINEAR, np.int8), empty, cells)
 
 
-def _is_unwritten(array: xr.DataArray) -> xr.DataArray:
+def is_unwritten(array: xr.DataArray) -> xr.DataArray:
     """Whether it holds a store's fill value."""
     return array == 0 if array.dtype.kind == "i" else array.isnull()
 

@@ -158,9 +158,12 @@ def test_a_sweep_with_a_hole_proves_nothing_there_and_resumes(store, tmp_path):
     assert len(pd.read_csv(atlas / "boundaries.csv")) == len(lines) > 0
 
 
-def test_an_unfinished_store_of_proved_alone_shows_what_is_missing():
-    cells = rfr.certify(**PLANE, lam=0, outputs="proved").assign_attrs(complete=False)
-    cells.proved[0] = 0
+@pytest.mark.parametrize("outputs", [None, "proved"])
+def test_a_missing_cell_is_no_disagreement_and_no_result(outputs):
+    cells = rfr.certify(**PLANE, lam=0, outputs=outputs).assign_attrs(complete=False)
+    for array in cells.values():
+        array[0] = 0 if array.dtype.kind == "i" else np.nan
+    assert rfr.boundaries(cells).psi1.min() >= 1
     assert (status(cells)[0] == 0).all() and (status(cells)[1] != 0).all()
 
 
