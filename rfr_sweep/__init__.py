@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from rfr_sweep.api.tasks.tune_ridge import tune_ridge
     from rfr_sweep.atlas.figures.phase_map import plot_phase
     from rfr_sweep.engine.run import run
+    from rfr_sweep.spectrum import Spectrum
 
 __all__ = [
     "Activation",
+    "Spectrum",
     "__version__",
     "boundaries",
     "certify",
@@ -42,6 +44,7 @@ __all__ = [
 
 _HOMES = {
     "Activation": "activations",
+    "Spectrum": "spectrum",
     "boundaries": "analysis.boundaries",
     "certify": "api.tasks.certify",
     "evaluate": "api.tasks.evaluate",

@@ -121,6 +121,8 @@ INPUTS = {
     "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, whole=True)),
     "repeat": Input("independent draw", "repeat", "repeat", _INDEX),
     "variance": Input("variance of the activation", "variance", "variance", words=(FREE,)),
+    "f2": Input("size of the target's quadratic part", "F₂", "$F_2$", NON_NEGATIVE),
+    "spectrum": Input("spectrum of the covariance", "Σ", r"$\Sigma$", _INDEX, is_labelled=True),
 }
 
 # Two ways to give one thing. A call has one of each pair.
@@ -130,7 +132,7 @@ EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
 COUNTERS = ("repeat", "root", "node")
 
 # The inputs that only weigh or scale the risks, so that all their values share one curve.
-SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha")
+SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha", "f2")
 
 
 def noise_scales(inputs: Container[str]) -> tuple[str, ...]:
@@ -160,6 +162,8 @@ OUTPUTS = {
     "mu1": Output("linear coefficient of the activation", "μ₁", r"$\mu_1$"),
     "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\bigstar$"),
     "t": Output("share of the linear signal that is fitted", "t", "$t$"),
+    "t2": Output("share of the quadratic signal that is fitted", "t₂", "$t_2$"),
+    "gain": Output("share of the best linear activation's objective that is saved", "gain", "gain"),
     "c": Output("degrees of freedom per dimension in the non-linear part", "c", "$c$"),
     "linear_share": Output(
         "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\bigstar^2)$"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rfr_sweep.activations.moments import read_moments
+from rfr_sweep.activations.moments import read_finite, read_moments
 from rfr_sweep.errors import InputError
 
 _LEAST_CORNER = 1e-6  # below it a clipped line is a step, and its moments cancel
@@ -80,7 +80,9 @@ class ShiftedRelu(_Kinked):
         return {"": self.constant, f"maximum(x - {self.corner:.6g}, 0)": self.slope}
 
 
-def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> Formula:
+def simplest_activation(
+    mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2, d: Any = None
+) -> Formula:
     """The function with these moments whose derivative has the least norm.
 
     For `norm=2`, the least √Eσ′², it is a quadratic. For `norm=1`, the least E|σ′|, any monotone
@@ -95,10 +97,21 @@ def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> 
     '-0.601964 + 3.89049*maximum(x - 0.652506, 0)'
     >>> simplest_activation(mu1=2, mu_star=0, mu0=1)([0, 1])
     array([1., 3.])
+
+    With `d`, the moments are those of degree 1 and 2 on that sphere, as `optimize` gives them.
+
+    >>> simplest_activation(mu1=1, mu_star=0.5, d=24)
+    x + 0.375905*(x**2 - 1)
     """
     mu0, mu1, mu_star = read_moments(mu0, mu1, mu_star)
     if np.ndim(norm) or isinstance(norm, bool) or norm not in (1, 2):
         raise InputError(f"norm must be 1 or 2, not {norm!r}")
+    if d is not None:
+        if norm == 1:
+            raise InputError(
+                "with d, the quadratic is the only function of these moments: use norm=2"
+            )
+        return Quadratic(mu0, mu1, mu_star * _curvature_on_sphere(read_finite("d", d)))
     if norm == 2 or mu_star == 0:
         return Quadratic(mu0, mu1, mu_star / math.sqrt(2))
     if abs(mu1) * _relu_nonlinearity(_LAST_CORNER) < mu_star:
@@ -113,6 +126,13 @@ def simplest_activation(mu1: Any, mu_star: Any, mu0: Any = 0, norm: int = 2) -> 
     corner = _last_corner_where(lambda q: _relu_nonlinearity(q) < wanted)
     tail, mean, _ = _relu_moments(corner)
     return ShiftedRelu(mu0 - mu1 * (mean / tail), mu1 / tail, corner)
+
+
+def _curvature_on_sphere(d: float) -> float:
+    """The multiple of x² − 1 that has a mean square of 1."""
+    if not (d >= 3 and d.is_integer()):
+        raise InputError(f"d = {d:g} must be a whole number from 3 up")
+    return math.sqrt((d + 2) / (2 * (d - 1)))
 
 
 def _relu_moments(q: float) -> tuple[float, float, float]:

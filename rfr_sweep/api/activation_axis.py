@@ -8,11 +8,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.activations import Activation, ActivationLike, resolve_activations
-from rfr_sweep.activations.resolve import is_single
 from rfr_sweep.activations.tables import as_data, as_typed, from_label
 from rfr_sweep.api.inputs import Values
+from rfr_sweep.api.labelled import from_coords, read_labelled
 from rfr_sweep.api.task import Task, Variables
-from rfr_sweep.errors import InputError
 from rfr_sweep.variables import INPUTS, OUTPUTS
 
 _COORDS = ("activation", "activation_mu1", "activation_mu_star")
@@ -20,20 +19,7 @@ _COORDS = ("activation", "activation_mu1", "activation_mu_star")
 
 def read_activations(value: ActivationLike) -> tuple[tuple[Activation, ...], Values]:
     """The activations, and the `activation` input that indexes them."""
-    if isinstance(value, xr.DataArray) and value.ndim:
-        return _read_scattered(value)
-    activations = resolve_activations(value)
-    return activations, 0 if is_single(value) else range(len(activations))
-
-
-def _read_scattered(array: xr.DataArray) -> tuple[tuple[Activation, ...], xr.DataArray]:
-    """A DataArray keeps its dimensions, and its repeats share one activation."""
-    items = array.values.ravel().tolist()
-    keys = [item if isinstance(item, str) else id(item) for item in items]
-    distinct = dict(zip(keys, items, strict=True))
-    position = {key: index for index, key in enumerate(distinct)}
-    indices = np.reshape([position[key] for key in keys], array.shape)
-    return resolve_activations(list(distinct.values())), array.copy(data=indices)
+    return read_labelled(value, resolve_activations)
 
 
 @dataclass(frozen=True)
@@ -55,13 +41,7 @@ class ActivationTask(Task):
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
-        if lost := [name for name in _COORDS if name not in dataset.coords]:
-            raise InputError(f"it has lost its {lost[0]}")
-        coords = xr.broadcast(*(dataset[name].reset_coords(drop=True) for name in _COORDS))
-        labels = list(zip(*(coord.values.ravel().tolist() for coord in coords), strict=True))
-        distinct = {label: from_label(*label) for label in set(labels)}
-        items = np.array([distinct[label] for label in labels], object).reshape(coords[0].shape)
-        return {"activation": xr.DataArray(items, dims=coords[0].dims)}
+        return {"activation": from_coords(dataset, _COORDS, from_label)}
 
     def settings(self) -> dict[str, Any]:
         keys = ("name", "mu0", "mu1", "mu_star")

@@ -5,8 +5,17 @@ from rfr_sweep.api.models.finite import Simulate
 from rfr_sweep.api.models.isotropic.activation import Evaluate, TuneRidge
 from rfr_sweep.api.models.isotropic.certificate import Certify
 from rfr_sweep.api.models.isotropic.optimum import Landscape, Optimize, Thresholds
+from rfr_sweep.api.models.spectral.spectrum import (
+    EvaluateWithSpectrum,
+    OptimizeWithSpectrum,
+    SimulateWithSpectrum,
+    TuneWithSpectrum,
+)
+from rfr_sweep.api.models.spectral.sphere import EvaluateOnSphere, OptimizeOnSphere, TuneOnSphere
 from rfr_sweep.api.task import Task
 
 # A task's first model is its default. Where the arguments ask for several, the last one serves.
 TASKS: list[type[Task]] = [Optimize, Evaluate, TuneRidge, Simulate, Landscape, Thresholds, Certify]
+TASKS += [OptimizeOnSphere, EvaluateOnSphere, TuneOnSphere]
+TASKS += [OptimizeWithSpectrum, EvaluateWithSpectrum, TuneWithSpectrum, SimulateWithSpectrum]
 TASKS += [EvaluateOnData, TuneRidgeOnData]

@@ -6,6 +6,7 @@ from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.inputs import Values
 from rfr_sweep.api.models.data.rows import USUAL_MOST_ROWS
 from rfr_sweep.api.planning import public
+from rfr_sweep.api.spectrum_axis import SpectrumLike
 from rfr_sweep.simulation.examples import Data
 
 
@@ -22,6 +23,9 @@ def evaluate(
     tau: Values = 1,
     f_star: Values = 0,
     alpha: Values = 0,
+    d: Values | None = None,
+    f2: Values | None = None,
+    spectrum: SpectrumLike | None = None,
     data: Data | None = None,
     target: str | None = None,
     scale: str | None = None,
@@ -36,6 +40,9 @@ def evaluate(
     `activation` is a name, an `Activation`, a function, or a list of them. The other inputs are
     those of `optimize`. At λ = 0 the derivatives are NaN, and so is everything at ψ₁ = ψ₂ unless
     the activation is linear.
+
+    `d` and `f2` choose the sphere at finite d, and `spectrum` Gaussian inputs, to which `d` adds
+    the pair blocks. Those models have no derivatives.
 
     >>> import rfr_sweep as rfr
     >>> risks = rfr.evaluate(["linear", "relu"], psi1=2, psi2=3, lam=0, snr=1)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rfr_sweep.api.inputs import Values
 from rfr_sweep.api.planning import public
+from rfr_sweep.api.spectrum_axis import SpectrumLike
 
 
 @public
@@ -19,6 +20,9 @@ def optimize(
     f_star: Values = 0,
     alpha: Values = 0,
     variance: Values | str | None = None,
+    d: Values | None = None,
+    f2: Values | None = None,
+    spectrum: SpectrumLike | None = None,
     outputs: Iterable[str] | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -34,4 +38,12 @@ def optimize(
     >>> best = rfr.optimize(psi1=[2, 4, 8], psi2=3, lam=0, snr=1)
     >>> best.phase.values.tolist()  # 1 is linear and 2 is non-linear
     [1, 1, 2]
+
+    With `d`, the inputs lie on a sphere of that dimension, and the target has a quadratic part of
+    size `f2`, which can be learned. That needs variance="free". With a `spectrum`, the inputs are
+    Gaussian with that covariance.
+
+    >>> best = rfr.optimize(d=24, psi1=25, psi2=25, lam=1, f1=1, f2=1, tau=0.5, variance="free")
+    >>> int(best.phase), round(float(best.test_error), 2)
+    (2, 0.23)
     """

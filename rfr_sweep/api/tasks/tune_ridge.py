@@ -6,6 +6,7 @@ from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.inputs import Values
 from rfr_sweep.api.models.data.rows import USUAL_MOST_ROWS
 from rfr_sweep.api.planning import public
+from rfr_sweep.api.spectrum_axis import SpectrumLike
 from rfr_sweep.simulation.examples import Data
 
 
@@ -21,6 +22,9 @@ def tune_ridge(
     tau: Values = 1,
     f_star: Values = 0,
     alpha: Values = 0,
+    d: Values | None = None,
+    f2: Values | None = None,
+    spectrum: SpectrumLike | None = None,
     data: Data | None = None,
     target: str | None = None,
     scale: str | None = None,
@@ -30,6 +34,8 @@ def tune_ridge(
     threads: int | None = None,
 ) -> None:
     """Find an activation's globally best ridge, which may be 0 or ∞, and its risks there.
+
+    `d`, `f2` and `spectrum` choose the model, as in `evaluate`.
 
     >>> import rfr_sweep as rfr
     >>> tuned = rfr.tune_ridge("relu", psi1=float("inf"), psi2=10, f1=1, tau=10**0.5)

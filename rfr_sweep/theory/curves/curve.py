@@ -1,7 +1,8 @@
 """One interface to the three curves. Each function is picked by the curve's type."""
 
+from collections.abc import Callable
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_state, without_triple_zero
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_state
@@ -47,10 +48,25 @@ _motion = ByType(
 
 
 @inlined
-def place_at(curve: Curve, position: Position) -> Place:
-    """The state at a position, and how it moves with t."""
+def _place_of_one_block(curve: Curve, position: Position) -> Place:
+    """The place on any of the three curves."""
     state, direction = _motion(curve, position)
     return Place(position, state, direction)
+
+
+@inlined
+def _factors_of_one_block(curve: Curve, place: Place) -> Factors:
+    """The factors on any of the three curves."""
+    return risk_factors(curve.widths, place.state)
+
+
+place_at = ByType(
+    dict.fromkeys(_motion.cases, _place_of_one_block),
+    "(curve, position) → the state there, and how it moves with t.",
+)
+_factors_at = ByType(
+    dict.fromkeys(_motion.cases, _factors_of_one_block), "(curve, place) → B, V, SB and SV."
+)
 
 
 @inlined
@@ -112,10 +128,17 @@ is_limit = ByType(
 )
 
 
+def add_curve(kind: type, *cases: Callable[..., Any]) -> None:
+    """Open the search to another model's curve, with its case of each function below."""
+    functions = place_at, slopes_at, _factors_at, _shape_at, is_limit
+    for function, case in zip(functions, cases, strict=True):
+        function.cases[kind] = case
+
+
 @inlined
 def candidate_at(curve: Curve, weights: Weights, place: Place) -> Candidate:
     """A place, with its activation and its risks."""
-    factors, shape = risk_factors(curve.widths, place.state), _shape_at(curve, place)
+    factors, shape = _factors_at(curve, place), _shape_at(curve, place)
     return candidate_of(place.position, shape, factors, weights, is_limit(curve, place))
 
 

@@ -1,0 +1,80 @@
+"""`evaluate` and `tune_ridge`, for any model that can list an activation's blocks."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.api.activation_axis import ActivationTask
+from rfr_sweep.api.task import Block, Variables
+from rfr_sweep.theory.spectral.state import Blocks
+from rfr_sweep.variables import SETTING_AXES, Arrays, Domain, psi1_of
+
+Lists = tuple[list[Blocks], NDArray[Any]]  # and which of them each point has
+
+DIMENSIONS = Domain(3, 1e9, with_low=True, with_high=True, whole=True)
+RISKS = ("objective", "test_error", "sensitivity", "train_error", "weight_norm")
+OF_THE_STATE = ("bias", "variance_term", "t")
+
+
+def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]]:
+    """Each combination of the keys that occurs, and which of them each point has."""
+    table = np.stack(np.broadcast_arrays(*keys), axis=-1)
+    distinct, which = np.unique(table.reshape(-1, len(keys)), axis=0, return_inverse=True)
+    return distinct.tolist(), which.reshape(table.shape[:-1])
+
+
+@dataclass(frozen=True)
+class Evaluating(ActivationTask):
+    name = "evaluate"
+    default_outputs: ClassVar[tuple[str, ...]] = RISKS
+    optional_outputs: ClassVar[tuple[str, ...]] = OF_THE_STATE
+    shared_axes = SETTING_AXES
+    chooses_by_alpha = False
+
+    @abstractmethod
+    def lists(self, inputs: Arrays) -> Lists:
+        """The blocks of the points' activations."""
+
+    @classmethod
+    def domains(cls) -> Mapping[str, Domain]:
+        return {"lam": Domain(0, inf, with_low=True, with_high=True), "d": DIMENSIONS}
+
+    def seconds_per_point(self, inputs: Variables) -> float:
+        return 2e-8
+
+    def compute(self, block: Block, out: Arrays, device: str) -> None:
+        self.assess(block.inputs, out)
+
+    def assess(self, inputs: Arrays, out: Arrays) -> None:
+        from rfr_sweep.kernels.spectral.evaluate import fill_risks
+
+        fill_risks(*self.lists(inputs), inputs, out)
+
+
+@dataclass(frozen=True)
+class Tuning(Evaluating):
+    name = "tune_ridge"
+    default_outputs = ("best_lam", *RISKS[:3])
+    optional_outputs: ClassVar[tuple[str, ...]] = (*RISKS[3:], *OF_THE_STATE)
+    chooses_by_alpha = True
+
+    def seconds_per_point(self, inputs: Variables) -> float:
+        """Each share of the quadratic part has a curve of its own."""
+        return 2e-5 if "f2" in inputs else 2e-6
+
+    def compute(self, block: Block, out: Arrays, device: str) -> None:
+        from rfr_sweep.kernels.spectral.optimum import best_ridge
+
+        inputs = block.inputs
+        lam = best_ridge(*self.lists({**inputs, "lam": np.zeros(())}), inputs)
+        if "best_lam" in out:
+            out["best_lam"][...] = lam
+        if rest := {name: array for name, array in out.items() if name != "best_lam"}:
+            # At ψ₁ = ψ₂ the best ridge can be the limit λ → 0, which λ = 0 leaves undefined.
+            only_a_limit = (lam == 0) & (psi1_of(inputs) == inputs["psi2"])
+            self.assess({**inputs, "lam": np.where(only_a_limit, np.finfo(float).tiny, lam)}, rest)

@@ -1,0 +1,59 @@
+"""The best activation, or the best ridge, of lists of blocks on a block of points."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfr_sweep.kernels.minimum.curves import Curves
+from rfr_sweep.kernels.minimum.rescale import rescale, without_noise_axes
+from rfr_sweep.kernels.minimum.results import Optima
+from rfr_sweep.kernels.simd.table import Table, wanted
+from rfr_sweep.kernels.spectral.evaluate import relative_powers, rows_by_list
+from rfr_sweep.kernels.spectral.scan import spectral_optima
+from rfr_sweep.theory.curves.scale import FREE_VARIANCE
+from rfr_sweep.theory.spectral.state import NULL_EIGENVALUE, Blocks
+from rfr_sweep.variables import Arrays, Floats, psi1_of
+
+
+def fill_optimum(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays, out: Arrays) -> None:
+    """The lists are those of σ(x) = x. The scale is free unless `inputs` has a `variance`."""
+    inputs = {**inputs, "which": which}
+    if (distinct := without_noise_axes(inputs)) is None:
+        _search(lists, inputs, out)
+        return
+    unscaled = {name: np.empty(Table.of(distinct).shape, a.dtype) for name, a in out.items()}
+    _search(lists, distinct, unscaled)
+    rescale(inputs, unscaled, out)
+
+
+def best_ridge(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays) -> Floats:
+    """The best λ. Where the blocks hold none of the target, every risk grows as λ falls."""
+    linear, quadratic, nu, _ = relative_powers(inputs)
+    parts = {"linear": linear, "quadratic": quadratic} if quadratic.any() else {}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        problems = {"psi1": psi1_of(inputs), "psi2": inputs["psi2"], "which": which, **parts}
+        problems |= {"lam": np.ones((1,) * nu.ndim), "snr": 1 / nu, "alpha": inputs["alpha"]}
+        size = np.empty(Table.of(problems).shape)
+        _search(lists, problems, {"mu1": size})
+        mass, *reach = np.array([_reach(blocks) for blocks in lists]).T[:, which]
+        return np.where(reach[0] * linear + reach[1] * quadratic > 0, mass / size**2, np.inf)
+
+
+def _reach(blocks: Blocks) -> tuple[float, float, float]:
+    """Σ ρ e, and how much of each part of the target lies in blocks that can be fitted."""
+    fitted = blocks.table[blocks.table[:, 0] > NULL_EIGENVALUE]
+    return blocks.mass * blocks.unit, fitted[:, 2].sum(), fitted[:, 7].sum()
+
+
+def _search(lists: Sequence[Blocks], inputs: Arrays, out: Arrays) -> None:
+    table = Table.of(inputs)
+    columns = psi1_of(inputs), inputs["psi2"], inputs["lam"], inputs.get("variance", FREE_VARIANCE)
+    curves, settings = list(map(table.per_row, columns)), table.settings(inputs)
+    parts = inputs.get("linear", 1.0), inputs.get("quadratic", 0.0)
+    targets = np.stack(list(map(table.per_row, parts)))
+    with table.flat(out) as flat:
+        optima = Optima(*wanted(Optima._fields, flat))
+        for blocks, rows in rows_by_list(lists, table.per_row(inputs["which"])):
+            spectral_optima(blocks, Curves(rows, *curves), targets, settings, optima)

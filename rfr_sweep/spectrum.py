@@ -1,0 +1,182 @@
+"""The covariance of Gaussian inputs, and how a linear target lies in its eigenspaces."""
+
+import hashlib
+import json
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rfr_sweep.errors import InputError
+from rfr_sweep.text import as_count, as_number, unquoted, with_standard_keys
+from rfr_sweep.variables import Floats
+
+MOST_EIGENVALUES = 10**6
+WIDEST_RANGE = 1e30  # from the least positive eigenvalue to the largest
+_LISTS = ("eigenvalues", "multiplicity", "signal", "test_eigenvalues")
+_POWER_LAW = ("size", "capacity", "source")
+_FEWEST_DIMENSIONS = 16  # a shorter list is taken for eigenspaces, and not for all the dimensions
+
+
+class Spectrum:
+    """The eigenvalues of the inputs' covariance, each with an eigenspace.
+
+    `multiplicity` has the eigenspaces' relative sizes, which are equal by default. `signal` has the
+    target's relative mean square in each, which by default is that of an isotropic β.
+    `test_eigenvalues` are those of the test inputs, in the same eigenspaces. The attributes are
+    rescaled: the eigenvalues to a mean of 1, and the other two to a sum of 1.
+
+    >>> two_scales = Spectrum([16, 1], multiplicity=[1, 4], name="two scales")
+    >>> two_scales.eigenvalues.tolist(), two_scales.signal.tolist()
+    ([4.0, 0.25], [0.8, 0.2])
+    """
+
+    def __init__(
+        self,
+        eigenvalues: ArrayLike,
+        multiplicity: ArrayLike | None = None,
+        signal: ArrayLike | None = None,
+        test_eigenvalues: ArrayLike | None = None,
+        name: str = "",
+    ) -> None:
+        typed = zip(_LISTS, (eigenvalues, multiplicity, signal, test_eigenvalues), strict=True)
+        given = {k: _read_list(k, v) for k, v in typed if v is not None or k == "eigenvalues"}
+        _check_together(given)
+        count = len(given["eigenvalues"])
+        self.multiplicity = _rescaled(given.get("multiplicity", np.ones(count)), 1.0)
+        self.eigenvalues = _rescaled(given["eigenvalues"], self.multiplicity)
+        self.signal = _rescaled(given.get("signal", self.multiplicity * self.eigenvalues), 1.0)
+        tests = given.get("test_eigenvalues", given["eigenvalues"])
+        self.test_eigenvalues = _rescaled(tests, self.multiplicity)
+        # The number of dimensions, where the arguments suggest one.
+        self.size = count if multiplicity is None and count >= _FEWEST_DIMENSIONS else None
+        self._definition = json.dumps({key: values.tolist() for key, values in given.items()})
+        self.name = _read_name(name) or f"{count} eigenvalue{'s' * (count > 1)}, {self.digest[:6]}"
+
+    @classmethod
+    def power_law(cls, size: int, capacity: float, source: float, name: str = "") -> "Spectrum":
+        """Eigenvalues i^−capacity and signal i^(−1 − 2·capacity·source), for i from 1 to `size`.
+
+        >>> round(Spectrum.power_law(200, capacity=1, source=0.5).effective_dimension(200))
+        21
+        """
+        size = as_count("size", size, MOST_EIGENVALUES)
+        capacity, source = as_number("capacity", capacity), as_number("source", source)
+        if not (0 <= capacity < np.inf and np.isfinite(source)):
+            raise InputError(
+                f"a power law needs a finite capacity ≥ 0 and a finite source, not {capacity!r} "
+                f"and {source!r}"
+            )
+        logs = np.log(np.arange(1, size + 1))
+        if capacity * logs[-1] > np.log(WIDEST_RANGE):
+            raise InputError(f"size^capacity is beyond the limit, {WIDEST_RANGE:g}")
+        signal = -(1 + 2 * capacity * source) * logs
+        name = name or f"size={size}, capacity={capacity:g}, source={source:g}"
+        law = cls(np.exp(-capacity * logs), signal=np.exp(signal - signal.max()), name=name)
+        # The last bit of a power depends on the CPU, and a store must resume on any machine.
+        law.size = size
+        law._definition = json.dumps({"size": size, "capacity": capacity, "source": source})
+        return law
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> "Spectrum":
+        """From the arguments of `Spectrum` or of `power_law`, as a spec spells them."""
+        given = with_standard_keys(table, [*_LISTS, *_POWER_LAW, "name"], "spectrum key")
+        name = given.pop("name", "")
+        if given.keys() == set(_POWER_LAW):
+            return cls.power_law(**given, name=name)
+        if "eigenvalues" not in given or not given.keys() <= set(_LISTS):
+            raise InputError(
+                f"a spectrum has {', '.join(given) or 'no keys'}, and it needs either eigenvalues "
+                "(with any of multiplicity, signal and test_eigenvalues), or size, capacity and "
+                "source"
+            )
+        lists: dict[str, Any] = {
+            k: list(map(unquoted, v)) if isinstance(v, list) else v for k, v in given.items()
+        }
+        return cls(**lists, name=name)
+
+    @property
+    def definition(self) -> str:
+        """The arguments but for the name, as JSON. `from_table` reads that table back."""
+        return self._definition
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the definition."""
+        return hashlib.sha256(self._definition.encode()).hexdigest()
+
+    def effective_dimension(self, d: float) -> float:
+        """(tr Σ)²/tr Σ², for inputs of d dimensions."""
+        return d / float(np.sum(self.multiplicity * self.eigenvalues**2))
+
+    def dimensions(self, d: int) -> NDArray[np.int64]:
+        """How many of d dimensions each eigenspace gets, as nearly as whole numbers allow."""
+        return np.diff(np.round(d * np.cumsum(self.multiplicity)), prepend=0).astype(np.int64)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Spectrum) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"<Spectrum {self.name}>"
+
+    def _key(self) -> tuple[str, str]:
+        return self.name, self._definition
+
+
+def _read_list(key: str, value: Any) -> Floats:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # rows of several lengths
+        array = np.array(None)
+    has_truths = isinstance(value, list | tuple) and bool in map(type, value)
+    if array.dtype.kind not in "fiu" or array.ndim != 1 or has_truths or np.ma.is_masked(value):
+        hint = "; of a matrix, give numpy.linalg.eigvalsh" if array.ndim == 2 else ""
+        raise InputError(f"{key} must be a list of numbers, not {reprlib.repr(value)}{hint}")
+    if not 0 < array.size <= MOST_EIGENVALUES:
+        state = f"has {array.size:,} values" if array.size else "is empty"
+        raise InputError(f"{key} {state}: give from 1 to {MOST_EIGENVALUES:,}")
+    numbers = array.astype(np.float64) + 0.0
+    least = "positive" if key == "multiplicity" else "not negative"
+    is_valid = (numbers > 0 if key == "multiplicity" else numbers >= 0) & (numbers < np.inf)
+    if not is_valid.all():
+        index = int(is_valid.argmin())
+        raise InputError(f"{key}[{index}] = {numbers[index]:g}, and it must be finite and {least}")
+    if not numbers.any():
+        raise InputError(f"{key} is 0 throughout, so it cannot be rescaled")
+    return numbers
+
+
+def _check_together(given: Mapping[str, Floats]) -> None:
+    eigenvalues = given["eigenvalues"]
+    for key, values in given.items():
+        if len(values) != len(eigenvalues):
+            raise InputError(
+                f"{key} has length {len(values)} and eigenvalues has length {len(eigenvalues)}: "
+                "give one value for each eigenvalue"
+            )
+    if "signal" in given and given["signal"][eigenvalues == 0].any():
+        raise InputError("signal must be 0 where an eigenvalue is: the inputs do not vary there")
+    if eigenvalues[eigenvalues > 0].min() < eigenvalues.max() / WIDEST_RANGE:
+        raise InputError(
+            f"the positive eigenvalues span more than the limit, a factor of {WIDEST_RANGE:g}: "
+            "set the smallest to 0"
+        )
+
+
+def _rescaled(values: Floats, weights: Floats | float) -> Floats:
+    values = values / values.max()  # so that no sum overflows
+    values /= np.sum(weights * values)
+    values.flags.writeable = False
+    return values
+
+
+def _read_name(name: Any) -> str:
+    if not isinstance(name, str | None):
+        raise InputError(f"a spectrum's name must be text, not {name!r}")
+    return name or ""
