@@ -37,6 +37,7 @@ class Inputs:
 def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> Inputs:
     """Check each input against its domain, or against the one that `domains` gives for it."""
     given = _without_unused_alternatives(given)
+    given = {name: value for name, value in given.items() if value is not None or name != "f2"}
     variables = {
         name: _variable(name, given[name], (domains or {}).get(name, INPUTS[name].domain))
         for name in INPUTS

@@ -16,26 +16,27 @@ RISKS = ("objective", "test_error", "sensitivity")
 def describe_point(
     inputs: Mapping[str, Any], variance: float | str | None, activation: str
 ) -> dict[str, Any]:
-    """Without a `variance`, the optimum has the activation's own."""
+    """Without a `variance`, the optimum has the activation's own, or with `d` any."""
     rival = Activation.named(activation)
-    numbers = (*RISKS, "mu1", "mu_star", "t")
-    variance = rival.variance if variance is None else variance
+    d = inputs.get("d")
+    numbers = (*RISKS, "mu1", "mu_star", "t", *(("t2", "gain") if d is not None else ()))
+    variance = (FREE if d else rival.variance) if variance is None else variance
     best = optimize_point(inputs, variance, ("phase", *numbers))
     given = {name: best[name] for name in INPUTS if name in best and name != "variance"}
     psi1, phase, variance = psi1_of(given), PHASE_NAMES[best["phase"]], best["variance"]
     answer = {
         "inputs": given,
         "variance": variance,
-        "regime": _regime(psi1, given["psi2"], given["lam"], variance),
+        "regime": _regime(given, variance),
         "phase": phase,
         **{name: best[name] for name in numbers},
-        "formulas": {f"norm{n}": _formula(best["mu1"], best["mu_star"], n) for n in (2, 1)},
-        "activation": _assessed(rival, given),
+        "formulas": {f"norm{n}": _formula(best, n, d) for n in (2, 1)},
+        "activation": _assessed(rival, inputs),
     }
     if given["lam"] > 0 and variance not in (FREE, rival.variance):
-        answer["activation_at_variance"] = _assessed(rival.scaled_to(variance), given)
+        answer["activation_at_variance"] = _assessed(rival.scaled_to(variance), inputs)
     if given["lam"] == 0 and min(psi1, given["psi2"]) > 1:
-        linear = _assessed(Activation.named("linear"), given)
+        linear = _assessed(Activation.named("linear"), inputs)
         if phase == "linear" or beats(linear, answer):
             answer["exactly_linear"] = linear
     return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
@@ -53,7 +54,13 @@ def beats(rival: Mapping[str, Any], optimum: Mapping[str, Any]) -> bool:
     return bool(rival["objective"] < optimum["objective"] * (1 - 1e-9))
 
 
-def _regime(psi1: float, psi2: float, lam: float, variance: float | str) -> str:
+def _regime(given: Mapping[str, Any], variance: float | str) -> str:
+    psi1, psi2, lam = psi1_of(given), given["psi2"], given["lam"]
+    if "d" in given:
+        return "the sphere at finite d, with the scale free"
+    if "spectrum" in given:
+        scale = "with the scale free" if variance == FREE else "at a fixed variance"
+        return f"Gaussian inputs with a spectrum, {f'ridge {scale}' if lam else 'ridgeless'}"
     if lam == 0:
         return "ridgeless (R1, Theorem 9)"
     if variance != FREE:
@@ -65,12 +72,12 @@ def _regime(psi1: float, psi2: float, lam: float, variance: float | str) -> str:
     return "ridge with the scale free"
 
 
-def _formula(mu1: float, mu_star: float, norm: int) -> str | None:
-    if not isfinite(mu1):
+def _formula(best: Mapping[str, Any], norm: int, d: float | None) -> str | None:
+    if not isfinite(best["mu1"] + best["mu_star"]):
         return None
     try:
-        return simplest_activation(mu1, mu_star, norm=norm).formula
-    except InputError:  # at μ₁ = 0 no function has the least 1-norm
+        return simplest_activation(best["mu1"], best["mu_star"], norm=norm, d=d).formula
+    except InputError:  # at μ₁ = 0, or on a sphere, no function has the least 1-norm
         return None
 
 

@@ -50,6 +50,7 @@ class Phases:
     order_outputs: tuple[str, ...]
     drawn: tuple[str, ...]  # the outputs that get figures, even if they were not stored
     explored: tuple[str, ...]  # and those that the page offers
+    sphere_of_moments: str | None = None  # the input with its d, if μ₁ and μ★ are not Gaussian
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Task(ABC):
     @classmethod
     def rescaling_axes(cls, given: Given) -> tuple[str, ...]:
         """The inputs that only rescale or shift the outputs, and leave any optimum in place."""
-        return noise_scales(given)
+        return () if np.any(given.get("f2", 0)) else noise_scales(given)  # F₂ keeps its size
 
     @classmethod
     def repeating_axes(cls, given: Given, output: str) -> set[str]:

@@ -35,7 +35,8 @@ class VarianceTask(Task):
                 "  variance = 1 (or any positive number) fixes mu1^2 + mu_star^2, as in practice; "
                 "the phase then depends on lam.\n"
                 '  variance = "free" lets the activation take any scale, as in the paper; '
-                "a linear one is then always optimal."
+                "in its model, where no non-linear part of the target can be learned, a linear "
+                "one is then always optimal."
             )
         if variance is None or is_free(variance):
             return FREE, inputs

@@ -1,7 +1,10 @@
 """rfr-sweep point"""
 
+from typing import Any
+
 import click
 
+from rfr_sweep.errors import InputError
 from rfr_sweep.text import as_number, unquoted
 
 
@@ -26,19 +29,46 @@ from rfr_sweep.text import as_number, unquoted
 @click.option(
     "--alpha", metavar="FLOAT", default="0", show_default=True, help="Weight of the sensitivity."
 )
-@click.option("--variance", metavar="V|free", help="Of the optimum. [default: the activation's]")
+@click.option("--d", metavar="INTEGER", help="Dimension of the sphere. [default: the limit]")
+@click.option("--f2", metavar="FLOAT", help="With --d, the target's quadratic part. [default: 0]")
+@click.option("--spectrum", metavar="TABLE", help='As in a spec: "{ eigenvalues = [16, 1] }".')
+@click.option(
+    "--variance",
+    metavar="V|free",
+    help="Of the optimum. [default: the activation's; with --d, free]",
+)
 @click.option("--activation", default="relu", show_default=True, help="The one to compare with.")
 @click.option("--certify", is_flag=True, help="Prove the phase, and bound the objective.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 def point(
-    variance: str | None, activation: str, certify: bool, as_json: bool, **typed: str | None
+    variance: str | None,
+    spectrum: str | None,
+    activation: str,
+    certify: bool,
+    as_json: bool,
+    **typed: str | None,
 ) -> None:
     """Describe the optimal activation of one setting, beside a common one."""
     from rfr_sweep.api.point import certify_point, describe_point
     from rfr_sweep.cli.point_text import json_text, plain_text
 
-    inputs = {name: as_number(name, text) for name, text in typed.items() if text is not None}
+    inputs: dict[str, Any] = {
+        k: as_number(k, text) for k, text in typed.items() if text is not None
+    }
+    if spectrum is not None:
+        inputs["spectrum"] = _table(spectrum)
     answer = describe_point(inputs, unquoted(variance), activation)
     if certify:
         answer["certificate"] = certify_point(answer)
     click.echo(json_text(answer) if as_json else plain_text(answer))
+
+
+def _table(text: str) -> Any:
+    import tomllib
+
+    try:
+        return tomllib.loads(f"table = {{ {text.strip().strip('{}')} }}")["table"]
+    except ValueError:
+        raise InputError(
+            f"--spectrum {text!r} is no TOML table, such as {{ eigenvalues = [16, 1] }}"
+        ) from None

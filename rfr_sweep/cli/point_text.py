@@ -10,6 +10,7 @@ from rfr_sweep.api.point import RISKS, beats
 _COLUMNS = (*RISKS, "mu1", "mu_star")
 _UNDEFINED = "At lam = 0 with psi1 = psi2, the interpolation threshold, there is no optimum."
 _NOT_ATTAINED = "The optimum is not attained: it is the limit of mu1 * x as mu1 grows."
+_UNBOUNDED = "It is not attained: it is a limit, in which each infinite mu grows without bound."
 _ONLY_A_LIMIT = (
     "Here linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
     "An exactly linear activation has the risks of the last row."
@@ -101,6 +102,8 @@ def _table(answer: dict[str, Any]) -> str:
 def _formulas(answer: dict[str, Any]) -> str:
     if answer["phase"] == "undefined":
         return _UNDEFINED
+    if "t2" in answer:
+        return _on_sphere(answer)
     if answer["mu1"] == inf:
         return _NOT_ATTAINED
     formulas = answer["formulas"]
@@ -108,4 +111,15 @@ def _formulas(answer: dict[str, Any]) -> str:
         "The simplest optimal activation, by the norm of its derivative:\n"
         f"  2-norm  {formulas['norm2']}\n"
         f"  1-norm  {formulas['norm1'] or 'none: with mu1 = 0 this norm has no minimum'}"
+    )
+
+
+def _on_sphere(answer: dict[str, Any]) -> str:
+    formula = answer["formulas"]["norm2"]
+    return (
+        f"The optimum fits the share t = {answer['t']:.6g} of the linear part, and t2 = "
+        f"{answer['t2']:.6g} of the quadratic part.\n"
+        f"It saves {answer['gain']:.1%} of the best linear activation's objective.\n"
+        "Its mu1 and mu_star are moments on the sphere, and the other row's are Gaussian.\n"
+        + (f"The optimal activation is {formula}" if formula else _UNBOUNDED)
     )

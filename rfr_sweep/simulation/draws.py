@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from rfr_sweep.spectrum import Spectrum
 from rfr_sweep.variables import Floats
 
 SYNTHETIC_TEST_POINTS = 2000
@@ -80,17 +81,25 @@ FIRST_LAYERS: dict[str, Callable[[Draw], Floats]] = {
 }
 
 
+@dataclass(frozen=True)
 class Synthetic:
-    """Points on the sphere, with the target ⟨β, x⟩ + (F★/d)(xᵀGx − tr G) and normal noise."""
+    """Points on the sphere, with the target ⟨β, x⟩ + (F★/d)(xᵀGx − tr G) and normal noise.
+
+    The target may have a further quadratic part, whose mean square is exactly F₂².
+    """
+
+    has_f2: bool = False
 
     def sample(self, draw: Draw) -> Sample:
-        """The labels' columns are the parts that F₁, F★ and τ multiply."""
+        """The labels' columns are the parts that F₁, F★, τ and F₂ multiply."""
         target = draw.generator(Stream.TARGET)
         beta, form = target.standard_normal(draw.d), target.standard_normal((draw.d, draw.d))
+        harmonics = [_unit_harmonic(target, draw.d)] if self.has_f2 else []
 
         def labels(x: Floats, noise: Floats) -> Floats:
-            quadratic = (np.sum((x @ form) * x, axis=1) - np.trace(form)) / draw.d
-            return np.column_stack([x @ beta / np.linalg.norm(beta), quadratic, noise])
+            quadratic = (_quadratic_form(form, x) - np.trace(form)) / draw.d
+            learnable = (_quadratic_form(harmonic, x) for harmonic in harmonics)
+            return np.column_stack([x @ beta / np.linalg.norm(beta), quadratic, noise, *learnable])
 
         x_train = draw.on_sphere(Stream.TRAINING_POINTS, draw.n_train)
         x_test = draw.on_sphere(Stream.TEST_POINTS, self.n_test)
@@ -102,3 +111,37 @@ class Synthetic:
     @property
     def n_test(self) -> int:
         return SYNTHETIC_TEST_POINTS
+
+
+def gaussian_sample(spectrum: Spectrum, draw: Draw) -> Sample:
+    """Normal points with a diagonal covariance. The target has exactly the spectrum's signal."""
+    space = np.repeat(np.arange(len(spectrum.signal)), spectrum.dimensions(draw.d))
+    both = spectrum.eigenvalues[space], spectrum.test_eigenvalues[space]
+    training, test = (variances / variances.mean() for variances in both)
+    target = draw.generator(Stream.TARGET)
+    beta, form = target.standard_normal(draw.d), target.standard_normal((draw.d, draw.d))
+    powers = np.bincount(space, training * beta * beta)
+    beta *= np.sqrt(spectrum.signal / np.where(powers > 0, powers, 1))[space]
+
+    def examples(stream: Stream, variances: Floats, noise: Floats) -> tuple[Floats, Floats]:
+        x = draw.generator(stream).standard_normal((len(noise), draw.d)) * np.sqrt(variances)
+        quadratic = (_quadratic_form(form, x) - np.diag(form) @ variances) / draw.d
+        return x, np.column_stack([x @ beta, quadratic, noise])
+
+    noise = draw.generator(Stream.NOISE).standard_normal(draw.n_train)
+    return Sample(
+        *examples(Stream.TRAINING_POINTS, training, noise),
+        *examples(Stream.TEST_POINTS, test, np.zeros(SYNTHETIC_TEST_POINTS)),
+    )
+
+
+def _quadratic_form(form: Floats, x: Floats) -> Floats:
+    return np.sum((x @ form) * x, axis=1)
+
+
+def _unit_harmonic(generator: Generator, d: int) -> Floats:
+    """A symmetric A without trace, for which xᵀAx has the mean square 1 on the sphere."""
+    form = generator.standard_normal((d, d))
+    form += form.T
+    form[np.diag_indices(d)] -= np.trace(form) / d
+    return form * (sqrt((d + 2) / (2 * d)) / np.linalg.norm(form))

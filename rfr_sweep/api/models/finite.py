@@ -23,7 +23,7 @@ from rfr_sweep.api.models.given_data import ANY_COLUMNS, DataTask, data_attrs, r
 from rfr_sweep.api.task import REQUIRED, Block, Given, Task, Variables
 from rfr_sweep.errors import ArgumentError, InputError
 from rfr_sweep.simulation.blas import single_threaded_blas
-from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Synthetic
+from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Synthetic
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
 from rfr_sweep.simulation.model import FiniteModel
 from rfr_sweep.simulation.user_data import UserData
@@ -31,7 +31,7 @@ from rfr_sweep.text import choice
 from rfr_sweep.variables import POSITIVE, Arrays, Domain
 
 _FINITE_SIZES = {"psi1": POSITIVE, "ratio": POSITIVE, "psi2": POSITIVE}
-_TARGET = ("snr", "f1", "tau", "f_star")
+_TARGET = ("snr", "f1", "tau", "f_star", "f2")
 _REPEATS = Domain(1, 1e7, with_low=True, whole=True)
 
 
@@ -51,7 +51,7 @@ class Simulate(DataTask):
         **dict.fromkeys(("data", "target", "test_fraction", "scale")),
     }
     default_outputs = ("test_error", "sensitivity", "train_error", "weight_norm", "gradient_norm")
-    shared_axes = ("lam", "snr", "f1", "tau", "f_star")
+    shared_axes = ("lam", *_TARGET)
     later_settings = ("derivative_norms",)
 
     @classmethod
@@ -61,7 +61,9 @@ class Simulate(DataTask):
             require_function(activation)
         source, axes = _read_source(given)
         count = int(read_number("repeats", given["repeats"], _REPEATS))
-        axes |= {name: given[name] for name in ("psi1", "ratio", "lam")}
+        axes |= {
+            name: given[name] for name in ("psi1", "ratio", "lam", "spectrum") if name in given
+        }
         inputs = read_inputs(activation=index, repeat=given.get("repeat", np.arange(count)), **axes)
         init, seed = choice("init", given["init"], FIRST_LAYERS), read_seed(given["seed"])
         task = cls(activations, source, init, seed)
@@ -74,19 +76,24 @@ class Simulate(DataTask):
 
     def compute(self, block: Block, out: Arrays, device: str) -> None:
         inputs = block.inputs
-        models = (inputs["activation"], inputs["repeat"], inputs["d"], *counts_of(inputs))
+        choices = inputs["activation"], inputs.get("spectrum", np.zeros(()))
+        models = (*choices, inputs["repeat"], inputs["d"], *counts_of(inputs))
         lams = np.broadcast_to(inputs["lam"], block.shape)
         amplitudes = [np.broadcast_to(size, block.shape) for size in self._amplitudes(inputs)]
         with single_threaded_blas():
-            for (index, *key), points in _groups(models, block.shape):
+            for (index, spectrum, *key), points in _groups(models, block.shape):
                 draw = Draw(self.seed, *key)
                 model = FiniteModel(
-                    draw, self.source.sample(draw), self.activations[index], self.init
+                    draw, self.sample(draw, spectrum), self.activations[index], self.init
                 )
                 sizes = np.array([size.flat[points] for size in amplitudes])
                 for name, values in measure_points(model, lams.flat[points], sizes, out).items():
                     out[name].flat[points] = values
                 del model  # before the next one is built
+
+    def sample(self, draw: Draw, spectrum: int) -> Sample:
+        """`spectrum` is that input's index, in a model that has it."""
+        return self.source.sample(draw)
 
     def _amplitudes(self, inputs: Arrays) -> tuple[Any, ...]:
         """What multiplies each column of the source's labels."""
@@ -94,7 +101,7 @@ class Simulate(DataTask):
             return (1.0,)
         tau, f_star = inputs["tau"], inputs["f_star"]
         f1 = inputs["f1"] if "f1" in inputs else np.sqrt(inputs["snr"] * (tau**2 + f_star**2))
-        return f1, f_star, tau
+        return f1, f_star, tau, *([inputs["f2"]] if "f2" in inputs else [])
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | self.attrs() | {"n_test": self.source.n_test}
@@ -150,12 +157,12 @@ def _groups(
 def _read_source(given: Given) -> tuple[Synthetic | UserData, dict[str, Any]]:
     """Where the rows come from, and the inputs that go with that."""
     d, psi2, scale, fraction = (given[key] for key in ("d", "psi2", "scale", "test_fraction"))
-    target = {name: given[name] for name in _TARGET}
+    target = {name: given.get(name) for name in _TARGET}
     if given["data"] is None:
         _refuse(
             "applies only with data", test_fraction=fraction, scale=scale, target=given["target"]
         )
-        return Synthetic(), _synthetic_axes(d, psi2, target)
+        return Synthetic(has_f2=target["f2"] is not None), _synthetic_axes(d, psi2, target)
     _refuse("describes the synthetic target, so leave it out when data is given", **target)
     source = read_user_data(given)
     psi2 = source.n_available / source.d if psi2 is None else psi2

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.inputs import Values
 from rfr_sweep.api.planning import public
+from rfr_sweep.api.spectrum_axis import SpectrumLike
 from rfr_sweep.simulation.examples import Data
 
 
@@ -21,6 +22,8 @@ def simulate(
     f1: Values | None = None,
     tau: Values | None = None,
     f_star: Values | None = None,
+    f2: Values | None = None,
+    spectrum: SpectrumLike | None = None,
     repeats: int = 5,
     seed: int = 0,
     init: str = "sphere",
@@ -41,6 +44,9 @@ def simulate(
     >>> runs = rfr.simulate("relu", d=50, psi1=2, psi2=6, lam=[0, 0.1], snr=5, repeats=3)
     >>> runs.test_error.dims, int(runs.N), int(runs.n_train)
     (('lam', 'repeat'), 100, 300)
+
+    `f2` adds a quadratic part of exactly that root mean square to the target. With a `spectrum`,
+    the inputs are Gaussian, and its eigenspaces share out the d dimensions.
 
     `data` replaces the synthetic target. It is (X, y), (X, y, X_test, y_test), the path of an .npz
     file with arrays of those names, or a DataFrame or a CSV file whose column `target` is y.

@@ -14,6 +14,7 @@ from rfr_sweep.analysis.axes import value_labels
 from rfr_sweep.analysis.cells import has_phases, phases_of, status
 from rfr_sweep.analysis.lattice import fixed_inputs, names, sizes, typical_index
 from rfr_sweep.analysis.reading import Track
+from rfr_sweep.api.task import Phases
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, figure_variables
 from rfr_sweep.atlas.description import Section, thinning
@@ -110,7 +111,9 @@ def _content(
         "phases": PHASE_KINDS,
         "gapColour": style.GAP_COLOUR,
         "curveColours": style.CURVE_COLOURS,
-        "activation": _activation_basis() if {"mu1", "mu_star"} <= set(variables) else None,
+        "activation": _activation_basis(sample.status, phases_of(cells))
+        if {"mu1", "mu_star"} <= set(variables)
+        else None,
     }
 
 
@@ -125,12 +128,14 @@ def _first_cell(cells: xr.Dataset, arrangement: Arrangement) -> dict[str, int]:
     return typical | dict(zip(sliders, fullest[nearest].tolist(), strict=True))
 
 
-def _activation_basis() -> dict[str, list[float]]:
-    """The simplest activation is linear in μ₁ and μ★, so the page needs only these two curves."""
+def _activation_basis(lattice: xr.DataArray, phases: Phases | None) -> Json:
+    """The simplest activation is μ₁x + μ★ k (x² − 1). On a sphere, the curvature k depends on d."""
+    axis = phases.sphere_of_moments if phases else None
+    spheres = np.ravel(lattice[axis]).tolist() if axis else [None]
     return {
         "x": _ACTIVATION_GRID.tolist(),
-        "mu1": simplest_activation(mu1=1, mu_star=0)(_ACTIVATION_GRID).tolist(),
-        "mu_star": simplest_activation(mu1=0, mu_star=1)(_ACTIVATION_GRID).tolist(),
+        "curvatures": [-float(simplest_activation(mu1=0, mu_star=1, d=d)(0)) for d in spheres],
+        "axis": axis,
     }
 
 

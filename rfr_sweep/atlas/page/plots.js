@@ -67,9 +67,10 @@ function mainFigure(view, { width, height }) {
   return { data: [...cells, ...lineTraces(view, lines ?? [], Boolean(scale))], layout, config: PLOT_OPTIONS };
 }
 
-function activationFigure(mu1, muStar, { width, height }) {
-  const { x, ...basis } = atlas.activation;
-  const optimal = x.map((_, i) => mu1 * basis.mu1[i] + muStar * basis.mu_star[i]);
+function activationFigure(mu1, muStar, cell, { width, height }) {
+  const { x, curvatures, axis: sphere } = atlas.activation;
+  const curvature = curvatures[cell.get(named(atlas.axes, sphere)) ?? 0];
+  const optimal = x.map((value) => mu1 * value + muStar * curvature * (value * value - 1));
   const line = (name, y, style) => ({ type: "scatter", mode: "lines", name, x, y, line: style });
   const axis = { ...FRAME, zeroline: true, zerolinecolor: "#ccc" };
   return {

@@ -63,7 +63,7 @@ async function showActivation(view) {
   const box = element("activation");
   element("activation-note").textContent = activationNote(view, mu1, muStar);
   box.hidden = !(view.picked && Number.isFinite(mu1 + muStar));
-  if (!box.hidden) await Plotly.react(box, activationFigure(mu1, muStar, sizeOf(box)));
+  if (!box.hidden) await Plotly.react(box, activationFigure(mu1, muStar, view.cell, sizeOf(box)));
 }
 
 // Marks lie over the plot and are no part of it, so they move without a redraw and are never saved.

@@ -20,6 +20,9 @@ from rfr_sweep.theory.risk import (
 )
 
 Curve: TypeAlias = Ridgeless | FixedVariance | FixedShape
+# Those of `add_curve` too. The search reads only a curve's `t_end` and a place's `position`.
+AnyCurve: TypeAlias = Any
+AnyPlace: TypeAlias = Any
 
 
 class Place(NamedTuple):
@@ -136,20 +139,20 @@ def add_curve(kind: type, *cases: Callable[..., Any]) -> None:
 
 
 @inlined
-def candidate_at(curve: Curve, weights: Weights, place: Place) -> Candidate:
+def candidate_at(curve: AnyCurve, weights: Weights, place: AnyPlace) -> Candidate:
     """A place, with its activation and its risks."""
     factors, shape = _factors_at(curve, place), _shape_at(curve, place)
     return candidate_of(place.position, shape, factors, weights, is_limit(curve, place))
 
 
 @inlined
-def linear_end(curve: Curve) -> Position:
+def linear_end(curve: AnyCurve) -> Position:
     """The position with the largest t."""
     return Position(curve.t_end, 0.0)
 
 
 @inlined
-def origin(curve: Curve) -> Position:
+def origin(curve: AnyCurve) -> Position:
     """The position with t = 0."""
     return Position(0.0, curve.t_end)
 

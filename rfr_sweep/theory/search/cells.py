@@ -7,7 +7,7 @@ The margins for the interpolation error are estimates and no proof; docs/theory.
 
 from typing import NamedTuple, TypeAlias
 
-from rfr_sweep.theory.curves.curve import Curve, Place, slopes_at
+from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, slopes_at
 from rfr_sweep.theory.jit import inlined, sqrt
 from rfr_sweep.theory.limits import ROUNDING
 from rfr_sweep.theory.optimum import Position
@@ -57,7 +57,7 @@ def between(span: Span, x: float) -> Position:
 
 
 @inlined
-def stretched_slopes(curve: Curve, layer: float, place: Place) -> Factors:
+def stretched_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
     """The slopes times the distance from the singularity: the same roots, and less curvature.
 
     An end whose slope is zero within rounding is a local minimum, so ends lean that way.

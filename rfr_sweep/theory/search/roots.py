@@ -6,7 +6,7 @@ The quick way is `first_guess`, then `corrected` twice. It has no loop, so it ve
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.curves.curve import Curve, Place, place_at, slopes_at
+from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, place_at, slopes_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of
@@ -20,7 +20,7 @@ _MOST_STEPS = 100
 class Question(NamedTuple):
     """One objective on one curve."""
 
-    curve: Curve
+    curve: AnyCurve
     layer: float
     weights: Weights
 
@@ -34,7 +34,7 @@ class Guess(NamedTuple):
 
 
 @inlined
-def slope_at(question: Question, place: Place) -> float:
+def slope_at(question: Question, place: AnyPlace) -> float:
     """O′, stretched as in the cells."""
     slopes = slopes_at(question.curve, place)
     return (place.position.y + question.layer) * objective_of(slopes, question.weights)

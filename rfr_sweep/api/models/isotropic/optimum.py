@@ -42,10 +42,16 @@ class Optimize(VarianceTask, Isotropic):
     name = "optimize"
     arguments: ClassVar[Given] = {**POINT, "variance": None}
     default_outputs = ("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t")
-    optional_outputs = ("linear_share", "slope", "curvature", "critical_t", "x")
+    optional_outputs: ClassVar[tuple[str, ...]] = (
+        "linear_share",
+        "slope",
+        "curvature",
+        "critical_t",
+        "x",
+    )
     phases = PHASES
     corrections = (*Isotropic.corrections, LEVEL_END)
-    devices = ("cpu", "cuda")
+    devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
 
     @classmethod
     def read(cls, given: Given) -> tuple[Task, Inputs]:

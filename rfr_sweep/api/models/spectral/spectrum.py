@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import ClassVar
 
+import numpy as np
 import xarray as xr
 
 from rfr_sweep.activations import Activation
 from rfr_sweep.activations.tables import require_function
 from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs
+from rfr_sweep.api.models.finite import Simulate
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS
 from rfr_sweep.api.models.isotropic.optimum import Optimize
 from rfr_sweep.api.models.isotropic.ridgeless import at_threshold
@@ -17,12 +20,15 @@ from rfr_sweep.api.models.spectral.covariance import Covariance
 from rfr_sweep.api.models.spectral.risks import Evaluating, Lists, Tuning, combinations
 from rfr_sweep.api.spectrum_axis import SpectrumTask, read_spectra
 from rfr_sweep.api.task import REQUIRED, Given, Model, Task, Variables
+from rfr_sweep.errors import InputError
 from rfr_sweep.kernels.infinite_data import keeping_the_ratio
+from rfr_sweep.simulation.draws import Draw, Sample, gaussian_sample
 from rfr_sweep.spectrum import Spectrum
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import CONVENTIONS, Arrays
 
 LEAST_EFFECTIVE_DIMENSION = 100
+_NOT_GAUSSIAN = ("f2", "data", "target", "test_fraction", "scale")
 
 SPECTRUM = Model(
     "spectrum",
@@ -148,3 +154,27 @@ class OptimizeWithSpectrum(WithSpectrum, Optimize):
     @cached_property
     def _lists(self) -> list[Blocks]:
         return [each.blocks(Activation(1, 0)) for each in self.covariances]
+
+
+@dataclass(frozen=True)
+class SimulateWithSpectrum(SpectrumTask, Simulate):
+    model = SPECTRUM
+    arguments: ClassVar[Given] = {
+        **{k: v for k, v in Simulate.arguments.items() if k not in _NOT_GAUSSIAN},
+        "spectrum": REQUIRED,
+    }
+
+    @classmethod
+    def read(cls, given: Given) -> tuple[Task, Inputs]:
+        spectra, index = read_spectra(given["spectrum"])
+        task, inputs = Simulate.read({**dict.fromkeys(_NOT_GAUSSIAN), **given, "spectrum": index})
+        for spectrum, d in product(spectra, np.unique(inputs.variables["d"]).tolist()):
+            if not spectrum.dimensions(d).all():
+                raise InputError(
+                    f"at d = {d}, some of the {len(spectrum.signal):,} eigenspaces of "
+                    f"{spectrum.name!r} get no dimension: give a larger d"
+                )
+        return cls(**vars(task), spectra=spectra), inputs
+
+    def sample(self, draw: Draw, spectrum: int) -> Sample:
+        return gaussian_sample(self.spectra[spectrum], draw)

@@ -24,6 +24,7 @@ from rfr_sweep.api.models.spectral.risks import (
 from rfr_sweep.api.task import REQUIRED, Block, Given, Model, Phases, Task, Variables
 from rfr_sweep.api.variance import VarianceTask, is_free
 from rfr_sweep.errors import InputError
+from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import (
     CONVENTIONS,
     FREE,
@@ -32,7 +33,6 @@ from rfr_sweep.variables import (
     Domain,
     Floats,
     Phase,
-    noise_scales,
     psi1_of,
 )
 
@@ -52,11 +52,6 @@ _OWN: Given = {"d": REQUIRED, "f2": None}
 _LOOSEST_BOUND = 1e-4  # on a dropped tₖ, that passes without a word
 
 
-def _given(given: Given) -> Given:
-    """`f2` is an input only if it is given."""
-    return {key: value for key, value in given.items() if key != "f2" or value is not None}
-
-
 def _psi(inputs: Given) -> Any:
     return np.minimum(psi1_of(inputs), inputs["psi2"])
 
@@ -66,17 +61,9 @@ def _quadratic_size(d: Any) -> Any:
     return (d + 2.0) * (d - 1.0) / (2.0 * d)
 
 
-class OnSphere(Task):
-    model = SPHERE
-
-    @classmethod
-    def rescaling_axes(cls, given: Given) -> tuple[str, ...]:
-        """The quadratic part does not grow with the noise, as F₁ does at a fixed SNR."""
-        return () if np.any(given.get("f2", 0)) else noise_scales(given)
-
-
 @dataclass(frozen=True)
-class EvaluateOnSphere(OnSphere, Evaluating):
+class EvaluateOnSphere(Evaluating):
+    model = SPHERE
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT, **_OWN}
     optional_outputs: ClassVar[tuple[str, ...]] = (*Evaluating.optional_outputs, "t2")
 
@@ -85,9 +72,7 @@ class EvaluateOnSphere(OnSphere, Evaluating):
         activations, index = read_activations(given["activation"])
         for activation in activations:
             require_function(activation)
-        return cls(activations), read_inputs(
-            cls.domains(), **{**_given(given), "activation": index}
-        )
+        return cls(activations), read_inputs(cls.domains(), **{**given, "activation": index})
 
     @classmethod
     def undefined_at(cls, given: Given) -> xr.Variable | bool:
@@ -95,7 +80,8 @@ class EvaluateOnSphere(OnSphere, Evaluating):
 
     def lists(self, inputs: Arrays) -> Lists:
         psi, lam = np.broadcast_arrays(_psi(inputs), inputs["lam"])
-        lists, which = [], np.zeros((), np.int64)
+        lists: list[Blocks] = []
+        which = np.zeros((), np.int64)
         for level, points in self._levels(inputs["activation"], inputs["d"], psi, lam):
             which = np.where(points, len(lists), which)
             lists.append(level.blocks)
@@ -150,6 +136,7 @@ PHASES = Phases(
     },
     order_parameters=_place_in_polygon,
     order_outputs=("t", "t2"),
+    sphere_of_moments="d",
     drawn=("phase", "objective", "gain", "mu1", "mu_star"),
     explored=(
         *("phase", "objective", "test_error", "sensitivity", "gain"),
@@ -159,8 +146,9 @@ PHASES = Phases(
 
 
 @dataclass(frozen=True)
-class OptimizeOnSphere(OnSphere, VarianceTask):
+class OptimizeOnSphere(VarianceTask):
     name = "optimize"
+    model = SPHERE
     arguments: ClassVar[Given] = {**POINT, "variance": None, **_OWN}
     default_outputs = (
         *("phase", "objective", "test_error", "sensitivity"),
@@ -179,7 +167,7 @@ class OptimizeOnSphere(OnSphere, VarianceTask):
         instead = "To compare activations at any scale and ridge, use evaluate with d."
         if not is_free(given["variance"]):
             raise InputError(f'with d, optimize needs variance = "free". {instead}')
-        _, inputs = cls.read_variance(_given(given))
+        _, inputs = cls.read_variance(given)
         if (inputs.variables["lam"].values == 0).any():
             raise InputError(
                 f"with d, optimize needs lam > 0, which only sets the scale. {instead}"
