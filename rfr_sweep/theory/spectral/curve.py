@@ -79,7 +79,8 @@ def spectral_curve(
     widths, z = equation.widths, solve_from(blocks, equation, first_estimate(blocks, equation))
     a, b = margins_at(equation, z)
     room, m = 0.0, a * widths.u2 + b * widths.u1
-    if ridge <= 0 and z > 1 / INFINITESIMAL:
+    fits_all = blocks.tail == 0 and blocks.rank <= equation.psi
+    if ridge <= 0 and (fits_all or z > 1 / INFINITESIMAL):
         z, m = 1 / INFINITESIMAL, abs(widths.gap)
         room = room_at(blocks, equation.psi, z, tally_at(blocks, z))
     return SpectralCurve(blocks, target, widths, ridge, z / (1 + z), 1 / (1 + z), room, m)
