@@ -1,6 +1,7 @@
 """What this process may use. A batch job or a container often gets less than its host has."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -8,34 +9,44 @@ import psutil
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
-def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def available_cores(cgroups: Path = _CGROUPS) -> int:
+    """Those that the process may run on, and no more than a CPU quota pays for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *_cpu_quotas(cgroups)])
 
 
 def available_memory() -> int:
     """Bytes that can be allocated without swapping or passing a control group's limit."""
     in_use = psutil.Process().memory_info().rss
-    room = [max(limit - in_use, 0) for limit in _cgroup_limits()]
+    room = [max(limit - in_use, 0) for limit in _memory_limits()]
     return min([psutil.virtual_memory().available, *room])
 
 
-def _cgroup_limits() -> list[int]:
-    """The memory limits of this process's control groups and their parents, version 1 or 2."""
+def _memory_limits() -> list[int]:
+    places = [(_CGROUPS, "memory.max"), (_CGROUPS / "memory", "memory.limit_in_bytes")]
+    return [n for top, name in places for group in _groups() for n in _numbers(top / group / name)]
+
+
+@cache
+def _cpu_quotas(cgroups: Path) -> list[int]:
+    """In cores, rounded up. Version 2 has one file for the quota and its period, and 1 has two."""
+    pairs = [_numbers(cgroups / group / "cpu.max") for group in _groups()]
+    for folder in (cgroups / "cpu" / group for group in _groups()):
+        pairs += [_numbers(folder / "cpu.cfs_quota_us") + _numbers(folder / "cpu.cfs_period_us")]
+    return [-(-pair[0] // pair[1]) for pair in pairs if len(pair) == 2]
+
+
+def _groups() -> set[Path]:
+    """This process's control groups, and their parents."""
     try:
         memberships = Path("/proc/self/cgroup").read_text().splitlines()
     except OSError:
-        return []
+        return set()
     groups = [Path(line.split(":", 2)[-1].lstrip("/")) for line in memberships]
-    files = {
-        file
-        for group in groups
-        for level in (group, *group.parents)
-        for file in (
-            _CGROUPS / level / "memory.max",
-            _CGROUPS / "memory" / level / "memory.limit_in_bytes",
-        )
-    }
-    texts = [file.read_text().strip() for file in files if os.access(file, os.R_OK)]
-    return [int(text) for text in texts if text.isdecimal()]
+    return {level for group in groups for level in (group, *group.parents)}
+
+
+def _numbers(file: Path) -> list[int]:
+    """Without "max" and -1, which stand for no limit."""
+    words = file.read_text().split() if os.access(file, os.R_OK) else []
+    return [int(word) for word in words if word.isdecimal()]

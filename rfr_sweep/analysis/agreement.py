@@ -52,7 +52,9 @@ def compare(origin: Origin, name: str, solved: xr.Variable) -> None:
     else:
         with np.errstate(over="ignore", under="ignore"):
             ours = ours.astype(np.result_type(theirs, np.float32))
-        differs = ~np.isclose(ours, theirs, _TOLERANCE, _NEGLIGIBLE) & ~is_unwritten(stored).values
+        rounding = 5 * 10.0 ** -origin.dataset.attrs.get("digits", np.inf)
+        is_close = np.isclose(theirs, ours, _TOLERANCE + rounding, _NEGLIGIBLE)
+        differs = ~is_close & ~is_unwritten(stored).values
     if differs.any():
         index = np.unravel_index(differs.argmax(), differs.shape)
         cell = origin_of(origin.dataset.isel(dict(zip(stored.dims, index, strict=True))))

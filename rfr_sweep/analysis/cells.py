@@ -7,6 +7,7 @@ from operator import and_
 import numpy as np
 import xarray as xr
 
+from rfr_sweep.analysis.gaps import in_gap
 from rfr_sweep.analysis.lattice import names
 from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.api.task import Phases
@@ -37,6 +38,10 @@ def evidence(dataset: xr.Dataset, wanted: Iterable[str] = ()) -> list[str]:
 
 def status(cells: xr.Dataset) -> xr.DataArray:
     """Each cell's phase. Without phases, LINEAR stands for every cell that has been computed."""
+    return outside_gaps(_by_values(cells), cells, names(cells))
+
+
+def _by_values(cells: xr.Dataset) -> xr.DataArray:
     if "phase" in cells:
         if (phase := cells["phase"]).dtype == np.int8:
             return phase  # fillna would take 17 bytes a cell
@@ -52,9 +57,18 @@ def is_unwritten(array: xr.DataArray) -> xr.DataArray:
 
 def status_of(cells: xr.Dataset, name: str) -> xr.DataArray:
     """The status of one variable. A run that was killed has written some of a tile's variables."""
-    if OUTPUTS[name].may_be_nan:  # then only the other variables can tell
-        return status(cells)
-    return _unless_pending(status(cells), cells[name].isnull(), cells)
+    known = _by_values(cells)
+    if not OUTPUTS[name].may_be_nan:  # else only the files and the other variables can tell
+        known = _unless_pending(known, cells[name].isnull(), cells)
+    return outside_gaps(known, cells, [name])
+
+
+def outside_gaps(known: xr.DataArray, cells: xr.Dataset, outputs: Iterable[str]) -> xr.DataArray:
+    """A status, but NOT_COMPUTED where the store lacks a file of one of the `outputs`."""
+    for name in outputs:
+        if (gap := in_gap(cells, name)) is not None:
+            known = known.where(~gap, Phase.NOT_COMPUTED.value)
+    return known
 
 
 def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset) -> xr.DataArray:

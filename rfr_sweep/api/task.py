@@ -78,6 +78,7 @@ class Task(ABC):
     searched_by: ClassVar[type["Task"] | None] = None
     chooses_by_alpha: ClassVar[bool] = True  # else α only weighs the risks in some outputs
     devices: ClassVar[tuple[str, ...]] = ("cpu",)
+    compiles: ClassVar[bool] = True  # on first use. A run then computes a few points beforehand.
     # Raised whenever a bit of the results changes. A store records each version that wrote to it.
     results_version: ClassVar[int] = 1
     corrections: ClassVar[tuple[Correction, ...]] = ()  # a resume never crosses one

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rfr_sweep.analysis.axes import value_labels
 from rfr_sweep.analysis.lattice import fixed_inputs
 from rfr_sweep.analysis.origin import origin_of
+from rfr_sweep.text import counted
 from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
 
 # From Paul Tol's medium-contrast scheme: distinct under colour blindness, and in greyscale.
@@ -93,9 +94,15 @@ def conditions(cells: xr.Dataset, leaving_out: Iterable[str | None] = ()) -> lis
     return [*run_notes(cells), *(equation(n, value_labels(cells[n])[0]) for n in shown)]
 
 
+def kept_digits(dataset: xr.Dataset) -> int | None:
+    """Of a store whose values are rounded."""
+    return int(dataset.attrs["digits"]) if "digits" in dataset.attrs else None
+
+
 def run_notes(dataset: xr.Dataset) -> list[str]:
     """What every picture must state, since it may be passed on alone."""
     notes = [] if dataset.attrs.get("complete", True) else ["UNFINISHED RUN"]
+    notes += [f"values rounded to {counted(n, 'digit')}"] if (n := kept_digits(dataset)) else []
     options = origin_of(dataset).options.items()
     return notes + [
         f"{name} {literal(value)}" if isinstance(value, str) else f"{name} = {value:g}"

@@ -54,22 +54,25 @@ T = TypeVar("T")
     help="Search every plane of a large store, however long it takes.",
 )
 def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any) -> None:
-    """Draw the phase diagrams of STORE, a path or a URL.
+    """Draw the phase diagrams of STORE: a path or a URL, or a result that xarray saved.
 
     Writes index.html to explore it, atlas.pdf to print, and boundaries.csv with the exact place
     of each transition.
     """
+    from rfr_sweep.analysis.gaps import with_gaps
     from rfr_sweep.atlas.arrangement import Roles
     from rfr_sweep.atlas.build import Options, write_atlas
-    from rfr_sweep.store.store import open_store
+    from rfr_sweep.store.opening import open_results
+    from rfr_sweep.store.storage import storage_at
 
     roles = Roles(*(options.pop(role) for role in ("x", "y", "rows", "cols")))
     chosen = Options(roles, _parse_selections(selections), **options)
-    dataset = open_store(store)
-    if folder.resolve().is_relative_to(Path(store).resolve()):
+    found = open_results(storage := storage_at(store))
+    dataset = with_gaps(found.dataset, found.tile, found.gaps)
+    if folder.resolve().is_relative_to(Path(str(storage)).resolve()):
         raise InputError(f"{folder} is inside the store: choose a folder beside it")
-    written = write_atlas(dataset, _name(store), folder, chosen, _track)
-    for note in written.notes:
+    written = write_atlas(dataset, _name(str(storage)), folder, chosen, _track)
+    for note in (*found.notes, *written.notes):
         click.echo(f"Note: {note}", err=True)
     for path in written.files:
         click.echo(f"Wrote {path}")
@@ -87,7 +90,8 @@ def _parse_selections(texts: Iterable[str]) -> dict[str, list[str]]:
 
 def _name(store: str) -> str:
     """The last part of the address alone. The rest may hold a home folder or a token."""
-    path = Path(urlsplit(store).path) if "://" in store else Path(store).resolve()
+    last_url = urlsplit(store.rpartition("::")[2])
+    path = Path(last_url.path) if "://" in store else Path(store).resolve()
     return path.name or "a store"
 
 

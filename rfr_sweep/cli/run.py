@@ -15,6 +15,7 @@ from rfr_sweep.errors import RESUME_HINT, RunError
 @click.argument("spec")
 @click.option("-o", "--output", "store", metavar="STORE", help="A folder or an fsspec URL.")
 @click.option("--workers", type=int, metavar="N", help="Threads on this machine. [default: all]")
+@click.option("--part", metavar="K/N", help="Only share K of N, from 0: one job of an array.")
 @click.option("--scheduler", metavar="ADDRESS", help="A running Dask scheduler, or its file.")
 @click.option("--device", metavar="[cpu|cuda]", help="Where the kernels run. [default: cpu]")
 @click.option("--dry-run", is_flag=True, help="Estimate size, memory and time; write nothing.")
@@ -23,6 +24,7 @@ def run(
     spec: str,
     store: str | None,
     workers: int | None,
+    part: str | None,
     scheduler: str | None,
     device: str | None,
     dry_run: bool,
@@ -43,10 +45,12 @@ def run(
         from rfr_sweep.engine.preflight import RunOptions, Sweep
         from rfr_sweep.engine.progress import Reporter
         from rfr_sweep.engine.run import run_spec
+        from rfr_sweep.store.parts import Part
         from rfr_sweep.store.storage import storage_at
 
         storage = None if store is None else storage_at(store)
-        options = RunOptions(scheduler, workers, overwrite)
+        share = None if part is None else Part.read(part)
+        options = RunOptions(scheduler, workers, overwrite, part=share)
         if storage is None or dry_run:
             click.echo("\n".join(forecast(Sweep.checked(checked, storage, options), storage)))
         else:

@@ -8,7 +8,7 @@ from rfr_sweep.engine.estimate import bytes_per_worker, file_count, sample_tiles
 from rfr_sweep.engine.executors.base import require_device
 from rfr_sweep.engine.preflight import Sweep
 from rfr_sweep.errors import InputError
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.files import Storage
 from rfr_sweep.text import counted, format_bytes, format_seconds
 
 
@@ -26,8 +26,11 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
     if workers > 1:
         duration += f", or {format_seconds(seconds / workers)} on {workers:,}"
     done = f", {len(sweep.survey.done):,} already done" if sweep.existing else ""
+    rounded = f", {counted(sweep.spec.digits, 'digit')}" if sweep.spec.digits else ""
+    if part := sweep.options.part:
+        done = f"; part {part} has {len(sweep.survey.tiles):,}{done}"
     rows = {
-        "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype})",
+        "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype}{rounded})",
         "lattice": sweep.lattice,
         "points": f"{plan.points:,}",
         "tiles": f"{tiling.tiles:,} of up to {counted(prod(tiling.tile), 'point')}{done}",
@@ -39,6 +42,7 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
     yield from (f"{name:<16} {text}" for name, text in rows.items())
     yield f"Estimated from {counted(sample.tiles, 'tile')} on this machine. Nothing was written."
     try:
+        sweep.queue()
         if storage:
             sweep.check_disk(storage)
     except InputError as error:

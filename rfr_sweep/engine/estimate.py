@@ -66,8 +66,8 @@ def bytes_on_disk(plan: Plan, tiling: Tiling, points: int, free: int) -> float:
 
 
 def file_count(tiling: Tiling) -> int:
-    """The shards, a document for the root and each array, and a chunk for each coordinate."""
-    return tiling.tiles * len(tiling.arrays) + 1 + len(tiling.names) + len(tiling.coords)
+    """The shards, a document for the root and each array, the root's copy, and each coordinate."""
+    return tiling.tiles * len(tiling.arrays) + 2 + len(tiling.names) + len(tiling.coords)
 
 
 def bytes_per_worker(plan: Plan, tiling: Tiling) -> int:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
+from rfr_sweep.engine.executors.job_memory import fitted_to_memory
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.files import Storage
+from rfr_sweep.store.parts import Part, Tiles
 from rfr_sweep.store.store import Store, Survey
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
 from rfr_sweep.store.versions import check_resumable, known_faults
@@ -25,29 +26,43 @@ _MOST_WORKERS = 4096
 class Limits:
     tiles: TileLimits = USUAL_TILES
     tiles_read_back: int = 512  # of earlier runs, for the summary
+    bytes_read_again: int = 2**28  # of the latest shards, which a resume checks
     connect_seconds: float = 10
+    paused_seconds: float = 30  # for Dask workers that are short of memory to recover
     memory: Callable[[], int] = available_memory
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """All that a run is told beside its spec. `client` and `workers` go before [cluster]."""
+    """What a run is told beside its spec. `client`, `workers` and `part` go before [cluster]."""
 
     client: Any = None  # a Dask client or cluster, a scheduler's address or a scheduler file
     workers: int | None = None
     overwrite: bool = False
     limits: Limits = field(default_factory=Limits)
+    part: Part | None = None
 
     def __post_init__(self) -> None:
         if self.client is not None and self.workers is not None:
             raise InputError("give workers (on this machine) or a scheduler or client, not both")
         if self.workers is not None:
             as_count("workers", self.workers, _MOST_WORKERS)
+        if self.part and self.client is not None:
+            raise InputError("a part runs on this machine: give it no scheduler or client")
+        if self.part and self.overwrite:
+            raise InputError(
+                "a part cannot overwrite, since each would delete the others' tiles. Remove the "
+                "store first, or choose another."
+            )
+
+    def share(self, tiling: Tiling) -> Tiles | None:
+        """The tiles of this run, or None for all."""
+        return self.part.share(tiling.tiles) if self.part else None
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A spec, and how much of it the store held when the run began."""
+    """A spec, and how much of this run's share the store held when the run began."""
 
     spec: Spec
     options: RunOptions
@@ -57,14 +72,19 @@ class Sweep:
 
     @classmethod
     def checked(cls, spec: Spec, storage: Storage | None, options: RunOptions) -> "Sweep":
-        if options.client is not None or options.workers is not None:
+        if options.client is not None or options.workers is not None or options.part:
             spec = replace(spec, cluster=None)
         existing = store_to_resume(spec, storage, options.overwrite) if storage else None
         if existing is None:
-            tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles)
-            return cls(spec, options, tiling, None, Survey(np.zeros(tiling.tiles, bool), 0))
-        if len((survey := existing.survey()).missing):
-            check_resumable(existing.root()["attributes"], spec.plan, str(storage))
+            tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles, spec.digits)
+            share = (options.part or Part(0, 1)).share(tiling.tiles)
+            return cls(spec, options, tiling, None, Survey.empty(share))
+        survey, attrs = (
+            existing.survey(options.share(existing.tiling)),
+            existing.root()["attributes"],
+        )
+        if len(survey.missing) or (options.part and not attrs.get("complete")):
+            check_resumable(attrs, spec.plan, str(storage))
         # The store keeps its own tiling, whatever this version would choose.
         return cls(spec, options, existing.tiling, existing, survey)
 
@@ -87,12 +107,21 @@ class Sweep:
 
     @cached_property
     def points_left(self) -> int:
-        return self.spec.plan.points - self.tiling.points_in(self.survey.done)
+        return self.tiling.points_in(self.survey.missing)
 
     def __str__(self) -> str:
         plan = self.spec.plan
         points, tiles = counted(plan.points, "point"), counted(self.tiling.tiles, "tile")
-        return f"{plan.task.name}: {points} ({self.lattice}) in {tiles}"
+        part = self.options.part
+        share = f", of which part {part} has {len(self.survey.tiles):,}" if part else ""
+        return f"{plan.task.name}: {points} ({self.lattice}) in {tiles}{share}"
+
+    def queue(self) -> QueueOptions | None:
+        """The spec's batch jobs, if they can hold this sweep."""
+        if self.spec.cluster is None:
+            return None
+        each = bytes_per_worker(self.spec.plan, self.tiling)
+        return fitted_to_memory(self.spec.cluster, each, len(self.survey.missing))
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
@@ -111,11 +140,12 @@ class Sweep:
     def check_disk(self, storage: Storage) -> None:
         if (free := storage.free_bytes()) is None:
             return
-        free += 0 if self.existing else bytes_to_be_deleted(storage)
-        needed = bytes_on_disk(self.spec.plan, self.tiling, self.points_left, free)
+        free += 0 if self.existing or self.options.part else bytes_to_be_deleted(storage)
+        points = self.points_left if self.existing else self.spec.plan.points
+        needed = bytes_on_disk(self.spec.plan, self.tiling, points, free)
         if needed > free:
             raise InputError(
                 f"the sweep needs about {format_bytes(needed)} of disk space, and {storage} has "
-                f'{format_bytes(free)} free. Ask for fewer outputs or dtype = "float32", or '
+                f"{format_bytes(free)} free. Ask for fewer outputs or digits = 4, or "
                 "choose another disk."
             )

@@ -6,6 +6,7 @@ import errno
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import xarray as xr
@@ -15,12 +16,15 @@ from rfr_sweep.engine.executors.base import Executor
 from rfr_sweep.engine.executors.threads import Threads
 from rfr_sweep.engine.preflight import RunOptions, Sweep
 from rfr_sweep.engine.progress import Reporter, opening_lines
+from rfr_sweep.engine.recovery import restore_root
 from rfr_sweep.engine.tally import Tally
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 from rfr_sweep.spec.reading import Spec, SpecSource, read_spec
+from rfr_sweep.store.files import Storage, partial_key
 from rfr_sweep.store.metadata import DOCUMENT
-from rfr_sweep.store.storage import Location, Storage, partial_key, storage_at
-from rfr_sweep.store.store import Survey, open_store
+from rfr_sweep.store.parts import Part
+from rfr_sweep.store.storage import Location, storage_at
+from rfr_sweep.store.store import Survey, UnknownRootError, open_store
 from rfr_sweep.text import counted, format_bytes, format_seconds
 
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -32,6 +36,7 @@ def run(
     client: Any = None,
     *,
     workers: int | None = None,
+    part: str | None = None,
     overwrite: bool = False,
     device: str | None = None,
     storage_options: Mapping[str, Any] | None = None,
@@ -41,7 +46,8 @@ def run(
 
     The same call again resumes an unfinished store. The tiles run on `client` (a Dask client, a
     scheduler's address or its file), or on `workers` threads of this machine, or on the spec's
-    [cluster], or by default on all cores. Returns the store, opened lazily.
+    [cluster], or by default on all cores. With `part`, such as "3/100", only that share of them
+    runs, on this machine. Returns the store, opened lazily.
 
     >>> import tempfile
     >>> import rfr_sweep as rfr
@@ -51,27 +57,56 @@ def run(
     [1, 1, 2]
     """
     checked, storage = read_spec(spec, device), storage_at(store, storage_options)
-    run_spec(checked, storage, RunOptions(client, workers, overwrite), Reporter(quiet))
+    options = RunOptions(client, workers, overwrite, part=None if part is None else Part.read(part))
+    run_spec(checked, storage, options, Reporter(quiet))
     return open_store(store, storage_options)
 
 
 def run_spec(spec: Spec, storage: Storage, options: RunOptions, reporter: Reporter) -> None:
-    sweep, start = Sweep.checked(spec, storage, options), time.monotonic()
-    for note in (*sweep.advice, str(sweep)):
-        reporter.note(note)
     try:
-        with storage.without_new_empty_folder():
-            tally, survey = _fill(sweep, storage, reporter)
-        steps.finalise(tally.store, spec)
-        shares = tally.summary(options.limits.tiles_read_back)
+        with reporter.waiting(f"the files of {storage}"):
+            _run(_found(spec, storage, options, reporter), storage, reporter)
     except OSError as error:
         raise RunError(f"cannot write {storage}: {error}\n{RESUME_HINT}") from error
+
+
+def _found(spec: Spec, storage: Storage, options: RunOptions, reporter: Reporter) -> Sweep:
+    """The sweep, with what its store soundly holds."""
+    check = partial(Sweep.checked, spec, storage, options)
+    try:
+        sweep = check()
+    except UnknownRootError as refusal:
+        try:
+            with reporter.waiting(f"a check that {storage} holds this sweep"):
+                if not restore_root(spec, storage, options.overwrite):
+                    raise
+        except NotADirectoryError:
+            raise refusal from None
+        reporter.note(f"Note: the attributes in {DOCUMENT} were lost, and are now restored.")
+        sweep = check()
+    store, most = sweep.existing, options.limits.bytes_read_again
+    return check() if store and steps.discard_torn(store, sweep.survey, most, reporter) else sweep
+
+
+def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
+    start, part = time.monotonic(), sweep.options.part
+    for note in (*sweep.advice, str(sweep)):
+        reporter.note(note)
+    with storage.without_new_empty_folder():
+        tally, survey = _fill(sweep, storage, reporter)
+    is_complete = steps.finalise(sweep, tally.store, reporter)
+    shares = [] if part else tally.summary(sweep.options.limits.tiles_read_back)
+    points = counted(tally.store.tiling.points_in(survey.tiles), "point")
     heading = (
-        f"Complete: {counted(spec.plan.points, 'point')} in "
+        f"{f'Part {part} is done' if part else 'Complete'}: {points} in "
         f"{format_bytes(survey.stored_bytes)}. This run computed {tally.tiles_computed:,} of "
-        f"{counted(len(survey.is_done), 'tile')} in {format_seconds(time.monotonic() - start)}."
+        f"{counted(len(survey.tiles), 'tile')} in {format_seconds(time.monotonic() - start)}."
     )
-    reporter.result("\n".join([heading, *shares, "", *opening_lines(str(storage))]))
+    if part and not is_complete:
+        ending = [f"`rfr-sweep status STORE --parts {part.count}` names the parts that are left."]
+    else:
+        ending = [*(["The store is complete."] if part else shares), "", *opening_lines(storage)]
+    reporter.result("\n".join([heading, *ending]))
 
 
 def _fill(sweep: Sweep, storage: Storage, reporter: Reporter) -> tuple[Tally, Survey]:
@@ -82,11 +117,11 @@ def _fill(sweep: Sweep, storage: Storage, reporter: Reporter) -> tuple[Tally, Su
     with _probe(storage):  # now, because the wait in a queue can take hours
         pass
     with _executor(sweep, reporter) as executor:
-        with _probe(storage) as probe:
+        with _probe(storage) as probe, reporter.waiting(executor.awaited):
             executor.check(storage, probe, plan.device)
         tally = Tally(plan, steps.initialise(sweep, storage, reporter), reporter)
         reporter.note(f"Running on {executor}")
-        return tally, steps.compute(tally, executor, reporter)
+        return tally, steps.compute(sweep, tally, executor, reporter)
 
 
 def _executor(sweep: Sweep, reporter: Reporter) -> AbstractContextManager[Executor]:
@@ -94,10 +129,9 @@ def _executor(sweep: Sweep, reporter: Reporter) -> AbstractContextManager[Execut
         return nullcontext(Threads(sweep.local_workers()))
     from rfr_sweep.engine.executors import distributed
 
-    if (queue := sweep.spec.cluster) is not None:
-        return distributed.from_queue(queue, reporter)
-    options = sweep.options
-    return distributed.from_client(options.client, reporter, options.limits.connect_seconds)
+    if (queue := sweep.queue()) is not None:
+        return distributed.from_queue(queue, reporter, sweep.options.limits)
+    return distributed.from_client(sweep.options.client, reporter, sweep.options.limits)
 
 
 @contextmanager

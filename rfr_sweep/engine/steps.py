@@ -2,19 +2,44 @@
 
 from contextlib import suppress
 from functools import partial
+from math import inf
+
+import numpy as np
 
 from rfr_sweep.engine.executors.base import Executor
 from rfr_sweep.engine.preflight import Sweep
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.tally import Tally
-from rfr_sweep.engine.tile import TileJob
-from rfr_sweep.spec.reading import Spec
+from rfr_sweep.engine.tile import TileJob, rehearsal
 from rfr_sweep.store.creation import create_store, write_supporting_files
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.damage import shard_faults
+from rfr_sweep.store.files import Storage
+from rfr_sweep.store.metadata import FLUSHED
+from rfr_sweep.store.parts import dealt
 from rfr_sweep.store.store import Store, Survey
 from rfr_sweep.store.versions import MIXED, check_resumable, versions_in
+from rfr_sweep.text import counted
 
 _ATTEMPTS = 3  # rounds in a row that finish no tile
+_GLANCES = (8, 512)  # tiles that a part looks for, before it lists the whole store
+
+
+def discard_torn(store: Store, survey: Survey, most_bytes: int, reporter: Reporter) -> bool:
+    """Delete the damaged shards of an unfinished store, and say whether there were any.
+
+    Shards that were not flushed are all read. Of flushed ones the latest are, since a disk may
+    report a write that is still in its cache.
+    """
+    attrs = store.root()["attributes"]
+    if (attrs.get("complete") and not len(survey.missing)) or not survey.modified.any():
+        return False
+    tiles = survey.latest(most_bytes if FLUSHED in attrs else inf)
+    with reporter.waiting(f"the checksums of {counted(len(tiles), 'tile')} of an earlier run"):
+        torn = [key for key, _ in shard_faults(store, tiles)]
+    if torn:
+        reporter.note(f"Note: deleting {counted(len(torn), 'damaged shard')}, such as {torn[0]}.")
+        store.retract(torn)
+    return bool(torn)
 
 
 def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
@@ -24,7 +49,8 @@ def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
     attrs, devices = store.root()["attributes"], {plan.device}
     check_resumable(attrs, plan, str(storage))  # another version may have created it meanwhile
     if done := len(sweep.survey.done):
-        reporter.note(f"Resuming: {done:,} of {store.tiling.tiles:,} tiles are done")
+        reporter.note(f"Resuming: {done:,} of {len(sweep.survey.tiles):,} tiles are done")
+    if done or sweep.options.part:
         devices.update(attrs["device"].split(","))
     if len(devices) > 1:
         reporter.note("Note: this store mixes devices, which differ in the last digits.")
@@ -40,24 +66,55 @@ def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
     return store
 
 
-def compute(tally: Tally, executor: Executor, reporter: Reporter) -> Survey:
-    """Run what is missing, and look again. Only the files say that a tile is done."""
-    plan, store = tally.plan, tally.store
-    make_job, survey, fruitless = partial(TileJob.of, store, plan), store.survey(), 0
-    with reporter.progress(store.tiling.points_in(survey.done), plan.points) as advance:
+def compute(sweep: Sweep, tally: Tally, executor: Executor, reporter: Reporter) -> Survey:
+    """Run what is missing of this run's share, and look again. Only files say that it is done."""
+    plan, store, tiling = tally.plan, tally.store, tally.store.tiling
+    if (trial := rehearsal(plan, tiling)) is not None:
+        with reporter.compiling():
+            executor.rehearse(trial)
+    share = sweep.options.share(tiling)
+    make_job, survey, fruitless = partial(TileJob.of, store, plan), store.survey(share), 0
+    with (
+        reporter.waiting(executor.awaited),
+        reporter.progress(*map(tiling.points_in, (survey.done, survey.tiles))) as advance,
+    ):
         while (before := len(survey.missing)) and fruitless < _ATTEMPTS:
             tally.errors.clear()
             executor.run(make_job, survey.missing, partial(tally.record, advance))
-            survey = store.survey()
+            with reporter.waiting(f"a listing of {store.storage}"):
+                survey = store.survey(share)
             fruitless = 0 if len(survey.missing) < before else fruitless + 1
     if len(survey.missing):
-        raise tally.failure_report(len(survey.missing))
+        raise tally.failure_report(survey)
     return survey
 
 
-def finalise(store: Store, spec: Spec) -> None:
-    """Mark a store that has all its tiles as complete."""
-    write_supporting_files(store, spec)
-    store.set_attributes(complete=True)
+def finalise(sweep: Sweep, store: Store, reporter: Reporter) -> bool:
+    """After this run's share: mark the store as complete if it has all its tiles, and say so.
+
+    Each part looks only after its own last shard, so of two that end together one sees them all.
+    """
+    write_supporting_files(store, sweep.spec)
+    attrs = store.root()["attributes"]
+    if sweep.options.part and attrs.get("complete"):
+        return True
+    if sweep.options.part and not _has_all_tiles(store, FLUSHED in attrs, reporter):
+        return False
+    if not attrs.get("complete"):
+        for name in store.tiling.names:
+            store.storage.flush(name, with_files=FLUSHED not in attrs)
+        store.set_attributes(complete=True)
     with suppress(OSError):  # a finished store may be read-only
         store.sweep_partial_files()
+    return True
+
+
+def _has_all_tiles(store: Store, is_flushed: bool, reporter: Reporter) -> bool:
+    tiles = store.tiling.tiles
+    for count in _GLANCES:  # at even steps through the parts' shares
+        turns = np.linspace(0, tiles - 1, min(count, tiles)).astype(np.intp)
+        if len(store.survey(np.unique(dealt(turns, tiles))).missing):
+            return False
+    if len((survey := store.survey()).missing):
+        return False
+    return is_flushed or not discard_torn(store, survey, 0, reporter)

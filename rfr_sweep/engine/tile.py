@@ -1,8 +1,10 @@
 """The work of one tile, wherever it runs: compute it, encode it, write its shards."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from rfr_sweep.store.shards import encode_shard
 from rfr_sweep.store.store import Store, StoreChangedError
 from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.variables import OUTPUTS, Arrays
+
+_REHEARSED_SIDE, _REHEARSED_SECONDS = 128, 0.05
 
 
 @dataclass(frozen=True)
@@ -36,24 +40,58 @@ class TileJob:
     def of(cls, store: Store, plan: Plan, tile: int) -> "TileJob":
         return cls(store, tile, plan.part(store.tiling.region(tile)))
 
-    @property
-    def seconds(self) -> float:
-        """The task's own guess."""
-        return self.part.points * self.part.task.seconds_per_point(self.part.inputs.variables)
-
     def run(self) -> Outcome:
+        return self.stage()()
+
+    def stage(self) -> Callable[[], Outcome]:
+        """Do what needs a core. The rest waits for the disk, and may overlap the next tile."""
         try:
             with borrowed_scratch() as scratch:
-                values = compute_part(self.part, scratch)
+                values, name = compute_part(self.part, scratch), self.part.tallied
+                counts = count_categories(name, values[name]) if name else ()
                 files = shard_files(self.store.tiling, self.tile, values, scratch)
-                self.store.storage.commit(files, self.store.root)
-                name = self.part.tallied
-                return Outcome(self.tile, count_categories(name, values[name]) if name else ())
-        except StoreChangedError as error:
-            return Outcome(self.tile, error=str(error), is_fatal=True)
+                publish = self.store.storage.stage(files, self.store.root)
         except Exception as error:
-            is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-            return Outcome(self.tile, error=f"{type(error).__name__}: {error}", is_fatal=is_full)
+            failure = self._failure(error)
+            return lambda: failure
+        return partial(self._finish, publish, counts)
+
+    def _finish(self, publish: Callable[[], None], counts: tuple[int, ...]) -> Outcome:
+        try:
+            publish()
+        except Exception as error:
+            return self._failure(error)
+        return Outcome(self.tile, counts)
+
+    def _failure(self, error: Exception) -> Outcome:
+        if isinstance(error, StoreChangedError):
+            return Outcome(self.tile, error=str(error), is_fatal=True)
+        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        return Outcome(self.tile, error=f"{type(error).__name__}: {error}", is_fatal=is_full)
+
+
+def rehearsal(plan: Plan, tiling: Tiling) -> Plan | None:
+    """A few points that need the sweep's kernels, or None if there is nothing quick to compile.
+
+    The regimes lie at the ends of the axes, and a kernel may follow how much work is shared.
+    """
+    ends = {dim: slice(0, size, max(size - 1, 1)) for dim, size in plan.sizes.items()}
+    steps = dict(zip(plan.sizes, tiling.tile, strict=True))
+    shared = {dim: slice(min(steps[dim], _REHEARSED_SIDE)) for dim in plan.shared_dims}
+    for cuts in (ends | shared, ends, dict.fromkeys(ends, slice(1))):
+        part = plan.part(tuple(cuts.values()))
+        if plan.task.compiles and guessed_seconds(part) <= _REHEARSED_SECONDS:
+            return part
+    return None
+
+
+def rehearse(trial: Plan) -> None:
+    with suppress(Exception):  # the tiles will report it, each with its place
+        compute_part(trial, Scratch())
+
+
+def guessed_seconds(part: Plan) -> float:
+    return part.points * part.task.seconds_per_point(part.inputs.variables)
 
 
 def compute_part(part: Plan, scratch: Scratch) -> Arrays:

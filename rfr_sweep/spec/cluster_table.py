@@ -34,11 +34,19 @@ _DIRECTIVES = "job_extra_directives"
 _KEYS = ("system", *_COUNTS, *_SIZES, *_WORDS, _DIRECTIVES)
 _SHELL_KEYS = ("job_script_prologue", "env_extra", "python", "shebang", "worker_extra_args")
 _WORD = r"[\w./:@][\w./:@=,+-]*"
-_REQUESTS = (
-    "--constraint --exclude --exclusive --gpus --gpus-per-node --gres --hint --mail-type "
-    "--mail-user --nice --no-requeue --nodelist --qos --requeue --reservation --time-min "
-    "-C -gpu -l -pe"
-)
+REQUESTS = {  # the directives that a spec may give
+    "slurm": (
+        "--clusters --constraint --exclude --exclusive --gpus --gpus-per-node --gres --hint "
+        "--mail-type --mail-user --nice --no-requeue --nodelist --qos --requeue --reservation "
+        "--time-min -C -M"
+    ),
+    "pbs": "-l",
+    "sge": "-l -pe",
+    "lsf": "-gpu",
+    "oar": "-l",
+    "moab": "-l",
+    "htcondor": "accounting_group accounting_group_user priority request_gpus",
+}
 _CONFIGURATION = "your own Dask configuration, such as ~/.config/dask/jobqueue.yaml"
 
 
@@ -71,6 +79,8 @@ def _value(key: str, value: Any) -> Any:
     if key in _COUNTS:
         return as_count(f"cluster.{key}", value, _MOST)
     if key == _DIRECTIVES:
+        if isinstance(value, Mapping):  # as HTCondor's are in dask-jobqueue
+            value = [f"{name}={item}" for name, item in value.items()]
         return [_directive(item) for item in (value if isinstance(value, list) else [value])]
     text = str(value).strip()  # TOML reads an unquoted 01:00:00 as a time, which prints the same
     if key in _SIZES:
@@ -85,10 +95,13 @@ def _value(key: str, value: Any) -> Any:
 
 
 def _directive(value: Any) -> str:
-    names = "|".join(_REQUESTS.split())
-    if not re.fullmatch(rf"({names})(={_WORD}|( {_WORD})*)", text := str(value).strip()):
+    names = dict.fromkeys(" ".join(REQUESTS.values()).split())
+    text = re.sub(" += +", "=", str(value).strip())
+    flag = re.fullmatch(rf"({'|'.join(names)})(={_WORD}|( {_WORD})*)", text)
+    if not flag or not (flag[2] or text.startswith("-")):
         raise InputError(
             f"cluster.{_DIRECTIVES}: {value!r} is not a plain resource request, which is one of "
-            f"{_REQUESTS} with its value. Any other directive can be set in {_CONFIGURATION}"
+            f"{' '.join(names)} with its value. "
+            f"Any other directive can be set in {_CONFIGURATION}"
         )
     return text

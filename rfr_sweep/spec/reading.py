@@ -14,12 +14,13 @@ from rfr_sweep.api.task import REQUIRED, Task
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
 from rfr_sweep.spec.toml_file import load_toml
-from rfr_sweep.text import choice, standard_name, with_standard_keys
+from rfr_sweep.text import as_count, choice, standard_name, with_standard_keys
 from rfr_sweep.variables import INPUTS, OUTPUTS
 
 MOST_POINTS = 10**13
 
-_OWN_KEYS = ("outputs", "task", "dtype", "cluster", "device")
+_MOST_DIGITS = {"float64": 15, "float32": 6}
+_OWN_KEYS = ("outputs", "task", "dtype", "digits", "cluster", "device")
 
 SpecSource = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -30,6 +31,7 @@ class Spec:
     dtype: str  # of the stored floats
     cluster: QueueOptions | None
     canonical: Mapping[str, Any]  # the same for all ways of typing it, without where it runs
+    digits: int | None = None  # that the stored floats keep
 
 
 def read_spec(source: SpecSource, device: str | None = None) -> Spec:
@@ -50,6 +52,7 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     given = with_standard_keys(table, [*keys, *_OWN_KEYS], "key")
     _check_points(prod(read_axis(k, v).size for k, v in given.items() if _is_axis(k, v)))
     dtype = _dtype(given.get("dtype", "float64"))
+    digits = as_count("digits", given["digits"], _MOST_DIGITS[dtype]) if "digits" in given else None
     cluster = (
         read_queue_options(given["cluster"], [*keys, *_OWN_KEYS]) if "cluster" in given else None
     )
@@ -63,11 +66,12 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     _check_points(plan.points)
     if dtype != "float64":
         _refuse_to_round(plan, f"dtype = {dtype!r}")
+    if digits:
+        _refuse_to_round(plan, f"digits = {digits}")
     standard = arguments | plan.task.recorded(plan.inputs.variables) | written
-    canonical = {key: standard[key] for key in values}
-    return Spec(
-        plan, dtype, cluster, {"task": name, **canonical, "outputs": plan.outputs, "dtype": dtype}
-    )
+    canonical = {"task": name, **{key: standard[key] for key in values}}
+    stored = {"outputs": plan.outputs, "dtype": dtype} | ({"digits": digits} if digits else {})
+    return Spec(plan, dtype, cluster, canonical | stored, digits)
 
 
 def _is_axis(key: str, value: Any) -> bool:

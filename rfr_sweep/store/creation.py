@@ -7,21 +7,32 @@ import uuid
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import Spec
+from rfr_sweep.store.backup import backup_key, to_backup
+from rfr_sweep.store.damage import coordinate_faults
+from rfr_sweep.store.files import PARTIAL, Storage
 from rfr_sweep.store.manifest import differences, make_manifest
 from rfr_sweep.store.metadata import (
     DOCUMENT,
+    FLUSHED,
     FORMAT_VERSION,
     GENERATOR,
     Document,
     array_documents,
     consolidated,
+    from_bytes,
     group_document,
     root_document,
     supporting_files,
     to_bytes,
 )
-from rfr_sweep.store.storage import PARTIAL, Storage
-from rfr_sweep.store.store import DELETING, Store, StoreChangedError, read_root, staged_at_top
+from rfr_sweep.store.store import (
+    DELETING,
+    Store,
+    StoreChangedError,
+    UnknownRootError,
+    read_root,
+    staged_at_top,
+)
 from rfr_sweep.store.tiling import Tiling
 
 
@@ -31,13 +42,17 @@ def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | No
     if root is None or overwrite or DELETING in root["attributes"]:
         return None
     store = Store.of(storage, root)
-    wanted = make_manifest(spec.plan, spec.dtype)
-    if lines := differences(root["attributes"]["manifest"], wanted, spec.plan.task):
+    require_same_sweep(spec, storage, root["attributes"])
+    return store
+
+
+def require_same_sweep(spec: Spec, storage: Storage, attrs: Document) -> None:
+    wanted = make_manifest(spec.plan, spec.dtype, spec.digits)
+    if lines := differences(attrs["manifest"], wanted, spec.plan.task):
         raise InputError(
             "\n  ".join([f"{storage} holds another sweep, so this run cannot resume it:", *lines])
             + "\nChoose another store, or replace this one with --overwrite."
         )
-    return store
 
 
 def create_store(spec: Spec, storage: Storage, tiling: Tiling, overwrite: bool) -> Store:
@@ -53,29 +68,49 @@ def create_store(spec: Spec, storage: Storage, tiling: Tiling, overwrite: bool) 
 
 
 def write_supporting_files(store: Store, spec: Spec) -> None:
-    """Write whichever of the arrays' documents and the coordinates are missing."""
-    root = store.root()
+    """Write whichever of the documents, the coordinates and the root's copy are not sound."""
+    storage, root = store.storage, store.root()
     if not array_documents(root):  # Zarr drops them when a user sets an attribute
-        root |= consolidated(spec.plan, store.tiling)
+        root |= consolidated(spec.plan, store.tiling, _users_documents(store))
         store.write(DOCUMENT, to_bytes(root))
-    files = supporting_files(spec.plan, store.tiling, root).items()
-    if missing := [(key, [content]) for key, content in files if not store.storage.read(key)]:
-        store.storage.commit(missing, store.root)
+    wrong = dict(coordinate_faults(store, root))
+    files = {
+        key: content
+        for key, content in supporting_files(spec.plan, store.tiling, root).items()
+        if key in wrong or (key.endswith(DOCUMENT) and not from_bytes(storage.read(key)))
+    }
+    attrs, key = root["attributes"], backup_key(store.tiling)
+    is_left_alone = attrs.get("complete") and FLUSHED not in attrs  # an earlier version finished it
+    if not is_left_alone and storage.read(key) != (backup := to_backup(attrs)):
+        files[key] = backup
+    if files:
+        storage.commit([(key, [content]) for key, content in files.items()], store.root)
+
+
+def _users_documents(store: Store) -> dict[str, Document]:
+    storage, suffix = store.storage, f"/{DOCUMENT}"
+    others = [
+        n for n in storage.names() if n not in store.tiling.names and storage.read(n + suffix)
+    ]
+    keys = [
+        file.key for name in others for file in storage.files(name) if file.key.endswith(suffix)
+    ]
+    return {k.removesuffix(suffix): node for k in keys if (node := from_bytes(storage.read(k)))}
 
 
 def bytes_to_be_deleted(storage: Storage) -> int:
     root = read_root(storage)
     names = set(_array_names(root) if root else ()) & set(storage.names())
-    return sum(size for name in names for _, size in storage.files(name))
+    return sum(file.size for name in names for file in storage.files(name))
 
 
 def _root_or_empty(storage: Storage) -> Document | None:
     if (root := read_root(storage)) is not None:
         return root
-    other = next((key for key, _ in storage.files() if not key.endswith(PARTIAL)), None)
+    other = next((file.key for file in storage.files() if not file.key.endswith(PARTIAL)), None)
     # Another driver may have begun the store since the first look.
     if other is not None and (root := read_root(storage)) is None:
-        raise InputError(
+        raise UnknownRootError(
             f"{storage} exists and is not an rfr-sweep store (it holds {other or 'data'}). It is "
             "never overwritten: choose another path."
         )

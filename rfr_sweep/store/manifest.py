@@ -17,7 +17,7 @@ _LISTED_VALUES = 12
 _Flat = dict[tuple[str, ...], Any]  # a manifest, by the path of each entry
 
 
-def make_manifest(plan: Plan, float_dtype: str) -> str:
+def make_manifest(plan: Plan, float_dtype: str, digits: int | None = None) -> str:
     coords = plan.coords
     own_sizes = {d: n for name in plan.outputs for d, n in plan.task.own_sizes(name).items()}
     return to_json(
@@ -26,12 +26,19 @@ def make_manifest(plan: Plan, float_dtype: str) -> str:
             "model": plan.task.model.name,
             "results_version": plan.task.results_version,
             "dtype": float_dtype,
+            **({"digits": digits} if digits else {}),
             "outputs": plan.outputs,
             "own_sizes": own_sizes,
             "axes": {name: _summary(coords[name].values) for name in plan.inputs.variables},
             "settings": plan.task.settings(),
         }
     )
+
+
+def holds_axis(manifest: str, name: str, values: NDArray[Any]) -> bool:
+    """Whether these are the coordinate's values, as far as the manifest records them."""
+    found = plain(_summary(values))
+    return json.loads(manifest)["axes"].get(name, found) == found
 
 
 def differences(stored: str, wanted: str, task: Task) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
@@ -21,6 +22,7 @@ from rfr_sweep.variables import OUTPUTS
 FORMAT_VERSION = 1
 GENERATOR = "rfr-sweep"
 DOCUMENT = "zarr.json"
+FLUSHED = "shards_flushed"  # a root attribute. Version 0.1.0 left its shards in the page cache.
 
 _LIBRARIES = ("dask", "numba", "numcodecs", "numpy", "scipy", "xarray", "zarr")
 
@@ -30,15 +32,17 @@ Document = dict[str, Any]
 def root_document(spec: Spec, tiling: Tiling) -> Document:
     attrs = {
         **plain(spec.plan.attrs),
+        **({"digits": spec.digits} if spec.digits else {}),
         "generator": GENERATOR,
         "format_version": FORMAT_VERSION,
         "complete": False,
+        FLUSHED: 1,
         "device": spec.plan.device,
         "spec": to_json(spec.canonical),
         "results_version": spec.plan.task.results_version,
         "rfr_sweep_version": __version__,
         "library_versions": to_json(_library_versions()),
-        "manifest": make_manifest(spec.plan, spec.dtype),
+        "manifest": make_manifest(spec.plan, spec.dtype, spec.digits),
         "layout": tiling.to_json(),
     }
     return group_document(attrs) | consolidated(spec.plan, tiling)
@@ -48,12 +52,13 @@ def group_document(attrs: Mapping[str, Any]) -> Document:
     return {"zarr_format": 3, "node_type": "group", "attributes": dict(attrs)}
 
 
-def consolidated(plan: Plan, tiling: Tiling) -> Document:
-    """The root's copy of every array's document."""
+def consolidated(plan: Plan, tiling: Tiling, others: Document | None = None) -> Document:
+    """The root's copy of every array's document. `others` are those that a user added."""
     arrays = {array.name: array for array in tiling.arrays}
     coords = _stored_coords(plan, tiling)
     nodes = {name: _output_document(plan, arrays[name], coords) for name in plan.outputs}
     nodes |= {name: _coord_document(coord) for name, coord in coords.items()}
+    nodes |= others or {}
     return {
         "consolidated_metadata": {"kind": "inline", "must_understand": False, "metadata": nodes}
     }
@@ -71,16 +76,33 @@ def supporting_files(plan: Plan, tiling: Tiling, root: Document) -> dict[str, by
     """The coordinates' chunks and the arrays' own documents."""
     coords, nodes = _stored_coords(plan, tiling).items(), array_documents(root).items()
     chunks = {coord_key(name, coord.ndim): encode_chunk(coord.values) for name, coord in coords}
-    return chunks | {f"{name}/{DOCUMENT}": to_bytes(node) for name, node in nodes}
+    return chunks | {f"{n}/{DOCUMENT}": to_bytes(node) for n, node in nodes if n in tiling.names}
 
 
 def to_bytes(document: Document) -> bytes:
-    return json.dumps(document, indent=1, allow_nan=False).encode()
+    return json.dumps(document, indent=1).encode()
+
+
+def from_bytes(content: bytes | None) -> Document:
+    """Empty if the file is missing, or is no JSON object."""
+    try:
+        return dict(json.loads(content or b""))
+    except (TypeError, ValueError):
+        return {}
+
+
+def attributes_of(document: Document) -> dict[str, Any]:
+    attrs = document.get("attributes")
+    return attrs if isinstance(attrs, dict) else {}
 
 
 def encoding(array: StoredArray) -> Document:
     """The entries of an output's document that say how its files are to be read."""
     return _encoding(array.shape, array.shard, np.dtype(array.dtype), shard_codecs(array))
+
+
+def describes(document: Document, array: StoredArray) -> bool:
+    return encoding(array).items() <= document.items()
 
 
 def _stored_coords(plan: Plan, tiling: Tiling) -> Variables:
@@ -119,6 +141,7 @@ def _description(dims: list[Any], attrs: Mapping[Any, Any]) -> Document:
     return {"attributes": plain(attrs), **names, "zarr_format": 3, "node_type": "array"}
 
 
+@cache
 def _library_versions() -> dict[str, str]:
     versions = {}
     for name in _LIBRARIES:

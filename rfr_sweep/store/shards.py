@@ -14,10 +14,12 @@ import numpy as np
 from numcodecs import VLenUTF8, blosc
 from numpy.typing import NDArray
 
+from rfr_sweep.store.rounding import round_in_place
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.tiling import Shape, StoredArray, blocks_in, whole_blocks
 
 COMPRESSOR, LEVEL = "lz4", 5
+_FAST, _SMALL = (COMPRESSOR, LEVEL), ("zstd", 1)  # only rounded floats repay the slower one
 _CRC = struct.Struct("<I")
 _ABSENT = 2**64 - 1
 _CACHE_BYTES = 2**19
@@ -31,11 +33,12 @@ class DamagedError(Exception):
     """A file is not what was written."""
 
 
-def chunk_codecs(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
+def chunk_codecs(dtype: np.dtype[Any], is_rounded: bool = False) -> list[dict[str, Any]]:
     """What `encode_chunk` does, as Zarr metadata."""
     if is_text(dtype):
         return [{"name": "vlen-utf8", "configuration": {}}, {"name": "crc32c"}]
-    options = {"cname": COMPRESSOR, "clevel": LEVEL, "shuffle": "shuffle", "blocksize": 0}
+    compressor, level = _SMALL if is_rounded else _FAST
+    options = {"cname": compressor, "clevel": level, "shuffle": "shuffle", "blocksize": 0}
     return [
         _LITTLE_ENDIAN if dtype.itemsize > 1 else {"name": "bytes"},
         {"name": "blosc", "configuration": {"typesize": dtype.itemsize, **options}},
@@ -45,7 +48,7 @@ def chunk_codecs(dtype: np.dtype[Any]) -> list[dict[str, Any]]:
 
 def shard_codecs(array: StoredArray) -> list[dict[str, Any]]:
     """What `encode_shard` does, as Zarr metadata."""
-    codecs = chunk_codecs(np.dtype(array.dtype))
+    codecs = chunk_codecs(np.dtype(array.dtype), bool(array.digits))
     if not array.shape:  # Zarr cannot read a sharded scalar
         return codecs
     options = {
@@ -61,21 +64,35 @@ def is_text(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "OTU"
 
 
-def encode_chunk(values: NDArray[Any]) -> bytes:
+def encode_chunk(values: NDArray[Any], is_rounded: bool = False) -> bytes:
     if is_text(values.dtype):
         return _with_checksum(bytes(VLenUTF8().encode(values.astype(object).ravel())))
-    return _with_checksum(blosc.compress(values.ravel(), COMPRESSOR.encode(), LEVEL, blosc.SHUFFLE))
+    compressor, level = _SMALL if is_rounded else _FAST
+    return _with_checksum(blosc.compress(values.ravel(), compressor.encode(), level, blosc.SHUFFLE))
+
+
+def decode_chunk(content: bytes, data_type: str) -> NDArray[Any]:
+    body = without_checksum(content)
+    try:
+        if data_type == "string":
+            return VLenUTF8().decode(body)
+        return np.frombuffer(blosc.decompress(body), data_type)
+    except (RuntimeError, TypeError, ValueError):
+        raise DamagedError("it cannot be decoded") from None
 
 
 def encode_shard(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> Iterator[bytes]:
-    """The pieces of the file. `values` is smaller than a shard at the lattice's edges."""
+    """The pieces of the file. `values` is smaller at the lattice's edges, and may get rounded."""
+    if array.digits:
+        round_in_place(values, array.digits)
+    pieces = (encode_chunk(row, bool(array.digits)) for row in as_chunks(array, values, scratch))
     if not array.shape:
-        yield from map(encode_chunk, as_chunks(array, values, scratch))
+        yield from pieces
         return
     spans = np.empty((prod(blocks_in(values.shape, array.chunk)), 2), "<u8")
     offset = 0
-    for number, chunk in enumerate(as_chunks(array, values, scratch)):
-        yield (piece := encode_chunk(chunk))
+    for number, piece in enumerate(pieces):
+        yield piece
         spans[number] = offset, len(piece)
         offset += len(piece)
     index = np.full((*blocks_in(array.shard, array.chunk), 2), _ABSENT, "<u8")

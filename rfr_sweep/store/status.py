@@ -2,24 +2,20 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from math import prod
 
+import numpy as np
+
 from rfr_sweep.errors import RunError
-from rfr_sweep.machine import available_cores
-from rfr_sweep.store.metadata import DOCUMENT, Document, array_documents, coord_key
-from rfr_sweep.store.shards import DamagedError, read_chunks, without_checksum
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.damage import MISSING, coordinate_faults, document_faults, shard_faults
+from rfr_sweep.store.files import Storage
+from rfr_sweep.store.metadata import array_documents
+from rfr_sweep.store.parts import as_ranges, parts_with
 from rfr_sweep.store.store import Store
-from rfr_sweep.store.tiling import StoredArray
 from rfr_sweep.text import counted, format_bytes
 
 _MOST_LISTED = 20
-_MOST_READERS = 16
-_SHARDS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -38,6 +34,7 @@ class Status:
     missing: list[str]  # coordinates and metadata; and shards, if the store claimed to be complete
     damaged: dict[str, str]  # the reason, by file
     delete_error: str | None  # why the damaged files are still there
+    missing_parts: str | None = None  # on request, as `sbatch --array` takes them
 
     def lines(self) -> Iterator[str]:
         state = "complete" if self.complete else "not complete"
@@ -49,7 +46,7 @@ class Status:
         yield from _listed([f"damaged {key}: {why}" for key, why in self.damaged.items()])
         if self.delete_error:
             yield f"The damaged files could not be deleted: {self.delete_error}"
-        elif self.damaged:
+        elif self.damaged and self.verified:
             yield f"Deleted {counted(len(self.damaged), 'damaged file')}."
         elif self.verified:
             yield "All the checksums hold."
@@ -66,21 +63,27 @@ def _listed(lines: list[str]) -> list[str]:
     return lines[:_MOST_LISTED] + more
 
 
-def read_status(storage: Storage, verify: bool = False) -> Status:
+def read_status(storage: Storage, verify: bool = False, parts: int | None = None) -> Status:
     """With `verify`, read every file, and delete the damaged ones so that a run remakes them."""
     try:
-        return _status(Store.find(storage), verify)
+        return _status(Store.find(storage), verify, parts)
     except OSError as error:
         raise RunError(f"cannot read {storage}: {error}") from error
 
 
-def _status(store: Store, verify: bool) -> Status:
-    tiling, root = store.tiling, store.root()
+def _status(store: Store, verify: bool, parts: int | None) -> Status:
+    tiling, root, survey = store.tiling, store.root(), store.survey()
     claimed = root["attributes"].get("complete") is True
-    missing = _missing_support(store, root) + (_missing_shards(store) if claimed else [])
-    damaged = dict([*_damaged_support(store, root), *_damaged_shards(store)]) if verify else {}
-    delete_error = _retract(store, list(damaged)) if verify and (missing or damaged) else None
-    survey = store.survey()
+    faults = dict([*document_faults(store, root), *coordinate_faults(store, root)])
+    missing = [key for key, why in faults.items() if why == MISSING]
+    missing += [] if array_documents(root) else ["consolidated metadata"]
+    missing += _missing_shards(store) if claimed and len(survey.missing) else []
+    damaged = {key: why for key, why in faults.items() if why != MISSING}
+    delete_error = None
+    if verify:
+        damaged |= shard_faults(store, np.flatnonzero(survey.sizes))
+    if verify and (missing or damaged):
+        delete_error, survey = _retract(store, list(damaged)), store.survey()
     return Status(
         store=str(store.storage),
         task=json.loads(root["attributes"]["manifest"])["task"],
@@ -94,78 +97,21 @@ def _status(store: Store, verify: bool) -> Status:
         missing=missing,
         damaged=damaged,
         delete_error=delete_error if damaged else None,
+        missing_parts=as_ranges(parts_with(survey.missing, tiling.tiles, parts)) if parts else None,
     )
 
 
 def _retract(store: Store, damaged: list[str]) -> str | None:
-    """Clear `complete` first: a kill must not leave a store with holes that claims to be whole."""
     try:
-        store.set_attributes(complete=False)
-        for key in damaged:
-            store.storage.delete(key)
-        store.set_attributes(complete=False)  # a driver may have finished meanwhile
+        store.retract(damaged)
     except OSError as error:
         return str(error)
     return None
 
 
-def _supporting_keys(store: Store, root: Document) -> dict[str, Document | None]:
-    """Each array's document, with the root's copy of it, and each coordinate's chunk."""
-    nodes = array_documents(root)
-    documents = {f"{name}/{DOCUMENT}": nodes.get(name) for name in store.tiling.names}
-    ranks = {name: len(nodes[name]["shape"]) for name in store.tiling.coords if name in nodes}
-    return documents | dict.fromkeys(coord_key(name, rank) for name, rank in ranks.items())
-
-
-def _missing_support(store: Store, root: Document) -> list[str]:
-    missing = [key for key in _supporting_keys(store, root) if not store.storage.read(key)]
-    return missing if array_documents(root) else [*missing, "consolidated metadata"]
-
-
 def _missing_shards(store: Store) -> list[str]:
-    missing = []
-    for array in store.tiling.arrays:
-        absent = (store.shard_sizes(array) == 0).nonzero()[0].tolist()
-        missing += [array.key(store.tiling.position(tile)) for tile in absent]
-    return missing
-
-
-def _damaged_support(store: Store, root: Document) -> Iterator[tuple[str, str]]:
-    for key, copy in _supporting_keys(store, root).items():
-        if (content := store.storage.read(key)) is None:
-            continue
-        try:
-            if key.endswith(DOCUMENT):
-                _check_document(content, copy)
-            else:
-                without_checksum(content)
-        except DamagedError as error:
-            yield key, str(error)
-
-
-def _check_document(content: bytes, copy: Document | None) -> None:
-    """Users may add attributes, and Zarr adds empty entries when it rewrites a document."""
-    try:
-        own = dict(json.loads(content))
-    except (TypeError, ValueError):
-        raise DamagedError("it is not a JSON object") from None
-    if any(own.get(k) != v for k, v in (copy or {}).items() if v and k != "attributes"):
-        raise DamagedError("it differs from its copy in the root")
-
-
-def _damaged_shards(store: Store) -> Iterator[tuple[str, str]]:
-    with ThreadPoolExecutor(min(available_cores(), _MOST_READERS)) as pool:
-        for array in store.tiling.arrays:
-            keys = (array.key(store.tiling.position(tile)) for tile, _ in store.shards(array))
-            while batch := list(islice(keys, _SHARDS_AT_ONCE)):
-                reasons = pool.map(partial(_damage, store.storage, array), batch)
-                yield from sorted((k, why) for k, why in zip(batch, reasons, strict=True) if why)
-
-
-def _damage(storage: Storage, array: StoredArray, key: str) -> str | None:
-    try:
-        if (content := storage.read(key)) is not None:
-            read_chunks(array, content)
-    except DamagedError as error:
-        return str(error)
-    return None
+    return [
+        array.key(store.tiling.position(tile))
+        for array in store.tiling.arrays
+        for tile in np.flatnonzero(store.lacking(array)).tolist()
+    ]

@@ -6,6 +6,7 @@ There is no record of progress. A tile is done when all its shards exist and are
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,31 +16,45 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.backup import find_backup
+from rfr_sweep.store.files import PARTIAL, File, Storage
 from rfr_sweep.store.metadata import (
     DOCUMENT,
     FORMAT_VERSION,
     GENERATOR,
     Document,
     array_documents,
-    encoding,
+    attributes_of,
+    describes,
+    from_bytes,
     to_bytes,
 )
-from rfr_sweep.store.storage import PARTIAL, Location, Storage, storage_at
+from rfr_sweep.store.parts import Tiles
+from rfr_sweep.store.storage import Location, storage_at
 from rfr_sweep.store.tiling import StoredArray, Tiling
+from rfr_sweep.variables import OUTPUTS
 
 DELETING = "deleting"  # the root attribute of a store that is being overwritten
+
+
+class UnknownRootError(InputError):
+    """No root says that the files are a sweep's. They are another program's, or it is lost."""
+
+
+class LayoutError(InputError):
+    """The root is a sweep's, but the arrays are not as it describes them."""
 
 
 def open_store(store: Location, storage_options: Mapping[str, Any] | None = None) -> xr.Dataset:
     """Open a store lazily and without Dask, so that a slice reads only its own chunks."""
     storage = storage_at(store, storage_options)
-    root = read_root(storage)
-    if root is None or DELETING in root["attributes"]:
-        raise _no_store(storage)
-    options = dict(storage_options) if storage_options and "://" in str(storage) else None
+    return open_lazily(storage, require_root(storage))
+
+
+def open_lazily(storage: Storage, root: Document) -> xr.Dataset:
     consolidated = bool(array_documents(root))
     return xr.open_zarr(
-        str(storage), chunks=None, consolidated=consolidated, zarr_format=3, storage_options=options
+        **storage.for_xarray(), chunks=None, consolidated=consolidated, zarr_format=3
     )
 
 
@@ -48,35 +63,44 @@ def read_root(storage: Storage) -> Document | None:
     try:
         content = storage.read(DOCUMENT)
     except NotADirectoryError:
-        raise InputError(f"{storage} is a file or lies in one, and a store is a folder") from None
+        raise UnknownRootError(
+            f"{storage} is a file or lies in one, and a store is a folder"
+        ) from None
     except OSError as error:
         raise InputError(f"cannot read {storage}: {error}") from None
     if content is None:
         return None
-    attrs = _attributes(content)
+    attrs = attributes_of(root := from_bytes(content))
     version = attrs.get("format_version")
     if attrs.get("generator") != GENERATOR or not isinstance(version, int):
-        raise InputError(
-            f"{storage} is not an rfr-sweep store, or its {DOCUMENT} is damaged. "
-            "It is left as it is."
-        )
+        raise unknown_root(storage, f"its {DOCUMENT} is damaged or another program's")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{storage} has format {version}, and this version of rfr-sweep reads formats up to "
             f"{FORMAT_VERSION}: upgrade rfr-sweep"
         )
-    return json.loads(content)
+    return root
 
 
-def _attributes(content: bytes | None) -> dict[str, Any]:
-    try:
-        return dict(json.loads(content or b"")["attributes"])
-    except (KeyError, TypeError, ValueError):
-        return {}
+def require_root(storage: Storage) -> Document:
+    root = read_root(storage)
+    if root is None or DELETING in root["attributes"]:
+        raise unknown_root(storage, f"it has no {DOCUMENT} of a sweep")
+    return root
 
 
-def _no_store(storage: Storage) -> InputError:
-    return InputError(f"{storage} is not an rfr-sweep store: it has no {DOCUMENT} of a sweep")
+def unknown_root(storage: Storage, reason: str) -> UnknownRootError:
+    remedy = "the `rfr-sweep run` that made it restores them"
+    cause = 'xarray\'s to_zarr(mode="a")'
+    with suppress(OSError):
+        if find_backup(storage):
+            return UnknownRootError(
+                f"{storage} has lost the attributes in its {DOCUMENT}, as happens after {cause}. "
+                f"Nothing else is lost: {remedy}."
+            )
+        if OUTPUTS.keys() & set(storage.names()):
+            reason += f". If it was one until {cause} erased its attributes, {remedy}"
+    return UnknownRootError(f"{storage} is not an rfr-sweep store: {reason}. It is left as it is.")
 
 
 def _fingerprint(attrs: Mapping[str, Any]) -> str:
@@ -97,25 +121,22 @@ class Store:
 
     @classmethod
     def find(cls, storage: Storage) -> "Store":
-        root = read_root(storage)
-        if root is None or DELETING in root["attributes"]:
-            raise _no_store(storage)
-        return cls.of(storage, root)
+        return cls.of(storage, require_root(storage))
 
     @classmethod
     def of(cls, storage: Storage, root: Document) -> "Store":
         try:
             tiling = Tiling.from_json(root["attributes"]["layout"])
             json.loads(root["attributes"]["manifest"])
-            nodes = array_documents(root)
-            intact = not nodes or all(
-                encoding(array).items() <= nodes[array.name].items() for array in tiling.arrays
-            )
-            intact &= all(map(str.isidentifier, tiling.names))  # they become paths
+            intact = all(map(str.isidentifier, tiling.names))  # they become paths
+            nodes = documents_of(storage, root, tiling.names) if intact else {}
+            # A run can write a document that is lost, but not one that the root's list lacks.
+            expected = [a for a in tiling.arrays if a.name in nodes or array_documents(root)]
+            intact &= all(describes(nodes[array.name], array) for array in expected)
         except (KeyError, TypeError, ValueError):
             intact = False
         if not intact:
-            raise InputError(
+            raise LayoutError(
                 f"{storage} is not laid out as rfr-sweep left it: it is a copy by another "
                 f"program, or its {DOCUMENT} is damaged. It cannot be resumed or verified."
             )
@@ -123,13 +144,13 @@ class Store:
 
     def root(self) -> Document:
         """The root as it is now. Every write calls this last, so as not to mix two sweeps."""
-        content = self.storage.read(DOCUMENT)
-        if content is None or _fingerprint(_attributes(content)) != self.fingerprint:
+        root = from_bytes(self.storage.read(DOCUMENT))
+        if _fingerprint(attributes_of(root)) != self.fingerprint:
             raise StoreChangedError(
                 f"{self.storage} was deleted or overwritten during this run, or is out of a "
                 "worker's reach"
             )
-        return json.loads(content)
+        return root
 
     def write(self, key: str, content: bytes) -> None:
         self.storage.write(key, content, self.root)
@@ -139,33 +160,56 @@ class Store:
         if not attrs.items() <= root["attributes"].items():
             self.write(DOCUMENT, to_bytes(root | {"attributes": root["attributes"] | attrs}))
 
-    def shards(self, array: StoredArray) -> Iterator[tuple[int, int]]:
-        """The tile and the size of each shard of `array` that exists."""
-        for key, size in self.storage.files(array.name):
-            if (tile := self.tiling.tile_of(array, key)) is not None:
-                yield tile, size
+    def shards(self, array: StoredArray, tiles: Tiles | None = None) -> Iterator[tuple[int, File]]:
+        """Those shards of `array` that are not empty, by tile. Given `tiles`, nothing is listed."""
+        if tiles is None and self.storage.can_list:
+            files = self.storage.files(array.name)
+        else:
+            asked = range(self.tiling.tiles) if tiles is None else tiles
+            files = self.storage.look_up(array.key(self.tiling.position(int(t))) for t in asked)
+        for file in files:
+            if file.size and (tile := self.tiling.tile_of(array, file.key)) is not None:
+                yield tile, file
 
-    def shard_sizes(self, array: StoredArray) -> NDArray[np.int64]:
-        """By tile. A missing file counts as empty, and Zarr reads both as nothing but fill."""
-        sizes = np.zeros(self.tiling.tiles, np.int64)
-        for tile, size in self.shards(array):
-            sizes[tile] = size
-        return sizes
+    def lacking(self, array: StoredArray) -> NDArray[np.bool_]:
+        """By tile, whether `array` has no shard there."""
+        lacks = np.ones(self.tiling.tiles, bool)
+        for tile, _ in self.shards(array):
+            lacks[tile] = False
+        return lacks
 
-    def survey(self) -> "Survey":
-        is_done, stored_bytes = np.ones(self.tiling.tiles, bool), 0
-        for sizes in map(self.shard_sizes, self.tiling.arrays):
-            is_done &= sizes > 0
-            stored_bytes += int(sizes.sum())
-        return Survey(is_done, stored_bytes)
+    def survey(self, tiles: Tiles | None = None) -> "Survey":
+        """Of the ascending `tiles`, or of all."""
+        survey = Survey.empty(np.arange(self.tiling.tiles) if tiles is None else tiles)
+        found = np.zeros(len(survey.tiles), np.uint8)
+        for array in self.tiling.arrays:
+            for tile, file in self.shards(array, tiles):
+                place = tile if tiles is None else tiles.searchsorted(tile)
+                found[place] += 1
+                survey.sizes[place] += file.size
+                survey.modified[place] = max(survey.modified[place], file.modified)
+        survey.is_done[:] = found == len(self.tiling.arrays)
+        return survey
+
+    def retract(self, keys: list[str]) -> None:
+        """Delete files. A kill must not leave a store with holes that claims to be complete."""
+        self.set_attributes(complete=False)
+        for key in keys:
+            self.storage.delete(key)
+        self.set_attributes(complete=False)  # a driver may have finished meanwhile
 
     def sweep_partial_files(self) -> None:
         """Remove what killed writers left."""
-        inner = [
-            k for n in self.tiling.names for k, _ in self.storage.files(n) if k.endswith(PARTIAL)
-        ]
-        for key in inner + staged_at_top(self.storage):
+        files = (file for name in self.tiling.names for file in self.storage.files(name))
+        for key in [f.key for f in files if f.key.endswith(PARTIAL)] + staged_at_top(self.storage):
             self.storage.delete(key)
+
+
+def documents_of(storage: Storage, root: Document, names: list[str]) -> dict[str, Document]:
+    """The arrays' documents as a reader finds them: in the root, or else in their own files."""
+    if nodes := array_documents(root):
+        return nodes
+    return {n: node for n in names if (node := from_bytes(storage.read(f"{n}/{DOCUMENT}")))}
 
 
 def staged_at_top(storage: Storage) -> list[str]:
@@ -174,13 +218,29 @@ def staged_at_top(storage: Storage) -> list[str]:
 
 @dataclass(frozen=True)
 class Survey:
-    is_done: NDArray[np.bool_]  # by tile
-    stored_bytes: int
+    tiles: Tiles  # that were looked for. The other arrays have an entry for each.
+    is_done: NDArray[np.bool_]
+    sizes: NDArray[np.int64]
+    modified: NDArray[np.float64]
+
+    @classmethod
+    def empty(cls, tiles: Tiles) -> "Survey":
+        return cls(tiles, *(np.zeros(len(tiles), kind) for kind in (bool, np.int64, float)))
 
     @property
-    def done(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.is_done)
+    def stored_bytes(self) -> int:
+        return int(self.sizes.sum())
+
+    @property
+    def done(self) -> Tiles:
+        return self.tiles[self.is_done]
 
     @cached_property
-    def missing(self) -> NDArray[np.intp]:
-        return np.flatnonzero(~self.is_done)
+    def missing(self) -> Tiles:
+        return self.tiles[~self.is_done]
+
+    def latest(self, most_bytes: float) -> Tiles:
+        """The tiles that were done last: at least one, and as many as hold `most_bytes`."""
+        order = np.argsort(-self.modified[self.is_done], kind="stable")
+        sizes = self.sizes[self.is_done][order]
+        return self.done[order][sizes.cumsum() - sizes < most_bytes]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from math import prod
 
@@ -40,6 +40,7 @@ class StoredArray:
     shape: Shape
     shard: Shape
     chunk: Shape
+    digits: int | None = None  # that are kept, if its floats are rounded
 
     def key(self, position: Shape) -> str:
         """The file that holds this array's part of the tile at `position`."""
@@ -97,12 +98,16 @@ class Tiling:
         return tile if key == array.key(position) else None
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps(asdict(self, dict_factory=_without_nones))
 
     @classmethod
     def from_json(cls, text: str) -> "Tiling":
         fields = json.loads(text, object_hook=_with_tuples)
         return cls(**fields | {"arrays": tuple(StoredArray(**a) for a in fields["arrays"])})
+
+
+def _without_nones(fields: list[tuple[str, object]]) -> dict[str, object]:
+    return {name: value for name, value in fields if value is not None}
 
 
 def _with_tuples(fields: dict[str, object]) -> dict[str, object]:
@@ -118,10 +123,13 @@ def whole_blocks(shape: Shape, block: Shape) -> Shape:
     return tuple(n * step for n, step in zip(blocks_in(shape, block), block, strict=True))
 
 
-def choose_tiling(plan: Plan, float_dtype: str, limits: TileLimits = USUAL_TILES) -> Tiling:
+def choose_tiling(
+    plan: Plan, float_dtype: str, limits: TileLimits = USUAL_TILES, digits: int | None = None
+) -> Tiling:
     tile, chunk = _tile_and_chunk(plan, limits)
     names = sorted(plan.outputs, key=lambda name: name == plan.tallied)
-    arrays = tuple(_stored_array(plan, name, float_dtype, tile, chunk, limits) for name in names)
+    exact = [_stored_array(plan, name, float_dtype, tile, chunk, limits) for name in names]
+    arrays = tuple(replace(a, digits=digits) if a.dtype == float_dtype else a for a in exact)
     tiling = Tiling(tuple(plan.sizes.values()), tile, arrays, tuple(plan.coords))
     if tiling.tiles > MOST_TILES:
         raise InputError(

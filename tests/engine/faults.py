@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import count
 
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.parts import Part
 from rfr_sweep.store.status import read_status
 from rfr_sweep.store.storage import storage_at
 from tests.engine.toy import sweep, toy_plan
@@ -32,6 +33,10 @@ def drive(store, options, overwrite=False):
         with suppress(OSError):  # the limit on a file's size holds for this output too
             os.write(2, f"{error}\n".encode())
         sys.exit(REFUSED if isinstance(error, InputError) else FAILED)
+
+
+def drive_part(store, options, index, count):
+    sweep(toy_plan(**options), store, workers=1, part=Part(index, count))
 
 
 def verify(store):

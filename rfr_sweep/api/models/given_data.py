@@ -18,6 +18,7 @@ ANY_COLUMNS = {"d": Domain(0, whole=True)}
 
 class DataTask(ActivationTask):
     path_arguments = ("data",)
+    compiles = False
 
     @classmethod
     def typed(cls, key: str, value: Any) -> Any:

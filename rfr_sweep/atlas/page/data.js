@@ -82,7 +82,7 @@ function withNumbers(cell) {
   return alike.length ? leastBy(alike, distance) : cell;
 }
 
-function formatValue(value, digits = 6) {
+function formatValue(value, digits = Math.min(atlas.digits ?? 6, 6)) {
   if (Number.isNaN(value)) return "undefined";
   if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞";
   const rounded = Number(value.toPrecision(digits));

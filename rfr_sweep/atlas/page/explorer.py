@@ -107,6 +107,7 @@ def _content(
             "y": None if arrangement.as_curves else arrangement.y,
             "variable": figure_variables(cells)[skipped],
         },
+        "digits": style.kept_digits(cells),
         "conditions": [*style.run_notes(cells), *equations],
         "phases": PHASE_KINDS,
         "gapColour": style.GAP_COLOUR,

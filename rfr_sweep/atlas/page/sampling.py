@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.analysis.axes import Axis, is_numeric
-from rfr_sweep.analysis.cells import completed, evidence, has_phases, status
+from rfr_sweep.analysis.cells import completed, evidence, has_phases, outside_gaps, status
 from rfr_sweep.analysis.lattice import Counts, Picks, Weights, cut_until, names, sizes, spread
 from rfr_sweep.analysis.reading import Track, read, within_read_limit
 from rfr_sweep.analysis.winners import AXIS, score_of
@@ -46,7 +46,8 @@ class Sample:
         if rest := [name for name in names(dataset) if name not in cells]:
             stored = read(dataset[rest], {dim: picks[dim][kept[dim]] for dim in picks}, track)
             cells = cells.assign({name: stored[name].variable for name in rest})
-        return cls(picks, kept, status(witnesses), completed(cells, variables))
+        known = outside_gaps(status(witnesses), witnesses, variables)
+        return cls(picks, kept, known, completed(cells, variables))
 
 
 def _counts(

@@ -3,13 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
-
+from rfr_sweep.api.plan import Plan
 from rfr_sweep.engine.tile import Outcome, TileJob
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.files import Storage
+from rfr_sweep.store.parts import Tiles
 
-Tiles = NDArray[np.intp]
 JobMaker = Callable[[int], TileJob]
 Listener = Callable[[Outcome], None]
 
@@ -18,6 +16,14 @@ class Executor(ABC):
     @abstractmethod
     def check(self, storage: Storage, probe: str, device: str) -> None:
         """Refuse workers that could not do the work. The driver has written the file `probe`."""
+
+    @abstractmethod
+    def rehearse(self, trial: Plan) -> None:
+        """Have the workers compute these few points, and so compile what the tiles need."""
+
+    @abstractmethod
+    def awaited(self) -> str:
+        """What a run that makes no progress is waiting for. Another thread asks."""
 
     @abstractmethod
     def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:

@@ -4,7 +4,6 @@ Dask's own scaling does not replace a job that was cancelled or reached its wall
 cluster object provides the scheduler and the job scripts, and the jobs are kept here.
 """
 
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +11,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-import dask.config
-
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError, install_hint
-from rfr_sweep.spec.cluster_table import LOOPBACK_DASHBOARD, SYSTEMS, QueueOptions
+from rfr_sweep.spec.cluster_table import SYSTEMS, QueueOptions
 from rfr_sweep.text import counted
 
 _GRACE_SECONDS = 30  # for a job to restart a worker that died
@@ -45,20 +42,11 @@ def _scheduler(options: QueueOptions) -> Any:
         raise InputError(
             f"a [cluster] table needs dask-jobqueue: {install_hint('cluster')}"
         ) from None
-    configured = dask.config.get(f"jobqueue.{options.system}")
-    scheduler = {"dashboard_address": LOOPBACK_DASHBOARD}
-    scheduler |= dask.config.get("scheduler-options", None, configured) or {}
-    if options.dashboard_address:
-        scheduler["dashboard_address"] = options.dashboard_address
-    # Each worker serves pages too. The user's own arguments come later, and so prevail.
-    arguments = ["--dashboard-address", LOOPBACK_DASHBOARD]
-    arguments += dask.config.get("worker-extra-args", None, configured) or []
+    from rfr_sweep.engine.executors.job_scripts import cluster_arguments
+
+    arguments = cluster_arguments(options)
     try:
-        return getattr(dask_jobqueue, SYSTEMS[options.system])(
-            **{"job_name": "rfr-sweep", **options.job_options},
-            scheduler_options=scheduler,
-            worker_extra_args=arguments,
-        )
+        return getattr(dask_jobqueue, SYSTEMS[options.system])(**arguments)
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"[cluster] cannot start on {options.system}: {error}") from None
 
@@ -69,6 +57,7 @@ class _Job:
     last_heard: float = field(default_factory=time.monotonic)  # submitted, or last connected
     is_connected: bool = False
     has_worked: bool = False
+    state: str = ""  # as the system last gave it
 
 
 class BatchJobs:
@@ -80,6 +69,15 @@ class BatchJobs:
         self._has_had_workers = False
         self._last_look = time.monotonic()
         self._next_submission = 0.0
+
+    def __str__(self) -> str:
+        jobs = list(self._jobs.values())
+        if not jobs:
+            return "no job could be submitted yet"
+        states = ", ".join(sorted({job.state for job in jobs if job.state}))
+        shown = f", which the queue shows as {states}" if states else ""
+        submitted = counted(len(jobs), f"{self._options.system} job")
+        return f"none has connected from {submitted} such as {jobs[0].handle.job_id}{shown}"
 
     def replenish(self) -> None:
         for name in self._ended():
@@ -102,8 +100,7 @@ class BatchJobs:
         pause = min(max(min(silences.values(), default=0) / 5, shortest), longest)
         if silent and now - self._last_look > pause:
             self._last_look = now
-            if (queued := self._queued()) is not None:
-                ended |= {name for name, job in silent.items() if job.handle.job_id not in queued}
+            ended |= self._gone_from_queue(silent)
         return ended
 
     def _take_roll(self) -> None:
@@ -118,18 +115,16 @@ class BatchJobs:
                 job.has_worked = self._has_had_workers = True
                 self._failed_starts = 0
 
-    def _queued(self) -> set[str] | None:
-        """The user's jobs that wait or run, or None if the system does not say."""
-        if self._options.system != "slurm":
-            return None
-        command = ["squeue", "--me", "--all", "--noheader", "--format=%i"]
-        try:
-            listing = subprocess.run(
-                command, capture_output=True, text=True, check=True, timeout=20
-            )
-        except (OSError, subprocess.SubprocessError):
-            return None
-        return set(listing.stdout.split())
+    def _gone_from_queue(self, jobs: dict[str, _Job]) -> set[str]:
+        """Only Slurm is asked. Without an answer, a job is taken to be alive."""
+        gone, queues = set(), {}
+        for name, job in jobs.items() if self._options.system == "slurm" else ():
+            if (place := job.handle.cluster_flags) not in queues:
+                queues[place] = job.handle.queue_states()
+            if (states := queues[place]) is not None:
+                job.state = states.get(job.handle.job_id, "")
+                gone |= set() if job.handle.job_id in states else {name}
+        return gone
 
     def _retire(self, name: str) -> None:
         job = self._jobs.pop(name)

@@ -12,19 +12,29 @@ from typing import Any
 import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
-from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener, Tiles
-from rfr_sweep.engine.executors.workers import Bundle, check_workers
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener
+from rfr_sweep.engine.executors.batch_jobs import BatchJobs, batch_jobs
+from rfr_sweep.engine.executors.workers import (
+    Bundle,
+    check_scheduler,
+    check_workers,
+    rehearse_on_worker,
+)
+from rfr_sweep.engine.preflight import Limits
 from rfr_sweep.engine.progress import Reporter
-from rfr_sweep.engine.tile import Outcome
+from rfr_sweep.engine.tile import Outcome, guessed_seconds
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 from rfr_sweep.spec.cluster_table import QueueOptions
+from rfr_sweep.store.files import Storage
+from rfr_sweep.store.parts import Tiles
 from rfr_sweep.store.scratch import release_scratch
-from rfr_sweep.store.storage import Storage
-from rfr_sweep.text import counted, format_seconds
+from rfr_sweep.text import counted
 
 _POLL_SECONDS = 0.01
 _CENSUS_SECONDS = 0.5
-_REMINDER_SECONDS = 60
+_QUIET_SECONDS = 1  # without a result, before the workers' states are asked for
+_STRAGGLER_SECONDS = 5
 _TASKS_PER_THREAD = 3
 _SMALLEST_WINDOW = 16
 _MOST_TASKS_AT_ONCE = 64
@@ -34,24 +44,22 @@ _LONGEST_TASK_SECONDS = 10.0
 
 
 @contextmanager
-def from_client(target: Any, reporter: Reporter, connect_seconds: float) -> Iterator[Executor]:
+def from_client(target: Any, reporter: Reporter, limits: Limits) -> Iterator[Executor]:
     """A client of the user's stays open. One that is made here is closed."""
     if isinstance(target, Client):
-        yield Cluster(target, reporter)
+        yield Cluster(target, reporter, limits)
     else:
-        with _connect(target, connect_seconds) as client:
-            yield Cluster(client, reporter)
+        with _connect(target, limits.connect_seconds) as client:
+            yield Cluster(client, reporter, limits)
 
 
 @contextmanager
-def from_queue(options: QueueOptions, reporter: Reporter) -> Iterator[Executor]:
-    from rfr_sweep.engine.executors.batch_jobs import batch_jobs
-
+def from_queue(options: QueueOptions, reporter: Reporter, limits: Limits) -> Iterator[Executor]:
     with (
         batch_jobs(options, reporter) as jobs,
         Client(jobs.cluster, set_as_default=False) as client,
     ):
-        yield Cluster(client, reporter, upkeep=jobs.replenish)
+        yield Cluster(client, reporter, limits, jobs)
 
 
 def _connect(target: Any, seconds: float) -> Client:
@@ -81,24 +89,56 @@ def tiles_per_task(seconds_per_tile: float, threads: int, tiles_per_slot: int) -
 
 class Cluster(Executor):
     def __init__(
-        self, client: Client, reporter: Reporter, upkeep: Callable[[], None] = lambda: None
+        self, client: Client, reporter: Reporter, limits: Limits, jobs: BatchJobs | None = None
     ) -> None:
-        self._client, self._reporter, self._upkeep = client, reporter, upkeep
+        self._client, self._reporter, self._limits, self._jobs = client, reporter, limits, jobs
         self._threads: dict[str, int] = {}  # by worker
-        self._next_census = self._next_reminder = 0.0
-        self._idle_since: float | None = None
+        self._next_census, self._is_idle = 0.0, False
+        self._last_result = self._last_unpaused = time.monotonic()
+        self._paused: list[str] = []
         self._killings: Counter[int] = Counter()
 
     def __str__(self) -> str:
         threads = counted(sum(self._threads.values()), "thread")
         return f"{counted(len(self._threads), 'Dask worker')} with {threads}"
 
+    def awaited(self) -> str:
+        if self._paused:
+            return f"memory: {self._shortage()}"
+        if self._threads:
+            return f"tasks on {self}"
+        return f"workers: {self._jobs or 'none is connected to the scheduler'}"
+
     def check(self, storage: Storage, probe: str, device: str) -> None:
+        with self._connected():
+            check_scheduler(self._client)
         self._take_census()
-        while not self._threads:
-            time.sleep(_CENSUS_SECONDS)
+        # An adaptive cluster starts a worker only for a task, and keeps one that holds a result.
+        with self._connected():
+            demand = self._client.submit(int, pure=False)
+        try:
+            self._wait_until(lambda: bool(self._threads))
+            check_workers(self._client, storage, probe, device)
+        finally:
+            demand.release()
+
+    def rehearse(self, trial: Plan) -> None:
+        """The workers compile side by side. One that is busy or slow is not waited for long."""
+        start, options = time.monotonic(), {"allow_other_workers": True, "pure": False}
+        with self._connected():
+            futures = [
+                self._client.submit(rehearse_on_worker, trial, workers=[worker], **options)
+                for worker in self._threads
+            ]
+        self._wait_until(lambda: not futures or any(future.done() for future in futures))
+        self._last_result = time.monotonic()
+        deadline = self._last_result + max(self._last_result - start, _STRAGGLER_SECONDS)
+        self._wait_until(lambda: all(f.done() for f in futures) or time.monotonic() > deadline)
+
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            time.sleep(_POLL_SECONDS)
             self._take_census()
-        check_workers(self._client, storage, probe, device)
 
     def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         # Dask blames a worker's death on all its tasks. Running alone clears the innocent ones.
@@ -112,7 +152,7 @@ class Cluster(Executor):
     def _slide(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
         finished = as_completed(loop=self._client.loop, with_results=True, raise_errors=False)
         running: dict[Future, list[int]] = {}
-        seconds = make_job(int(tiles[0])).seconds if len(tiles) else 1.0
+        seconds = guessed_seconds(make_job(int(tiles[0])).part) if len(tiles) else 1.0
         try:
             while running or len(tiles):
                 self._take_census()
@@ -125,6 +165,7 @@ class Cluster(Executor):
                     time.sleep(_POLL_SECONDS)
                 for future, result in finished.next_batch(block=False):
                     future.release()
+                    self._last_result = time.monotonic()
                     for outcome in self._outcomes(running.pop(future), result):
                         listener(outcome)
         finally:
@@ -161,16 +202,34 @@ class Cluster(Executor):
         if (now := time.monotonic()) < self._next_census:
             return
         self._next_census = now + _CENSUS_SECONDS
-        self._upkeep()
+        if self._jobs:
+            self._jobs.replenish()
         with self._connected():
             self._threads = self._client.nthreads()
-        if self._threads:
-            self._idle_since = None
-        elif self._idle_since is None or now >= self._next_reminder:
-            self._idle_since = self._idle_since or now
-            self._next_reminder = now + _REMINDER_SECONDS
-            waited = f" for {format_seconds(now - self._idle_since)}" * (now > self._idle_since)
-            self._reporter.note(f"No workers are connected. Waiting for workers{waited}...")
+            self._watch_memory(now)
+        if not self._threads and not self._is_idle:
+            self._reporter.note("No workers are connected. Waiting for workers...")
+        self._is_idle = not self._threads
+
+    def _watch_memory(self, now: float) -> None:
+        """Dask pauses a worker that is short of memory, and would leave it so for ever."""
+        is_quiet = now - self._last_result > _QUIET_SECONDS
+        workers = self._client.scheduler_info(n_workers=-1)["workers"] if is_quiet else {}
+        self._paused = [name for name, worker in workers.items() if worker["status"] == "paused"]
+        tasks = [worker["metrics"].get("task_counts", {}) for worker in workers.values()]
+        if not self._paused or any(counts.get("executing") for counts in tasks):
+            self._last_unpaused = now
+        elif now - self._last_unpaused > self._limits.paused_seconds:
+            raise RunError(
+                f"{self._shortage()}, and no tile can start. Give the workers more memory, or "
+                f"start them with --memory-limit 0.\n{RESUME_HINT}"
+            )
+        if self._paused:
+            self._client.run(release_scratch, workers=self._paused, on_error="ignore")
+
+    def _shortage(self) -> str:
+        workers = counted(len(self._threads), "worker")
+        return f"Dask has paused {len(self._paused):,} of {workers} near the memory limit"
 
     @contextmanager
     def _connected(self) -> Iterator[None]:

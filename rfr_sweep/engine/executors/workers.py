@@ -6,24 +6,37 @@ import pkgutil
 import tempfile
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from distributed import Client
+from distributed import Client, secede
 from distributed.protocol.pickle import dumps, loads
 
 from rfr_sweep._version import __version__
+from rfr_sweep.api.plan import Plan
 from rfr_sweep.engine.executors.base import require_device
-from rfr_sweep.engine.tile import Outcome, TileJob
+from rfr_sweep.engine.tile import Outcome, TileJob, rehearse
 from rfr_sweep.errors import InputError
-from rfr_sweep.store.storage import Storage
+from rfr_sweep.store.files import Storage, partial_key
+from rfr_sweep.store.metadata import DOCUMENT
 
 _VERSION = "rfr_sweep:__version__"
 
 _claim_lock = threading.Lock()
 _claim: list[tuple[int, IO[bytes]]] = []
+
+
+def check_scheduler(client: Client) -> None:
+    try:
+        client.run_on_scheduler(pkgutil.resolve_name, f"{__name__}:__name__")
+    except ImportError as error:
+        raise InputError(
+            f"the scheduler {client.scheduler.address} cannot import rfr_sweep: {error}. It reads "
+            "every task, so install the same rfr-sweep there as here and on the workers."
+        ) from None
 
 
 def check_workers(client: Client, storage: Storage, probe: str, device: str) -> None:
@@ -55,7 +68,22 @@ def _ask(client: Client, function: Any, *args: Any) -> dict[str, Any]:
 def _reach(storage: Storage, probe: str) -> None:
     if storage.read(probe) is None:
         raise OSError("it does not see a file that the driver has just written there")
-    storage.write(probe, probe.encode())
+    # A key of its own: GCS throttles writes to one object, and Windows locks it.
+    storage.write(key := partial_key(DOCUMENT), probe.encode())
+    storage.delete(key)
+
+
+def rehearse_on_worker(trial: Plan) -> None:
+    _take_device(trial.device)
+    rehearse(trial)
+
+
+def _take_device(device: str) -> None:
+    if device == "cuda":
+        from rfr_sweep.kernels.cuda import require_gpu, use_gpu
+
+        require_gpu()
+        use_gpu(gpu_slot())
 
 
 @dataclass(frozen=True)
@@ -84,12 +112,12 @@ class Bundle:
                 f"{self.results_version}: install the same rfr-sweep on both"
             )
             return [Outcome(self.first_tile, error=error, is_fatal=True)]
-        if jobs[0].part.device == "cuda":
-            from rfr_sweep.kernels.cuda import require_gpu, use_gpu
-
-            require_gpu()
-            use_gpu(gpu_slot())
-        return [job.run() for job in jobs]
+        _take_device(jobs[0].part.device)
+        with ThreadPoolExecutor(1) as disk:
+            finishing = [disk.submit(job.stage()) for job in jobs]
+            if not finishing[-1].done():
+                secede()  # the worker may start another task while this one waits for the disk
+        return [tile.result() for tile in finishing]
 
 
 def _version_mismatch(who: str, theirs: str, ours: str) -> str:

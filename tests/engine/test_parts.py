@@ -1,0 +1,121 @@
+"""Job arrays: parts of one sweep that know nothing of each other."""
+
+import os
+import shutil
+from itertools import permutations
+from math import prod
+
+import numpy as np
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rfr_sweep as rfr
+from rfr_sweep.errors import InputError
+from rfr_sweep.store.parts import Part, as_ranges, parts_with
+from tests.engine import faults
+from tests.engine.support import command, contents, exit_code, shards, start
+from tests.engine.test_upgrades import Later, Rounded
+from tests.engine.toy import started, sweep, toy_plan
+
+
+def is_complete(store):
+    return xr.open_zarr(store).attrs["complete"]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.integers(1, 3000), st.integers(1, 40))
+def test_the_shares_hold_each_tile_once_and_are_of_one_size(tiles, parts):
+    shares = [Part(k, parts).share(tiles) for k in range(parts)]
+    assert sorted(np.concatenate(shares)) == list(range(tiles))
+    assert max(map(len, shares)) - min(map(len, shares)) <= 1
+    assert all(parts_with(s, tiles, parts) == [k] for k, s in enumerate(shares) if len(s))
+
+
+@pytest.mark.parametrize("parts", [2, 3, 8])
+@pytest.mark.parametrize("grid", [(8, 8, 2), (8, 8, 8), (2, 16, 9), (5, 40, 3)])
+def test_the_shares_cost_the_same_whichever_axis_sets_the_cost(grid, parts):
+    for axis, size in enumerate(grid):
+        index = np.unravel_index(np.arange(prod(grid)), grid)[axis]
+        for cost in (1 + 4 * (index > 0), 1 + 4 * index / size):
+            totals = [cost[Part(k, parts).share(prod(grid))].sum() for k in range(parts)]
+            assert max(totals) < 1.1 * np.mean(totals)
+
+
+def test_ranges_are_as_sbatch_takes_them():
+    assert [as_ranges(n) for n in ([], [4], [0, 2, 3, 4, 7, 8])] == ["", "4", "0,2-4,7-8"]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
+def test_the_last_part_completes_the_store(store, log, undisturbed, order):
+    for number, k in enumerate(order):
+        sweep(toy_plan(tiles=7, log=log), store, part=Part(k, 3))
+        assert is_complete(store) == (number == 2)
+        result = command("status", store, "--parts", 3)
+        assert result.stdout.strip() == as_ranges(sorted(order[number + 1 :]))
+    assert (result.exit_code, started(log)) == (0, [1, 2, 3, 4, 5, 6, 7])
+    assert contents(store) == undisturbed(tiles=7)
+
+
+def test_parts_that_start_and_end_together_complete_the_store(store, undisturbed):
+    expected = undisturbed(tiles=3)
+    for _ in range(4):
+        shutil.rmtree(store, ignore_errors=True)
+        parts = [start(faults.drive_part, store, {"tiles": 3}, k, 4) for k in range(4)]
+        assert list(map(exit_code, parts)) == [0] * 4
+        assert contents(store) == expected
+
+
+def test_a_part_resumes_and_a_plain_run_finishes(store, log, undisturbed):
+    shards(sweep(toy_plan(tiles=6), store, part=Part(1, 2)), "objective")[0].unlink()
+    assert command("status", store, "--parts", 2).stdout == "0-1\n"
+    sweep(toy_plan(tiles=6, log=log), store, part=Part(1, 2))
+    assert len(started(log)) == 1
+    assert contents(sweep(toy_plan(tiles=6, log=log), store)) == undisturbed(tiles=6)
+    assert len(started(log)) == 4
+
+
+def test_a_part_that_is_not_the_last_lists_no_array(store, monkeypatch):
+    sweep(toy_plan(tiles=9), store, part=Part(0, 3))
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(str(path)) or scandir(path))
+    sweep(toy_plan(tiles=9), store, part=Part(1, 3))
+    assert [path for path in listed if path.startswith(str(store))] == []
+    assert len(shards(store)) == 6
+
+
+def test_parts_obey_the_rules_of_upgrades(store):
+    sweep(toy_plan(), store, part=Part(0, 3))
+    sweep(toy_plan(task=Rounded), store, part=Part(1, 3))
+    assert xr.open_zarr(store).attrs["results_versions"] == "1,2"
+    for k in (0, 2):
+        with pytest.raises(InputError, match="the sine was wrong"):
+            sweep(toy_plan(task=Later), store, part=Part(k, 3))
+
+
+@pytest.fixture
+def spec(tmp_path):
+    (path := tmp_path / "spec.toml").write_text("psi1 = 8\npsi2 = 3\nlam = 0\nsnr = 1\n[cluster]")
+    return path
+
+
+def test_a_part_runs_here_and_may_have_no_tile(spec, store):
+    result = command("run", spec, "-o", store, "--part", "1/2")
+    assert (result.exit_code, "Part 1/2 is done: 0 points" in result.stdout) == (0, True)
+    assert rfr.run(spec, store, part="0/2").attrs["complete"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["2/2"], "count from 0"),
+        (["/4"], "a part is K/N"),
+        (["0/0"], "number of parts"),
+        (["0/2", "--overwrite"], "cannot overwrite"),
+        (["0/2", "--scheduler", "tcp://127.0.0.1:1"], "runs on this machine"),
+    ],
+)
+def test_a_bad_part_is_refused(spec, store, options, message):
+    result = command("run", spec, "-o", store, "--part", *options)
+    assert (result.exit_code, message in result.stderr, store.exists()) == (2, True, False)
