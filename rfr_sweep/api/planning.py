@@ -121,10 +121,18 @@ def _refusal(kind: type[Task], key: str) -> InputError:
     )
 
 
-def _unknown(name: str, key: str, known: list[str]) -> InputError:
-    if models := [task.model for task in TASKS if task.model.chosen_by == key]:
-        served = ", ".join(task.name for task in TASKS if task.model in models)
-        return ArgumentError(
+def refuse_unserved(name: str, key: str) -> None:
+    """Say so if `key` is one that another model adds to its tasks, and this task lacks."""
+    takers = [task for task in TASKS if key in task.arguments]
+    models = [task.model for task in takers if key not in task_for(task.name, ()).arguments]
+    models.sort(key=lambda model: model.chosen_by != key)
+    if models and key not in keys_of(name):
+        served = ", ".join(task.name for task in TASKS if task.model == models[0])
+        raise ArgumentError(
             f"{name} takes no {key}: it does not serve the {models[0].name} model, as {served} do"
         )
+
+
+def _unknown(name: str, key: str, known: list[str]) -> InputError:
+    refuse_unserved(name, key)
     return ArgumentError(unknown_name("key", key, known))

@@ -42,9 +42,9 @@ def describe_point(
     return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
 
 
-def certify_point(answer: Mapping[str, Any]) -> dict[str, Any]:
-    """The proof for the setting that `describe_point` has described."""
-    proof = rfr_sweep.certify(**answer["inputs"], variance=answer["variance"])
+def certify_point(inputs: Mapping[str, Any], variance: float | str) -> dict[str, Any]:
+    """The outputs of `certify`, with the phase by its name."""
+    proof = rfr_sweep.certify(**inputs, variance=variance)
     found = {str(name): array.item() for name, array in proof.items()}
     return found | {"phase": PHASE_NAMES[found["phase"]], "proved": bool(found["proved"])}
 

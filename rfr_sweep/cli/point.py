@@ -59,7 +59,7 @@ def point(
         inputs["spectrum"] = _table(spectrum)
     answer = describe_point(inputs, unquoted(variance), activation)
     if certify:
-        answer["certificate"] = certify_point(answer)
+        answer["certificate"] = certify_point(inputs, answer["variance"])
     click.echo(json_text(answer) if as_json else plain_text(answer))
 
 

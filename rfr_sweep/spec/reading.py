@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.planning import keys_of, plan_task, task_for, task_names
+from rfr_sweep.api.planning import keys_of, plan_task, refuse_unserved, task_for, task_names
 from rfr_sweep.api.ranges import read_axis
 from rfr_sweep.api.task import REQUIRED, Task
 from rfr_sweep.errors import InputError
@@ -48,6 +48,8 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     table = {key: value for key, value in table.items() if value is not None}
     named = next((v for k, v in table.items() if standard_name(k, ["task"])), "optimize")
     name = choice("task", named, task_names())
+    for key in table:
+        refuse_unserved(name, key)
     keys = keys_of(name)
     given = with_standard_keys(table, [*keys, *_OWN_KEYS], "key")
     _check_points(prod(read_axis(k, v).size for k, v in given.items() if _is_axis(k, v)))

@@ -97,10 +97,16 @@ def test_threads_and_the_callers_precision_change_no_bit():
 @pytest.mark.parametrize("key", ["d", "f2", "spectrum", "data"])
 def test_other_models_are_refused_by_name(key, store):
     inputs = {"psi1": 2, "psi2": 3, "lam": 0, "snr": 1, key: 24}
-    with pytest.raises(InputError, match=rf"\b{key}\b"):
+    with pytest.raises(InputError, match=f"certify takes no {key}: it does not serve the"):
         rfr.certify(**inputs)
-    with pytest.raises(InputError, match=rf"\b{key}\b"):
+    with pytest.raises(InputError, match=f"certify takes no {key}: it does not serve the"):
         rfr.run({"task": "certify", **inputs}, store)
+
+
+def test_point_proves_nothing_about_another_model():
+    options = ["point", "--psi1", 8, "--psi2", 3, "--lam", 0.01, "--snr", 1, "--certify"]
+    result = command(*options, "--spectrum", "eigenvalues = [16, 1]")
+    assert result.exit_code == 2 and "certify takes no spectrum" in result.stderr
 
 
 def test_without_flint_the_error_says_what_to_install():
@@ -134,7 +140,7 @@ def test_point_says_when_there_is_no_proof(psi2, expected):
     assert expected in command(*options.split()).stdout
 
 
-@pytest.mark.parametrize("rounding", [{"dtype": "float32"}])
+@pytest.mark.parametrize("rounding", [{"dtype": "float32"}, {"digits": 4}])
 def test_a_store_does_not_round_the_bounds(rounding, store):
     spec = {"task": "certify", **PLANE, "lam": 0, **rounding}
     with pytest.raises(InputError, match="proved bounds objective_low, objective_high, margin"):
