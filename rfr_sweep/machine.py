@@ -1,5 +1,6 @@
 """What this process may use. A batch job or a container often gets less than its host has."""
 
+import gc
 import os
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,11 @@ def available_cores(cgroups: Path = _CGROUPS) -> int:
     """Those that the process may run on, and no more than a CPU quota pays for."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([cores or 1, *_cpu_quotas(cgroups)])
+
+
+def collect_garbage_rarely() -> None:
+    """For a command's own process. By default the collector takes a tenth of an atlas's time."""
+    gc.set_threshold(100_000)
 
 
 def available_memory() -> int:

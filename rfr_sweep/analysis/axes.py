@@ -9,12 +9,15 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
+from rfr_sweep.errors import InputError
 from rfr_sweep.variables import COUNTERS, Floats
 
 LOG_ATTRIBUTE = "logarithmic"
 GAP = -1  # the slot between a band and the rest of its axis
 
 _BAND_WIDTH, _GAP_WIDTH = 0.07, 0.012  # as shares of the rest of the axis
+_LARGEST, _NARROWEST = 1e301, 1e-12  # of an axis that is drawn: a value, and its relative width
+_MOST_DECADES = 303  # at which the cells of a log axis are cut off
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -29,8 +32,10 @@ def is_logarithmic(values: NDArray[Any]) -> bool:
     positive = finite[finite > 0]
     if positive.size < 2 or finite[0] < 0:
         return False
-    linear, log = (np.diff(v).max() / np.diff(v).mean() for v in (finite, np.log(positive)))
-    return bool(positive[-1] >= 10 * positive[0] if np.isclose(linear, log) else log < linear)
+    if not np.ptp(np.log(positive)):
+        return False
+    linear, log = (np.diff(v).max() / np.ptp(v) * (v.size - 1) for v in (finite, np.log(positive)))
+    return bool(positive[-1] / 10 >= positive[0] if np.isclose(linear, log) else log < linear)
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -97,8 +102,13 @@ class Axis:
         return np.power(10.0, distances) if self.log else np.asarray(distances, float)
 
     @cached_property
+    def inner(self) -> Floats:
+        """The values outside the bands."""
+        return self.values[~self.banded]
+
+    @cached_property
     def _inner_ends(self) -> Floats:
-        return self.scaled(self.values[~self.banded][[0, -1]])
+        return self.scaled(self.inner[[0, -1]])
 
     def share(self, values: ArrayLike) -> Floats:
         """Where `values` lie on the page: 0 at the first value outside a band, 1 at the last."""
@@ -107,8 +117,25 @@ class Axis:
 
     def at_share(self, shares: ArrayLike) -> Floats:
         first, last = self._inner_ends
-        values = self.unscaled(first + np.clip(shares, 0, 1) * (last - first))
-        return np.clip(values, *self.values[~self.banded][[0, -1]])
+        shares = np.minimum(np.maximum(shares, 0), 1)
+        values = self.unscaled(first + shares * (last - first))
+        return np.where(shares == 0, self.inner[0], np.where(shares == 1, self.inner[-1], values))
+
+    def require_drawable(self) -> None:
+        """Refuse values that double precision cannot lay out on a page."""
+        if not (sizes := np.abs(self.inner[self.inner != 0])).size:
+            return
+        low, high = self.inner[[0, -1]].tolist()
+        if sizes.max() > _LARGEST or (sizes.min() if self.log else sizes.max()) < 1 / _LARGEST:
+            raise InputError(
+                f"{self.name} runs from {low:.3g} to {high:.3g}, and a picture's axis must lie "
+                f"between {1 / _LARGEST:g} and {_LARGEST:g}. Select a part of it."
+            )
+        if 0 < high - low < _NARROWEST * sizes.max():
+            raise InputError(
+                f"the values of {self.name}, from {low} to {high}, are too close together to draw "
+                "along an axis. Select one, or give them a panel each."
+            )
 
     def joins(self, steps: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Whether the cells `steps` and `steps + 1` exist and touch on the page."""
@@ -117,21 +144,28 @@ class Axis:
 
     @cached_property
     def _inner_edges(self) -> Floats:
-        centres = self.scaled(self.values[~self.banded])
+        centres = self.scaled(self.inner)
         if centres.size < 2:
-            return centres.sum() + np.array([-0.5, 0.5])[: centres.size + 1]
+            half = max(0.5, abs(centres.sum()) / 1e6)
+            return centres.sum() + np.array([-half, half])[: centres.size + 1]
         middles = (centres[1:] + centres[:-1]) / 2
-        return np.r_[2 * centres[0] - middles[0], middles, 2 * centres[-1] - middles[-1]]
+        edges = np.r_[2 * centres[0] - middles[0], middles, 2 * centres[-1] - middles[-1]]
+        return np.clip(edges, -_MOST_DECADES, _MOST_DECADES) if self.log else edges
 
     @cached_property
     def edges(self) -> Floats:
         """The borders of the slots, as places."""
         inner = self._inner_edges
         span = inner[-1] - inner[0] or 1.0
-        band = span * (_GAP_WIDTH + np.array([0, _BAND_WIDTH]))
-        below = inner[0] - band[::-1] if self._has_zero_band else []
-        above = inner[-1] + band if np.isinf(self.values[-1]) else []
+        below = inner[0] - self._band(span, inner[0])[::-1] if self._has_zero_band else []
+        above = inner[-1] + self._band(span, -inner[-1]) if np.isinf(self.values[-1]) else []
         return self.unscaled(np.r_[below, inner, above])
+
+    def _band(self, span: float, start: float) -> Floats:
+        """How far a band's borders lie below `start`. It narrows where the floats run out."""
+        widths = span * (_GAP_WIDTH + np.array([0, _BAND_WIDTH]))
+        room = start + _MOST_DECADES + 4 if self.log else np.inf
+        return widths * min(room / widths[1], 1)
 
     @cached_property
     def slots(self) -> NDArray[np.intp]:

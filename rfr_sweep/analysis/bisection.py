@@ -7,7 +7,6 @@ change drops out as its brackets narrow, and a jump never does.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -34,24 +33,27 @@ _NUDGE = 1e-13  # relative step off the interpolation threshold, far inside any 
 _FEWEST_STEPS = 64
 _LARGEST_RATIO = 1.5
 _TAIL = 4.0 ** np.arange(1, 27)  # towards 0 and ∞. A transition beyond it is put at the limit.
+_FARTHEST = 1e300  # that a tail goes, or its inverse
 
 
 def scan_points(axis: Axis) -> Floats:
     """The axis's values, with more between them where they are far apart."""
-    inner = axis.values[~axis.banded]
-    span = np.ptp(axis.scaled(inner)) if inner.size else 0.0
+    inner = axis.inner
+    ends = axis.scaled(inner)
+    widths = np.diff(ends)
+    by_ratio = widths / np.log10(_LARGEST_RATIO) if axis.log else 0
+    shares = np.divide(widths, widths.sum(), out=np.zeros_like(widths), where=widths > 0)
+    steps = np.ceil(np.maximum(_FEWEST_STEPS * shares, by_ratio) - 1e-6).astype(int)
     points = [axis.values]
-    for low, high in pairwise(inner):
-        ends = axis.scaled([low, high])
-        by_ratio = np.log(high / low) / np.log(_LARGEST_RATIO) if axis.log else 0
-        steps = int(np.ceil(max(_FEWEST_STEPS * np.ptp(ends) / span, by_ratio) - 1e-6))
-        points.append(axis.unscaled(np.linspace(ends[0], ends[1], steps + 1)[1:-1]))
+    for at in np.flatnonzero(steps > 1):
+        between = axis.unscaled(np.linspace(ends[at], ends[at + 1], steps[at] + 1)[1:-1])
+        points.append(np.clip(between, inner[at], inner[at + 1]))
     scan = np.unique(np.concatenate(points))
     finite = scan[(scan > 0) & (scan < np.inf)]
     if finite.size and scan[0] == 0:
-        scan = np.union1d(scan, finite[0] / _TAIL)
+        scan = np.union1d(scan, finite[0] / _TAIL[finite[0] > _TAIL / _FARTHEST])
     if finite.size and scan[-1] == np.inf:
-        scan = np.union1d(scan, finite[-1] * _TAIL)
+        scan = np.union1d(scan, finite[-1] * _TAIL[1 / finite[-1] > _TAIL / _FARTHEST])
     return scan
 
 

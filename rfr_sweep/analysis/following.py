@@ -6,15 +6,15 @@ point. A jump that shrinks to nothing cannot be followed all the way, but its pl
 function of its size, or of the size squared inside a phase. The critical point is its value at 0.
 """
 
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from math import dist
 
 import numpy as np
 
-from rfr_sweep.analysis.axes import Axis
 from rfr_sweep.analysis.bisection import LARGE_JUMP, States
-from rfr_sweep.analysis.probes import Hit, Probe, Search
+from rfr_sweep.analysis.planes import Hit, Planes
+from rfr_sweep.analysis.probes import Probe, Search
 from rfr_sweep.variables import Floats
 
 TRIPLE, CRITICAL = "triple", "critical"
@@ -30,14 +30,17 @@ _GROWTH = (0.5, 1, 2)  # of the step, by the successes since a failure: first it
 _APPROACH = 0.6  # the share of the way to a critical point that one step may take
 _SHRINKAGE = 4  # the most by which a jump changes in one step
 _DRIFT = 0.1  # the most by which the optimum on either hand moves in one step
-_NODES = 4  # of the extrapolating polynomial
-_MOST_STEPS = 400
+_DETOUR = 1.05  # the most, as a factor, by a place that a step has passed
+_NODES, _DISTINCT = 4, 0.9  # of the extrapolating polynomial, and the most ratio of two nodes
+_FLICKER = 1e-3  # between minima this near, rounding picks the winner, and so feigns more lines
+_MOST_STEPS, _IDLE_STEPS, _IDLE_WAY = 400, 32, 1e-4
 
 
 @dataclass(frozen=True)
 class End:
-    """Where a line enters a square and does not leave it."""
+    """Where a known line goes on, to somewhere unknown."""
 
+    plane: int
     place: Floats
     heading: Floats
     sides: tuple[int, int]  # the phases on its left and its right
@@ -50,16 +53,15 @@ class Trail:
     hits: list[Hit] = field(default_factory=list)
     kind: str | None = None  # of the special point that it ends in
     point: Floats | None = None
-    meets: int | None = None  # or the other end that it runs into
+    branches: list[End] = field(default_factory=list)  # the lines that leave a triple point
+    meets: int | None = None  # or which of the places ahead it runs into
 
 
 @dataclass
 class Walk:
+    planes: Planes
     end: End
-    axes: tuple[Axis, Axis]
-    longest: float  # step
-    ahead: Mapping[int, Floats]  # the places of the plane's other ends that could be of this line
-    is_computed: Callable[[Floats], bool]
+    ahead: Floats  # known places that could be of this line
     trail: Trail = field(default_factory=Trail)
     _sizes: list[float] = field(default_factory=list)  # of the jump at each hit, to the power
     _hands: tuple[States, States] | None = None
@@ -69,12 +71,12 @@ class Walk:
         step, successes = _FIRST_STEP, 0
         for _ in range(_MOST_STEPS):
             room = _room(here, heading)
-            target = here + min(step, room) * heading
-            if room < _NEAR or not self.is_computed(target):
-                return self.trail
             step = min(step, room)
+            target = here + step * heading
+            if room < _NEAR or not self.planes.is_computed(self.end.plane, target):
+                return self.trail
             if (hit := (yield from self._step(target, heading, step))) is None:
-                if self._error(target, here) < ACCURACY / 100:
+                if self._error(target, here) < ACCURACY / 100 and step < _RING / 100:
                     return (yield from self._stalled(here))
                 step, successes = step / 2, 0
                 continue
@@ -83,11 +85,13 @@ class Walk:
             length = np.abs(hit.place - here).max()
             here, heading = hit.place, (hit.place - here) / length
             step *= _GROWTH[min(successes, len(_GROWTH) - 1)]
-            step, successes = min(step, self.longest), successes + 1
+            step, successes = min(step, self.planes.longest_step), successes + 1
             if len(self.trail.hits) == 1:
-                step, successes = self.longest, 1
+                step, successes = self.planes.longest_step, 1
             if (left := self._way_left(length)) < _NEAR:
                 return self._critical()
+            if self._is_astray:
+                return (yield from self._stalled(here))
             step = min(step, _APPROACH * left)
         return self.trail
 
@@ -95,9 +99,8 @@ class Walk:
         forward = int(np.abs(heading).argmax())
         reach = step * (_REACH if self._hands else _FIRST_REACH)
         hits = yield Probe(1 - forward, target, reach, self._least)
-        above_is_left = (forward == 0) == (heading[forward] > 0)
         for hit in sorted(hits, key=lambda hit: dist(hit.place, target)):
-            hands = (hit.above, hit.below) if above_is_left else (hit.below, hit.above)
+            hands = _hands(hit, heading)
             if hit.is_jump == self.end.is_jump and self._continues(hands):
                 self._hands = hands
                 self._sizes.append(self._move ** (2 if hands[0][0] == hands[1][0] else 1))
@@ -116,19 +119,25 @@ class Walk:
     def _continues(self, hands: tuple[States, States]) -> bool:
         if (hands[0][0], hands[1][0]) != self.end.sides:
             return False
-        if not (self.end.is_jump and self._hands):
+        if not self._hands:
             return True
-        ratio = dist(hands[0][1:], hands[1][1:]) / self._move
+        ratio = dist(hands[0][1:], hands[1][1:]) / self._move if self.end.is_jump else 1
         drift = max(dist(*pair) for pair in zip(hands, self._hands, strict=True))
         return 1 / _SHRINKAGE < ratio < _SHRINKAGE and drift < _DRIFT
 
+    @property
+    def _is_astray(self) -> bool:
+        """Whether more steps than a bisection takes have led nowhere, as they can in noise."""
+        hits = self.trail.hits[-_IDLE_STEPS:]
+        return len(hits) == _IDLE_STEPS and dist(hits[0].place, hits[-1].place) < _IDLE_WAY
+
     def _meets(self, before: Floats, after: Floats) -> bool:
-        for number, place in self.ahead.items():
-            if dist(before, place) + dist(place, after) < 1.05 * dist(before, after) + _NEAR:
-                self.trail.hits.pop()
-                self.trail.meets = number
-                return True
-        return False
+        distances = [np.hypot(*(self.ahead - place).T) for place in (before, after)]
+        passed = distances[0] + distances[1] < _DETOUR * dist(before, after)
+        if passed.any():
+            self.trail.hits.pop()
+            self.trail.meets = int(np.where(passed, distances[0], np.inf).argmin())
+        return bool(passed.any())
 
     def _way_left(self, last_step: float) -> float:
         """To where the jump vanishes, if it goes on shrinking as it did."""
@@ -137,38 +146,62 @@ class Walk:
         return last_step * self._sizes[-1] / (self._sizes[-2] - self._sizes[-1])
 
     def _stalled(self, here: Floats) -> Search[Trail]:
-        lines = 0
-        for along in (0, 1):
-            for offset in (-_RING, _RING):
-                centre = here + offset * np.eye(2)[1 - along]
-                lines += len((yield Probe(along, centre, _RING, self._least)))
-        if lines < 3:
+        branches = []
+        for outwards in np.vstack([np.eye(2), -np.eye(2)]):
+            probe = Probe(int(outwards[0] != 0), here + _RING * outwards, _RING, self._least)
+            for hit in (yield probe):
+                left, right = (int(state[0]) for state in _hands(hit, outwards))
+                branches.append(
+                    End(self.end.plane, hit.place, outwards, (left, right), hit.is_jump, hit.move)
+                )
+        if (
+            sum(b.sides[0] != b.sides[1] or b.move > _FLICKER for b in branches) < 2
+            or len(branches) < 3
+        ):
             return self._critical() if self.end.is_jump else self.trail
-        self.trail.kind, self.trail.point = TRIPLE, here
+        self.trail.kind, self.trail.point, self.trail.branches = TRIPLE, here, branches
         return self.trail
 
     def _critical(self) -> Trail:
         """Far from the point the polynomial errs, and near it rounding does. Take the steadiest."""
-        sizes, places = np.array(self._sizes), np.array([hit.place for hit in self.trail.hits])
-        first = 1 + max(np.flatnonzero(np.diff(sizes) >= 0), default=-1)
-        windows = [slice(at, at + _NODES) for at in range(first, sizes.size - _NODES + 1)]
-        guesses = np.array([_at_zero(sizes[window], places[window]) for window in windows])
-        if len(guesses) > 1:
-            errors = [self._error(*pair) for pair in zip(guesses[1:], guesses, strict=False)]
-            best = guesses[1 + np.argmin(errors)]
-            if min(errors) < ACCURACY and np.all((best > 0) & (best < 1)):
-                self.trail.kind, self.trail.point = CRITICAL, best
+        nodes = _falling(self._sizes)
+        places = np.array([self.trail.hits[at].place for at in nodes])
+        sizes, least = np.array(self._sizes)[nodes], ACCURACY
+        windows = [slice(at, at + _NODES) for at in range(sizes.size - _NODES + 1)]
+        # Where one minimum is held by a bound, a jump inside a phase shrinks as one between two.
+        for powers in (sizes, np.sqrt(sizes)):
+            guesses = [_at_zero(powers[window], places[window]) for window in windows]
+            for before, guess in pairwise(guesses):
+                if (error := self._error(before, guess)) < least and np.all(abs(guess - 0.5) < 0.5):
+                    least, self.trail.kind, self.trail.point = error, CRITICAL, guess
         return self.trail
 
     def _error(self, one: Floats, other: Floats) -> float:
         """The relative difference between two places."""
-        values = [axis.at_share(at) for axis, *at in zip(self.axes, one, other, strict=True)]
+        values = [axis.at_share(at) for axis, *at in zip(self.planes.axes, one, other, strict=True)]
         return max(abs(a - b) / max(a, b) if a != b else 0 for a, b in values)
+
+
+def _hands(hit: Hit, heading: Floats) -> tuple[States, States]:
+    """The optimum on the left and on the right."""
+    above_is_left = (hit.along == 1) == (heading[1 - hit.along] > 0)
+    return (hit.above, hit.below) if above_is_left else (hit.below, hit.above)
 
 
 def _room(place: Floats, heading: Floats) -> float:
     """How far the frame is."""
     return min(((h > 0) - p) / h for p, h in zip(place, heading, strict=True) if h)
+
+
+def _falling(sizes: list[float]) -> list[int]:
+    """Those since the jump last grew, less any so like the one before that noise would matter."""
+    kept: list[int] = []
+    for at, size in enumerate(sizes):
+        if not kept or size > sizes[kept[-1]] / _DISTINCT:
+            kept = [at]
+        elif size < sizes[kept[-1]] * _DISTINCT:
+            kept.append(at)
+    return kept
 
 
 def _at_zero(sizes: Floats, places: Floats) -> Floats:

@@ -9,19 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import dist
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import Axis
 from rfr_sweep.analysis.bisection import Indices
-from rfr_sweep.analysis.boundaries import CELL
-from rfr_sweep.analysis.lattice import sizes
+from rfr_sweep.analysis.boundaries import CELL, MOVE
+from rfr_sweep.analysis.planes import ALONG, PHASES, Hit, Planes
 from rfr_sweep.variables import PHASE_NAMES, Floats
 
+_SIDES = "phase_below", "phase_above"
 NO_PARTNER = -1
 
 
@@ -29,39 +28,50 @@ NO_PARTNER = -1
 class Crossings:
     """The transitions of many planes. In arrays of pairs, x comes before y."""
 
-    table: pd.DataFrame
-    axes: tuple[Axis, Axis]
-    plane: Indices  # the flat index along the other dimensions
+    planes: Planes
+    plane: Indices
     cell: Indices  # the pair of indices of the cell below
-    along: Indices  # 0 for x and 1 for y
+    vertices: Floats
+    is_jump: NDArray[np.bool_]
+    move: Floats
 
     @classmethod
-    def of(cls, table: pd.DataFrame, dataset: xr.Dataset, x: str, y: str) -> Self:
+    def of(cls, table: pd.DataFrame, planes: Planes) -> Self:
         """Without the transitions between a band and the rest, which have no place on the page."""
-        axes, whole = (Axis.of(dataset[x]), Axis.of(dataset[y])), sizes(dataset)
-        index = np.unravel_index(table[CELL].to_numpy(), list(whole.values()))
-        by_dim, plane = dict(zip(whole, index, strict=True)), np.zeros(len(table), np.intp)
-        for dim in (dim for dim in whole if dim not in (x, y)):
-            plane = plane * whole[dim] + by_dim[dim]
-        cell, along = np.c_[by_dim[x], by_dim[y]], (table["along"] == y).to_numpy(np.intp)
-        kept = np.where(along, axes[1].joins(cell[:, 1]), axes[0].joins(cell[:, 0]))
-        return cls(table[kept].reset_index(drop=True), axes, plane[kept], cell[kept], along[kept])
-
-    @cached_property
-    def values(self) -> Floats:
-        """The pair of coordinates. Along an axis that is not crossed, it is the cell's."""
-        return np.column_stack(
-            [
-                np.where(self.along == side, self.table[axis.name], axis.values[self.cell[:, side]])
-                if (self.along == side).any()
-                else axis.values[self.cell[:, side]]
-                for side, axis in enumerate(self.axes)
-            ]
+        (x, y), (plane, cell) = planes.axes, planes.located(table[CELL].to_numpy())
+        along = (table["along"] == y.name).to_numpy(np.intp)
+        values = np.c_[x.values[cell[:, 0]], y.values[cell[:, 1]]]
+        for side in np.unique(along):
+            values[along == side, side] = table[planes.axes[side].name][along == side]
+        below, above = (pd.Index(PHASE_NAMES).get_indexer(table[name]) for name in _SIDES)
+        is_jump, move = (table["kind"] == "jump").to_numpy(), table[MOVE].to_numpy()
+        arrays: tuple[NDArray[Any], ...] = (
+            plane,
+            cell,
+            np.c_[values, along, below, above],
+            is_jump,
+            move,
         )
+        kept = np.where(along, y.joins(cell[:, 1]), x.joins(cell[:, 0]))
+        return cls(planes, *(array[kept] for array in arrays))
+
+    def with_hits(self, hits: list[tuple[int, Hit]]) -> "Crossings":
+        """And more, each with its plane, that lie on lines of the lattice."""
+        if not hits:
+            return self
+        vertices = self.planes.vertices([hit for _, hit in hits])
+        cells = np.array([self.planes.cell_on_line(hit) for _, hit in hits])
+        plane, is_jump, move = zip(*((n, hit.is_jump, hit.move) for n, hit in hits), strict=True)
+        old = self.plane, self.cell, self.vertices, self.is_jump, self.move
+        pairs: Iterator[Any] = zip(old, (plane, cells, vertices, is_jump, move), strict=True)
+        return Crossings(self.planes, *map(np.concatenate, pairs))
 
     @cached_property
-    def is_jump(self) -> NDArray[np.bool_]:
-        return (self.table["kind"] == "jump").to_numpy()
+    def along(self) -> Indices:
+        return self.vertices[:, ALONG].astype(np.intp)
+
+    def places(self, halves: Indices | list[int]) -> Floats:
+        return self.planes.places(self.vertices[np.asarray(halves, np.intp) // 2])
 
     @cached_property
     def squares(self) -> Indices:
@@ -73,18 +83,19 @@ class Crossings:
     @cached_property
     def is_inside(self) -> NDArray[np.bool_]:
         """For each half, whether its square exists. Otherwise it meets the frame or a band."""
-        return self.axes[0].joins(self.squares[:, 0]) & self.axes[1].joins(self.squares[:, 1])
+        x, y = self.planes.axes
+        return x.joins(self.squares[:, 0]) & y.joins(self.squares[:, 1])
 
     @cached_property
     def sides(self) -> Indices:
         """For each half, the phases to the left and to the right of the way into its square."""
-        names = self.table[["phase_below", "phase_above"]]
-        phases = np.column_stack([pd.Index(PHASE_NAMES).get_indexer(names[c]) for c in names])
+        phases = self.vertices[:, PHASES].astype(np.intp)
         upwards = np.where(self.along[:, None], phases[:, ::-1], phases)
         return np.stack([upwards[:, ::-1], upwards], axis=1).reshape(-1, 2)
 
+    @cached_property
     def partners(self) -> Indices:
-        """For each half, the one by which its line leaves the square again."""
+        """For each half, the one by which its line leaves the square again, where that is clear."""
         halves = np.flatnonzero(self.is_inside)
         rows, sides = halves // 2, self.sides[halves]
         keys = np.c_[self.plane[rows], self.squares[halves], np.sort(sides), self.is_jump[rows]]
@@ -103,15 +114,15 @@ class Crossings:
 
     def _ranked_pairs(self, halves: Indices) -> list[tuple[int, int]]:
         """A line keeps each phase on one hand. It rather goes on than back, and not far."""
-        places = {
-            half: [axis.share(v) for axis, v in zip(self.axes, self.values[half // 2], strict=True)]
-            for half in halves
-        }
+        places = dict(zip(halves, self.places(halves), strict=True))
+
+        side = {half: (half % 2, self.along[half // 2]) for half in halves}
+        if len(set(side.values())) == len(halves) == 4:
+            return []  # a saddle: only following the lines tells which corners they cut off
 
         def rank(pair: tuple[int, int]) -> tuple[bool, float]:
             one, other = pair
-            turns_back = one % 2 == other % 2 and self.along[one // 2] == self.along[other // 2]
-            return bool(turns_back), dist(places[one], places[other])
+            return side[one] == side[other], dist(places[one], places[other])
 
         pairs = combinations(halves, 2)
         return sorted(((a, b) for a, b in pairs if self.sides[a, 0] == self.sides[b, 1]), key=rank)

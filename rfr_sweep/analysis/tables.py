@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from rfr_sweep.analysis.boundaries import columns, searchable
-from rfr_sweep.analysis.diagrams import Tracing
+from rfr_sweep.analysis.bisection import Indices
+from rfr_sweep.analysis.boundaries import searchable
 from rfr_sweep.analysis.lattice import inputs
+from rfr_sweep.analysis.planes import ALONG, PHASES, VALUES
+from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import PHASE_NAMES
+from rfr_sweep.variables import PHASE_NAMES, Floats
 
 
 def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
@@ -28,23 +30,19 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
     1     0   8.0  3.872983  continuous
     2     0   8.5  4.000000  continuous
     """
-    tracing = _traced(dataset, x, y)
-    lines, names = list(tracing.lines()), [axis.name for axis in tracing.crossings.axes]
-    rows = np.concatenate([np.zeros(0, np.intp), *(line.rows for line in lines)])
-    table = tracing.crossings.table[columns(tracing.dataset)].iloc[rows].reset_index(drop=True)
-    table[names] = np.vstack([np.zeros((0, 2)), *(line.values for line in lines)])
-    lengths = np.array([line.rows.size for line in lines], np.intp)
-    further = {
-        first + position: (
-            names[hit.along],
-            *(PHASE_NAMES[int(s[0])] for s in (hit.below, hit.above)),
-        )
-        for first, line in zip(lengths.cumsum() - lengths, lines, strict=True)
-        for position, hit in line.hits.items()
-    }
-    if further:
-        table.loc[list(further), ["along", "phase_below", "phase_above"]] = list(further.values())
-    return table.assign(line=np.repeat(np.arange(len(lines)), lengths))
+    survey = _surveyed(dataset, x, y)
+    lines = [(plane, line) for plane, trace in enumerate(survey.traces) for line in trace.lines]
+    number = np.repeat(np.arange(len(lines)), [len(line.vertices) for _, line in lines])
+    vertices = np.vstack([np.zeros((0, 5)), *(line.vertices for _, line in lines)])
+    below, above = np.array(PHASE_NAMES)[vertices[:, PHASES].astype(int).T]
+    planes = np.array([plane for plane, _ in lines], int)[number]
+    return _inputs(survey, planes, vertices[:, VALUES]).assign(
+        along=np.array(survey.axes)[vertices[:, ALONG].astype(int)],
+        phase_below=below,
+        phase_above=above,
+        kind=np.array([line.kind for _, line in lines], str)[number],
+        line=number,
+    )
 
 
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
@@ -61,20 +59,27 @@ def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.
          ratio    snr      kind
     0  26.5546  5.962  critical
     """
-    return points_table(_traced(dataset, x, y))
+    return points_table(_surveyed(dataset, x, y))
 
 
-def points_table(tracing: Tracing) -> pd.DataFrame:
-    points, crossings = tracing.points, tracing.crossings
-    table = crossings.table[list(inputs(tracing.dataset))].iloc[[point.row for point in points]]
-    values = np.reshape([tracing.values_at(point.place) for point in points], (-1, 2))
-    own = {axis.name: column for axis, column in zip(crossings.axes, values.T, strict=True)}
-    kinds = np.array([point.kind for point in points], str)
-    return table.assign(**own, kind=kinds).reset_index(drop=True)
+def points_table(survey: Survey) -> pd.DataFrame:
+    points = [
+        (plane, point)
+        for plane, trace in enumerate(survey.traces)
+        for point in sorted(trace.points, key=lambda point: tuple(point.place))
+    ]
+    values = survey.planes.values([point.place for _, point in points])
+    table = _inputs(survey, np.array([plane for plane, _ in points], int), values)
+    return table.assign(kind=np.array([point.kind for _, point in points], str))
 
 
-def _traced(dataset: xr.Dataset, x: str, y: str) -> Tracing:
+def _inputs(survey: Survey, planes: Indices, values: Floats) -> pd.DataFrame:
+    given = survey.planes.inputs(planes) | dict(zip(survey.axes, values.T, strict=True))
+    return pd.DataFrame({name: given[name] for name in inputs(survey.whole)})
+
+
+def _surveyed(dataset: xr.Dataset, x: str, y: str) -> Survey:
     dataset, axes = searchable(dataset, x, y)
     if len(axes) < 2:
         raise InputError(f"a plane needs two different axes, and x and y name only {axes[0]}")
-    return Tracing.of(dataset, *axes)
+    return Survey.of(dataset, axes, {})

@@ -29,6 +29,7 @@ _WELL_RESOLVED = 16  # values, from which one axis is as good as another for x o
 _FEWEST_FOR_A_MAP = 8  # below this, values along y are easier to read as curves
 _MOST_ROWS, _MOST_COLUMNS, _MOST_WRAPPED, _MOST_CURVES = 4, 5, 12, 7
 _MOST_ALONG_A_MAP, _MOST_ALONG_A_CURVE, _MOST_CELLS = 1024, 4096, 6 * 10**6
+_MOST_SECONDS, _COARSEST = 20, 48  # of solving, by the task's estimate; values along x and y
 
 
 @dataclass(frozen=True)
@@ -165,8 +166,22 @@ def choose_values(
     counts = within_read_limit(
         needed, counts, by_page, by_panel, resolved, most_decoded=most_decoded
     )
-    counts = cut_until(lambda cut: prod(cut.values()) <= _MOST_CELLS, counts, resolved)
+    most_cells = _most_cells(dataset)
+    counts = cut_until(
+        lambda cut: (
+            prod(cut.values()) <= most_cells or max(map(cut.__getitem__, resolved)) <= _COARSEST
+        ),
+        counts,
+        resolved,
+    )
     return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
+
+
+def _most_cells(dataset: xr.Dataset) -> float:
+    """Fewer, if a figure's variable was not stored and is slow to solve."""
+    if set(figure_variables(dataset)) <= set(names(dataset)):
+        return _MOST_CELLS
+    return min(_MOST_CELLS, _MOST_SECONDS / origin_of(dataset).seconds)
 
 
 def _limits(arrangement: Arrangement) -> dict[str, int]:

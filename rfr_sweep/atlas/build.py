@@ -1,22 +1,21 @@
 """Writing the atlas of a Dataset into a folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import prod
 from pathlib import Path
 
-import matplotlib.style
-import pandas as pd
 import xarray as xr
-from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from rfr_sweep.analysis.agreement import confirm
-from rfr_sweep.analysis.boundaries import columns, crossable, listed, search_cost, transitions
+from rfr_sweep.analysis.axes import Axis
 from rfr_sweep.analysis.cells import completed, evidence, has_phases
 from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, with_axes
 from rfr_sweep.analysis.reading import Track, read, silently
 from rfr_sweep.analysis.selection import Selections, selected, standard_selections
+from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.atlas.arrangement import (
     Arrangement,
     Roles,
@@ -27,12 +26,15 @@ from rfr_sweep.atlas.arrangement import (
 )
 from rfr_sweep.atlas.description import Section, describe, thinning
 from rfr_sweep.atlas.figures.cover import cover
-from rfr_sweep.atlas.figures.series import PRINT_STYLE, figures
+from rfr_sweep.atlas.figures.series import figures
 from rfr_sweep.atlas.figures.winners import Contest
 from rfr_sweep.atlas.folder import publish, staging_in
 from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
+from rfr_sweep.atlas.printing import Job, printer
+from rfr_sweep.atlas.searching import Scope
 from rfr_sweep.errors import InputError
+from rfr_sweep.machine import available_cores
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Contents:
     dataset: xr.Dataset  # the selected part
     arrangement: Arrangement
     drawn: Picks
-    tabled: Picks
+    scope: Scope
     sections: dict[str, Section]
     notes: Section
     contest: Contest | None
@@ -70,35 +72,52 @@ class Contents:
         part, arrangement, drawn = _plan(selected(whole, options.selections), options)
         if has_phases(part):
             confirm(part)
-        tabled = _table_picks(part, arrangement, drawn, options)
-        notes = _notes(part, options, drawn, tabled)
+        scope = Scope.of(part, arrangement.plane, drawn, options.limits, options.all_boundaries)
+        notes = _notes(part, options, drawn, scope)
         roles, most = checked_roles(part, options.roles), options.limits.cells_decoded
         contest = Contest.of(part, roles, _named(options), options.pages, most)
-        return cls(part, arrangement, drawn, tabled, describe(whole), notes, contest)
+        return cls(part, arrangement, drawn, scope, describe(whole), notes, contest)
 
-    def cover(self, name: str) -> Figure:
-        return cover(name, self.sections | ({"This atlas": self.notes} if self.notes else {}))
+    def cover(self, name: str) -> Callable[[], Figure]:
+        notes = {"This atlas": self.notes} if self.notes else {}
+        return partial(cover, name, self.sections | notes)
 
-    def drawings(self, track: Track = silently) -> dict[str, Callable[[], Figure]]:
-        variables = figure_variables(self.dataset)
-        abscissa = ["t"] if self.arrangement.x == "node" else []
+    @property
+    def panels(self) -> int:
+        """About how many the figures have."""
+        within = (*self.arrangement.plane, *self.arrangement.averaged)
+        each = prod(index.size for dim, index in self.drawn.items() if dim not in within)
+        return each * len(figure_variables(self.dataset))
+
+    def drawings(
+        self, survey: Survey | None = None, track: Track = silently
+    ) -> dict[str, Callable[[], Figure]]:
+        survey = survey or self.scope.survey(track)
+        variables, arrangement = figure_variables(self.dataset), self.arrangement
+        abscissa = ["t"] if arrangement.x == "node" else []
         cells = read(self.dataset[evidence(self.dataset, variables + abscissa)], self.drawn, track)
-        drawings = figures(completed(cells, variables), self.arrangement, variables)
+        table = survey.table if survey and arrangement.as_curves else None
+        diagrams = survey.diagrams(self.drawn) if survey and not arrangement.as_curves else {}
+        drawings = figures(completed(cells, variables), arrangement, variables, table, diagrams)
         return drawings | (self.contest.drawings(track) if self.contest else {})
 
 
 def write_atlas(
     dataset: xr.Dataset, name: str, folder: Path, options: Options, track: Track = silently
 ) -> Atlas:
-    """Write index.html, atlas.pdf and boundaries.csv. An earlier atlas stays until all are made."""
-    contents = Contents.of(dataset, options)
+    """Write the page, the PDF and the tables. An earlier atlas stays until all are made."""
+    contents, limits = Contents.of(dataset, options), options.limits
     part, arrangement = contents.dataset, contents.arrangement
-    with staging_in(folder) as staging:
-        first_page = partial(contents.cover, name)
-        _write_figures(staging, first_page, contents.drawings(track), options.formats, track)
-        _write_table(staging / "boundaries.csv", part, arrangement, contents.tabled, track)
-        page = explorer(part, arrangement, name, contents.sections, options.limits, track)
+    apart = contents.panels > limits.panels_drawn_here and available_cores() > 1
+    with staging_in(folder) as staging, printer(apart) as printing:
+        survey = contents.scope.survey(track)
+        drawings = contents.drawings(survey, track)
+        job = Job(staging, contents.cover(name), drawings, options.formats)
+        printing.begin(job)
+        contents.scope.write_tables(staging, survey, track)
+        page = explorer(part, arrangement, name, contents.sections, limits, track)
         (staging / "index.html").write_bytes(page.encode())
+        printing.finish(job, track)
         files = publish(staging)
     return Atlas(files, [text for _, text in contents.notes])
 
@@ -113,6 +132,8 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangemen
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
     named = _named(options)
     arrangement = arrange(dataset, roles, named)
+    for name in arrangement.plane[: 1 if arrangement.as_curves else 2]:
+        Axis.of(dataset[name]).require_drawable()
     drawn = choose_values(dataset, arrangement, named, options.pages, options.limits.cells_decoded)
     return dataset, arrangement, drawn
 
@@ -122,22 +143,7 @@ def _named(options: Options) -> list[str]:
     return [name for name, texts in options.selections.items() if ":" not in "".join(texts)]
 
 
-def _table_picks(
-    dataset: xr.Dataset, arrangement: Arrangement, drawn: Picks, options: Options
-) -> Picks:
-    """All the store if that is affordable, else the drawn planes, else only the drawn cells."""
-    planes = {dim: index for dim, index in drawn.items() if dim not in arrangement.plane}
-    limits = options.limits
-    for picks, most in [({}, limits.points_for_the_store), (planes, limits.points_for_a_part)]:
-        cost = search_cost(dataset, crossable(dataset, arrangement.plane), picks)
-        if options.all_boundaries or cost <= most:
-            return picks
-    return drawn
-
-
-def _notes(
-    dataset: xr.Dataset, options: Options, drawn: Picks, tabled: Picks
-) -> list[tuple[str, str]]:
+def _notes(dataset: xr.Dataset, options: Options, drawn: Picks, scope: Scope) -> Section:
     notes = []
     if not dataset.attrs.get("complete", True):
         notes.append(("unfinished", "The run is unfinished. Grey cells are not computed yet."))
@@ -147,35 +153,10 @@ def _notes(
     if thinned := thinning(dataset, drawn):
         advice = "Choose others with --sel, --rows, --cols and --pages."
         notes.append(("figures", f"The figures show {'; '.join(thinned)}. {advice}"))
-    if thinned := thinning(dataset, tabled):
+    if thinned := thinning(dataset, scope.tabled):
         advice = "--all-boundaries searches the whole store."
         notes.append(("boundaries", f"boundaries.csv covers only {'; '.join(thinned)}. {advice}"))
+    if scope.has_points and (thinned := thinning(dataset, scope.surveyed)):
+        found = "The lines and special_points.csv are from"
+        notes.append(("special points", f"{found} {'; '.join(thinned)}. --sel chooses others."))
     return notes
-
-
-def _write_figures(
-    folder: Path,
-    first_page: Callable[[], Figure],
-    drawings: Mapping[str, Callable[[], Figure]],
-    formats: tuple[str, ...],
-    track: Track,
-) -> None:
-    with matplotlib.style.context(PRINT_STYLE), PdfPages(folder / "atlas.pdf") as pdf:
-        pdf.savefig(first_page())
-        for stem in track(list(drawings), "Figures"):
-            figure = drawings[stem]()
-            pdf.savefig(figure)
-            for suffix in formats:
-                figure.savefig(folder / f"{stem}.{suffix}")
-
-
-def _write_table(
-    path: Path, dataset: xr.Dataset, arrangement: Arrangement, picks: Picks, track: Track
-) -> None:
-    header = columns(dataset)
-    if has_phases(dataset) and arrangement.x in picks:  # whole lines would cross every chunk
-        dataset, picks = read(dataset[evidence(dataset)], picks, track), {}
-    with path.open("w", encoding="utf-8", newline="") as file:
-        pd.DataFrame(columns=header).to_csv(file, index=False)
-        for table in transitions(dataset, crossable(dataset, arrangement.plane), picks, track):
-            listed(table, dataset).to_csv(file, header=False, index=False)

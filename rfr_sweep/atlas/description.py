@@ -64,7 +64,7 @@ def values_text(coordinate: xr.DataArray) -> str:
     if coordinate.size <= _MOST_LISTED or not is_numeric(coordinate) or coordinate.ndim > 1:
         return shorten(", ".join(value_labels(coordinate)), _MOST_CHARACTERS // 2, placeholder=" …")
     axis = Axis.of(coordinate.sortby(coordinate))
-    inner = axis.values[~axis.banded]
+    inner = axis.inner
     low, high = value_labels(xr.DataArray(inner[[0, -1]]))
     run = f"{inner.size} values from {low} to {high}{' on a log scale' if axis.log else ''}"
     return ", ".join(["0"] * int(axis.banded[0]) + [run] + ["∞"] * int(axis.banded[-1]))

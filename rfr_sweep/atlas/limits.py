@@ -13,3 +13,6 @@ class Limits:
     # Points that are solved for boundaries.csv. A store too large to search is slow to read too.
     points_for_the_store: int = 15 * 10**7
     points_for_a_part: int = 5 * 10**7
+    seconds_per_point: float = 1e-7  # by a task's estimate. A slower point counts as several.
+    planes_followed: int = 256  # to their special points, unless the figures show more
+    panels_drawn_here: int = 23  # more are worth a second process, on a second core

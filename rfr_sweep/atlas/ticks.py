@@ -16,7 +16,7 @@ def ticks_of(axis: Axis, most: int) -> tuple[Floats, list[str]]:
         step = -(-axis.values.size // max(most, _FEW_VALUES))
         values, labels = axis.values[::step], value_labels(axis.coordinate)[::step]
     else:
-        inner = axis.values[~axis.banded]
+        inner = axis.inner
         rounds = _round_values(inner[0], inner[-1], axis.log, most)
         values = np.sort(np.r_[rounds, axis.values[axis.banded]])
         labels = value_labels(xr.DataArray(values))
@@ -40,7 +40,7 @@ def _round_values(low: float, high: float, log: bool, most: int) -> Floats:
     first, last = np.array([low, high]) + slack * np.array([-1, 1])
     if log and high >= 5 * low:
         exponents = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-        stride = int(np.ceil(np.log10(high / low) / most))
+        stride = int(np.ceil((np.log10(high) - np.log10(low)) / most))
         for mantissas in ([1, 2, 5], [1, 3], [1]):
             values = np.outer(10.0 ** exponents[exponents % stride == 0], mantissas).ravel()
             values = values[(values >= first) & (values <= last)]

@@ -56,9 +56,12 @@ T = TypeVar("T")
 def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any) -> None:
     """Draw the phase diagrams of STORE: a path or a URL, or a result that xarray saved.
 
-    Writes index.html to explore it, atlas.pdf to print, and boundaries.csv with the exact place
-    of each transition.
+    Writes index.html to explore it, atlas.pdf to print, boundaries.csv with the exact place of
+    each transition, and special_points.csv with the points where the lines end.
     """
+    from rfr_sweep.machine import collect_garbage_rarely
+
+    collect_garbage_rarely()
     from rfr_sweep.analysis.gaps import with_gaps
     from rfr_sweep.atlas.arrangement import Roles
     from rfr_sweep.atlas.build import Options, write_atlas

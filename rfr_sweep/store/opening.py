@@ -11,6 +11,7 @@ from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.store.damage import coordinate_faults
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.folder import Folder
+from rfr_sweep.store.slicing import read_directly
 from rfr_sweep.store.store import LayoutError, Store, UnknownRootError, open_lazily
 from rfr_sweep.store.tiling import Shape
 from rfr_sweep.text import counted
@@ -44,6 +45,8 @@ def _checked(store: Store) -> Results:
             "`rfr-sweep status STORE --verify` finds all such files, and a new run restores them."
         )
     dataset = open_lazily(store.storage, root)
+    if isinstance(store.storage, Folder):
+        dataset = read_directly(dataset, store.storage.path, tiling, root)
     gaps = {array.name: store.lacking(array).reshape(tiling.grid) for array in tiling.arrays}
     lacks = [f"{counted(int(gap.sum()), 'shard')} of {n}" for n, gap in gaps.items() if gap.any()]
     if not lacks:

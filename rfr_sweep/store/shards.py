@@ -7,7 +7,8 @@ Here the copy, the compression and the checksum run on the caller's thread, with
 import struct
 from collections.abc import Iterator
 from math import prod
-from typing import Any
+from os import SEEK_END
+from typing import Any, BinaryIO
 
 import google_crc32c
 import numpy as np
@@ -113,6 +114,24 @@ def read_chunks(array: StoredArray, content: bytes) -> list[bytes]:
     if int(spans[:, 1].sum()) + index_size != len(content):
         raise DamagedError("its length differs from what its index says")
     return [without_checksum(content[start : start + size]) for start, size in spans.tolist()]
+
+
+class ShardFile:
+    """Reads single chunks. Raises DamagedError if the index or the chunk is not as written."""
+
+    def __init__(self, array: StoredArray, file: BinaryIO) -> None:
+        self.array, self.file, grid = array, file, blocks_in(array.shard, array.chunk)
+        index_size = 16 * prod(grid) + _CRC.size
+        file.seek(max(file.seek(0, SEEK_END) - index_size, 0))
+        self.spans = np.frombuffer(without_checksum(file.read()), "<u8").reshape(*grid, 2)
+
+    def chunk(self, position: Shape) -> NDArray[Any] | None:
+        start, size = self.spans[position].tolist()
+        if start == _ABSENT:
+            return None
+        self.file.seek(start)
+        cells = blosc.decompress(without_checksum(self.file.read(size)))
+        return np.frombuffer(cells, self.array.dtype).reshape(self.array.chunk)
 
 
 def decode_cells(array: StoredArray, content: bytes) -> NDArray[Any]:

@@ -36,7 +36,7 @@ def test_the_files_of_an_atlas(store, tmp_path):
     make_atlas(store, tmp_path, "--format", "png", "--format", "svg")
     figures = {f"{v}.{f}" for v in ("phase", "objective", "linear_share") for f in ("png", "svg")}
     written = {path.name for path in tmp_path.iterdir()}
-    assert written == {"index.html", "atlas.pdf", "boundaries.csv", *figures}
+    assert written == {"index.html", "atlas.pdf", "boundaries.csv", "special_points.csv", *figures}
     assert imread(tmp_path / "phase.png").std() > 0.1
     assert ElementTree.parse(tmp_path / "phase.svg").getroot().tag.endswith("svg")
     expected = rfr.boundaries(xr.open_zarr(store), "psi1", "psi2")
@@ -191,3 +191,47 @@ def test_reading_picks_needs_only_their_chunks(tmp_path):
     for cells_per_read in (2**22, 80):
         found = reading.read(stored, picks, cells_per_read=cells_per_read)
         np.testing.assert_array_equal(found.t, whole.t.isel(picks))
+
+
+def test_special_points_are_marked_and_listed_whichever_process_draws(tmp_path):
+    axis = {"log": [1, 100], "num": 16}
+    store = make_store(tmp_path, ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
+    for name, most in [("here", 100), ("apart", 0)]:
+        notes_of_atlas(store, tmp_path / name, panels_drawn_here=most)
+    here, apart = (pdf_pages(tmp_path / name) for name in ("here", "apart"))
+    assert here == apart and all("critical point" in page for page in here[1:])
+    points = pd.read_csv(tmp_path / "here" / "special_points.csv")
+    np.testing.assert_allclose(points[["ratio", "snr"]], [(26.5546287664, 5.96200514472)], 1e-6)
+
+
+def test_special_points_of_many_planes_are_limited_and_the_table_is_not(tmp_path):
+    store = make_store(tmp_path, **PLANE, tau=[1, 2])
+    notes = notes_of_atlas(store, tmp_path / "a", planes_followed=1)
+    assert "special_points.csv are from τ = 1 (1 of 2)" in notes
+    assert set(table(tmp_path / "a").tau) == {1, 2}
+
+
+def test_a_slow_model_is_searched_on_a_coarser_lattice(tmp_path):
+    store = make_store(tmp_path, **PLANE | {"psi1": {"log": [0.1, 100], "num": 200}})
+    notes = notes_of_atlas(store, tmp_path / "a", seconds_per_point=1e-12)
+    assert "covers only ψ₁ at 32 of its 200 values" in notes
+
+
+ULPS = [1 + step * 2.0**-52 for step in range(8)]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("axes", "refusal"),
+    [
+        ({"psi1": ULPS}, "too close together to draw"),
+        ({"psi1": [1, 1e308]}, "must lie between"),
+        ({"psi1": [*ULPS, 2, 30], "snr": ULPS[:2]}, None),
+        ({"psi1": [1e-300, 1, 1e300, "inf"], "psi2": [2, 3]}, None),
+    ],
+)
+def test_odd_axes_give_an_atlas_or_a_refusal(tmp_path, axes, refusal):
+    store = make_store(tmp_path, **PLANE | axes)
+    result = run_atlas(store, tmp_path / "atlas", "--x", "psi1", "--y", "psi2")
+    assert result.exit_code == (2 if refusal else 0)
+    assert (refusal or "") in result.stderr

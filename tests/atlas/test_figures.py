@@ -140,7 +140,7 @@ def drawn(dataset, **options):
     """The figures of a dataset's atlas, by name, with the cover."""
     contents = Contents.of(dataset, Options(**options))
     with matplotlib.style.context(PRINT_STYLE):
-        found = {"cover": contents.cover("test")}
+        found = {"cover": contents.cover("test")()}
         found |= {name: drawing() for name, drawing in contents.drawings().items()}
         for figure in found.values():
             assert_legible(figure)
@@ -348,4 +348,5 @@ KINDS = {
 def test_other_kinds_of_dataset_are_legible(kind, tmp_path):
     dataset = KINDS[kind]()
     assert len(drawn(dataset)) > 3
-    assert len(write_atlas(dataset, kind, tmp_path, Options()).files) == 3
+    files = {path.name for path in write_atlas(dataset, kind, tmp_path, Options()).files}
+    assert files - {"special_points.csv"} == {"index.html", "atlas.pdf", "boundaries.csv"}

@@ -1,26 +1,27 @@
 """Drawing one panel on Matplotlib axes: a map, or curves, with the boundaries in it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis as PlotAxis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LogNorm, Normalize, to_rgba_array
+from matplotlib.colors import LogNorm, Normalize, to_rgba, to_rgba_array
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from rfr_sweep.analysis.axes import GAP, Axis
 from rfr_sweep.analysis.diagrams import Diagram
+from rfr_sweep.analysis.following import CRITICAL, TRIPLE
+from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.style import (
     GAP_COLOUR,
     INK,
@@ -28,19 +29,24 @@ from rfr_sweep.atlas.style import (
     PHASE_LABELS,
     Scale,
     described,
-    literal,
 )
-from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.variables import Floats, Phase
 
 Pixels = NDArray[np.uint8]
 
+
+class Pen(NamedTuple):
+    colour: Any
+    width: float
+
+
+PEN = Pen(INK, 1.0)
 SHADING = 0.45  # the opacity of the phases behind a curve
 
 _LINE_STYLES: dict[str, Any] = {"continuous": "solid", "jump": (0, (3, 2))}
-_LINE_WIDTH = 1.0
+_POINTS = {TRIPLE: (INK, "white", 4.2), CRITICAL: ("white", INK, 3.4)}  # face, edge and size
 # Cells become several pixels each, because some PDF readers blur an image that they enlarge.
-_FEWEST_PIXELS, _MOST_PIXELS = 384, 1024
+_FEWEST_PIXELS, _MOST_PIXELS = 300, 1024
 _MOST_MARKERS = 24
 # The marker and the filling for a value that a panel of curves cannot hold.
 _BEYOND = {
@@ -51,15 +57,15 @@ _BEYOND = {
 }
 
 
-def _pixels(*colours: str) -> Pixels:
-    return (255 * to_rgba_array(colours)).round().astype(np.uint8)
+def _pixels(*colours: Any) -> Pixels:
+    return (255 * to_rgba_array(list(colours))).round().astype(np.uint8)
 
 
 _PALETTE = _pixels(*(PHASE_COLOURS[phase] for phase in Phase))
 
 
-def phase_pixels(phases: NDArray[Any]) -> Pixels:
-    return _PALETTE[phases]
+def phase_pixels(phases: NDArray[Any], colours: Mapping[Phase, Any] = PHASE_COLOURS) -> Pixels:
+    return _pixels(*(colours[phase] for phase in Phase))[phases]
 
 
 def colour_mapping(scale: Scale) -> ScalarMappable:
@@ -91,23 +97,35 @@ def draw_map(ax: Axes, x: Axis, y: Axis, pixels: Pixels) -> None:
 
 def _slots_of_pixels(axis: Axis) -> NDArray[np.intp]:
     edges = axis.scaled(axis.edges)
-    cells = round(np.ptp(edges) / np.median(np.diff(edges)))
+    cells = round(np.ptp(edges) / max(np.median(np.diff(edges)), np.ptp(edges) / _MOST_PIXELS))
     count = min(cells * -(-_FEWEST_PIXELS // cells), _MOST_PIXELS)
-    centres = edges[0] + np.ptp(edges) * (np.arange(count) + 0.5) / count
+    centres = edges[0] + np.ptp(edges) * ((np.arange(count) + 0.5) / count)
     return axis.slots[np.searchsorted(edges, centres) - 1]
 
 
-def draw_outlines(ax: Axes, diagram: Diagram, halo: bool = False) -> set[str]:
-    """Draw the transitions of one plane, and return their kinds. A halo shows on any colour."""
-    lines = diagram.outlines
-    for kind, paths in lines.items():
+def draw_outlines(ax: Axes, diagram: Diagram, pen: Pen = PEN, halo: bool = False) -> set[str]:
+    """Draw the lines of one plane, and return their kinds. A halo shows on any colour."""
+    for kind, paths in sorted(diagram.outlines.items()):
         if halo:
-            under = LineCollection(paths, colors="white", linewidths=1.9 * _LINE_WIDTH, alpha=0.8)
+            under = LineCollection(paths, colors="white", linewidths=1.9 * pen.width, alpha=0.8)
             ax.add_collection(under, autolim=False)
-        line = LineCollection(paths, colors=INK, linewidths=_LINE_WIDTH, label=kind)
+        line = LineCollection(paths, colors=[pen.colour], linewidths=pen.width, label=kind)
         line.set_linestyle(_LINE_STYLES[kind])
         ax.add_collection(line, autolim=False)
-    return set(lines)
+    return set(diagram.outlines)
+
+
+def draw_points(ax: Axes, diagram: Diagram) -> set[str]:
+    """Mark the special points of one plane, and return their kinds."""
+    for kind, places in sorted(diagram.points.items()):
+        ax.add_line(Line2D(*np.transpose(places), **_point_look(kind)))
+    return set(diagram.points)
+
+
+def _point_look(kind: str) -> dict[str, Any]:
+    face, edge, size = _POINTS[kind]
+    look = {"marker": "o", "markersize": size, "markeredgewidth": 0.6, "linestyle": "none"}
+    return look | {"markerfacecolor": face, "markeredgecolor": edge, "label": f"{kind} point"}
 
 
 def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) -> None:
@@ -125,7 +143,7 @@ def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
     if table.empty:
         return set()
     for place, kind in zip(x.place(table[x.name]), table["kind"], strict=True):
-        ax.axvline(place, color=INK, linewidth=0.8 * _LINE_WIDTH, linestyle=_LINE_STYLES[kind])
+        ax.axvline(place, color=INK, linewidth=0.8 * PEN.width, linestyle=_LINE_STYLES[kind])
     return set(table["kind"])
 
 
@@ -160,40 +178,38 @@ def _arrowhead(kind: str, colour: Any) -> dict[str, Any]:
     return look | {"marker": marker, "fillstyle": filling, "color": colour, "label": kind}
 
 
-def frame(ax: Axes, x: Axis, y: Axis | None, most_ticks: int) -> None:
+def frame(ax: Axes, x: Ticks, y: Ticks | None = None) -> None:
     """Give the axes their scales, limits and ticks."""
-    ax.set_xscale("log" if x.log else "linear")
-    ax.set_xlim(x.edges[0], x.edges[-1])
-    _set_ticks(ax.xaxis, x, most_ticks)
-    if y is not None:
-        ax.set_yscale("log" if y.log else "linear")
-        ax.set_ylim(y.edges[0], y.edges[-1])
-        _set_ticks(ax.yaxis, y, most_ticks)
-
-
-def _set_ticks(side: PlotAxis, axis: Axis, most: int) -> None:
-    places, labels = ticks_of(axis, most)
-    side.set_ticks(places, [literal(label) for label in labels])
-    side.set_minor_locator(FixedLocator([]))
-    side.set_label_text(described(axis.name).tex)
+    for name, side, ticks in [("x", ax.xaxis, x), ("y", ax.yaxis, y)]:
+        if ticks is not None:
+            getattr(ax, f"set_{name}scale")("log" if ticks.axis.log else "linear")
+            ticks.put_on(side)
+            side.set_minor_locator(NullLocator())
+            getattr(ax, f"set_{name}lim")(ticks.axis.edges[0], ticks.axis.edges[-1])
+            side.set_label_text(described(ticks.axis.name).tex)
 
 
 def legend_entries(
-    phases: Iterable[int], kinds: Collection[str], opacity: float = 1
+    phases: Iterable[int],
+    kinds: Collection[str],
+    opacity: float | None = None,
+    colours: Mapping[Phase, Any] = PHASE_COLOURS,
+    pen: Pen = PEN,
 ) -> list[Artist]:
     present = set(phases)
     patches = [
-        swatch(label, (PHASE_COLOURS[phase], opacity))
+        swatch(label, to_rgba(colours[phase], opacity))
         for phase, label in PHASE_LABELS.items()
         if phase in present
     ]
     lines = [
-        Line2D([], [], color=INK, linewidth=_LINE_WIDTH, linestyle=style, label=kind)
+        Line2D([], [], color=pen.colour, linewidth=pen.width, linestyle=style, label=kind)
         for kind, style in _LINE_STYLES.items()
         if kind in kinds
     ]
+    points = [Line2D([], [], **_point_look(kind)) for kind in _POINTS if kind in kinds]
     arrowheads = [Line2D([], [], **_arrowhead(kind, INK)) for kind in _BEYOND if kind in kinds]
-    return [*patches, *lines, *arrowheads]
+    return [*patches, *lines, *points, *arrowheads]
 
 
 def swatch(label: str, colour: Any) -> Patch:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -17,14 +17,13 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
 from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.boundaries import drawn_transitions
-from rfr_sweep.analysis.cells import has_phases
-from rfr_sweep.analysis.diagrams import Diagram, diagrams
+from rfr_sweep.analysis.diagrams import Diagram, Diagrams
 from rfr_sweep.analysis.lattice import foreign_dims, sizes
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
+from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
 from rfr_sweep.variables import OUTPUTS, Phase
 
@@ -35,6 +34,7 @@ PRINT_STYLE: list[Any] = [
         "font.size": 9.5,
         "axes.labelsize": 11,
         "axes.titlesize": 10,
+        "axes.titley": 1,  # else each drawing measures the ticks to place the title
         "axes.linewidth": 0.6,
         "axes.formatter.use_mathtext": True,
         "xtick.labelsize": 8.5,
@@ -53,13 +53,18 @@ _GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
 def figures(
-    cells: xr.Dataset, arrangement: Arrangement, variables: list[str]
+    cells: xr.Dataset,
+    arrangement: Arrangement,
+    variables: list[str],
+    table: pd.DataFrame | None,
+    diagrams: Diagrams,
 ) -> dict[str, Callable[[], Figure]]:
-    """A function that draws each figure, by the stem of its file name."""
-    table = drawn_transitions(cells, arrangement.plane) if has_phases(cells) else None
-    planes = []
-    if table is not None and arrangement.y is not None:
-        planes = list(diagrams(cells, arrangement.x, arrangement.y, table).values())
+    """A function that draws each figure, by the stem of its file name.
+
+    Curves show the transitions in `table`, and maps show the `diagrams`.
+    """
+    planes = list(diagrams.values())
+    if planes:
         others = {dim: size for dim, size in sizes(cells).items() if dim not in arrangement.plane}
         numbers = np.arange(len(planes)).reshape(list(others.values()))
         plane = xr.DataArray(numbers, dims=list(others))
@@ -71,8 +76,8 @@ def figures(
         series = Series(name, values, arrangement.within(values), table, planes)
         if drawings and is_undefined(series.values, name).all():
             continue
-        for number, page in enumerate(series.pages(), start=1):
-            drawings[name if number == 1 else f"{name}-{number}"] = partial(series.draw, page)
+        for at, _ in enumerate(series.pages()):
+            drawings[f"{name}-{at + 1}" if at else name] = partial(series.draw_page, at)
     return drawings
 
 
@@ -94,6 +99,10 @@ class Series:
         paged = self.arrangement.paged(self.values)
         for index in product(*(range(self.values.sizes[dim]) for dim in paged)):
             yield self.values.isel(dict(zip(paged, index, strict=True)))
+
+    def draw_page(self, number: int) -> Figure:
+        """By its number, so that the page's values are not pickled beside those of the series."""
+        return self.draw(next(islice(self.pages(), number, None)))
 
     def draw(self, page: xr.Dataset) -> Figure:
         arrangement, grid = self.arrangement, self._grid
@@ -137,6 +146,10 @@ class Series:
     def _axes(self) -> list[Axis]:
         return [Axis.of(self.values[name]) for name in self.arrangement.plane]
 
+    @cached_property
+    def _ticks(self) -> list[Ticks]:
+        return [Ticks(axis, self._grid.most_ticks) for axis in self._axes]
+
     def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x, y = self._axes
         panel = panel.transpose(y.name, x.name)
@@ -145,11 +158,12 @@ class Series:
         else:
             pixels = panels.value_pixels(panel[self.name].values, panel[STATUS].values, self._scale)
         panels.draw_map(ax, x, y, pixels)
-        panels.frame(ax, x, y, self._grid.most_ticks)
-        if self.transitions is None:
+        panels.frame(ax, *self._ticks)
+        if not self.planes:
             return set()
         diagram = self.planes[int(panel[PLANE])]
-        return panels.draw_outlines(ax, diagram, halo=self.name not in ("phase", "linear_share"))
+        kinds = panels.draw_outlines(ax, diagram, halo=self.name not in ("phase", "linear_share"))
+        return kinds | panels.draw_points(ax, diagram)
 
     def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
         x, kinds = self._axes[0], set[str]()
@@ -160,7 +174,7 @@ class Series:
         if self._along_t:
             ax.set(xlabel=style.described("t").tex, xlim=(-0.02, 1.02))
             return kinds
-        panels.frame(ax, x, None, self._grid.most_ticks)
+        panels.frame(ax, self._ticks[0])
         status = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
         if self.transitions is None:
             shades = np.where(status == Phase.NOT_COMPUTED, status, Phase.UNDEFINED)

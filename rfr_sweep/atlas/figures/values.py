@@ -27,15 +27,18 @@ def figure_values(cells: xr.Dataset, arrangement: Arrangement, name: str) -> xr.
 def _without_blank_panels(values: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
     """Leave out the rows, columns and pages in which all is undefined, as derivatives at λ = 0."""
     for dim in set(values.dims) - {*arrangement.plane, *arrangement.averaged}:
-        blank = is_undefined(values, name).all(set(values.dims) - {dim})
+        blank = is_undefined(values, name).all(
+            [other for other in values[name].dims if other != dim]
+        )
         if not blank.all():
             values = values.isel({dim: ~blank.values})
     return values
 
 
-def is_undefined(values: xr.Dataset, name: str) -> xr.DataArray:
-    missing = values[name].isnull() | (values[STATUS] == Phase.UNDEFINED)
-    return missing & (values[STATUS] != Phase.NOT_COMPUTED)
+def is_undefined(values: xr.Dataset, name: str) -> xr.Variable:
+    status = values.variables[STATUS]
+    missing = values.variables[name].isnull() | (status == Phase.UNDEFINED.value)
+    return missing & (status != Phase.NOT_COMPUTED.value)
 
 
 def _averaged(values: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:

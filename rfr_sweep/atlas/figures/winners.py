@@ -104,7 +104,7 @@ class _Winners(Series):
         x, y = self._axes
         panel = panel.transpose(y.name, x.name)
         panels.draw_map(ax, x, y, self._pixels(panel))
-        panels.frame(ax, x, y, self._grid.most_ticks)
+        panels.frame(ax, *self._ticks)
         winner = panel["winner"].values
         for index in np.unique(winner[winner >= 0]):
             spacing = 1 / np.array(winner.shape)
@@ -124,7 +124,7 @@ class _Winners(Series):
         plain = self._pixels(panel.assign(margin=xr.full_like(panel["margin"], _LEADS[0])))
         behind = np.where(x.slots[:, None] == GAP, 0, plain[x.slots] / 255)[None]
         ax.pcolormesh(x.edges, ax.get_ylim(), behind, rasterized=True)
-        panels.frame(ax, x, None, self._grid.most_ticks)
+        panels.frame(ax, self._ticks[0])
         panels.draw_curve(ax, x, leads, None, style.INK)
         return panels.draw_beyond(ax, x.place(x.values), leads, style.INK)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import xarray as xr
 
 from rfr_sweep.api.inputs import Inputs, read_number
@@ -19,8 +20,9 @@ _NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)
 
 def _place_on_curve(found: Variables) -> list[xr.Variable]:
     """t over its range, and the linear share."""
-    psi1, psi2 = psi1_of(found), found["psi2"]
-    return [found["t"] / psi1.where(psi1 < psi2, psi2).clip(max=1), found["linear_share"]]
+    t = found["t"]
+    psi1, psi2 = (psi.set_dims(t.sizes).data for psi in (psi1_of(found), found["psi2"]))
+    return [t.copy(data=t.data / np.minimum(np.minimum(psi1, psi2), 1)), found["linear_share"]]
 
 
 PHASES = Phases(

@@ -1,0 +1,111 @@
+"""Making text fit: tick labels on a side of any length, and titles and legends in any width."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import xarray as xr
+from matplotlib.axis import Axis as PlotAxis
+from matplotlib.cbook import is_math_text
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import Formatter, Locator
+
+from rfr_sweep.analysis.axes import Axis, value_labels
+from rfr_sweep.atlas.style import literal, wrapped
+from rfr_sweep.atlas.ticks import ticks_of
+from rfr_sweep.variables import Floats
+
+POINTS_PER_INCH = 72
+_SPACE = 0.45  # between two tick labels, in font sizes
+_SMALLEST_FONT = 4
+
+
+def width_of(text: str, font: FontProperties) -> float:
+    """In points."""
+    return max(_line_width(line, font.copy()) for line in text.split("\n"))
+
+
+@lru_cache(maxsize=1024)
+def _line_width(line: str, font: FontProperties) -> float:
+    return text_to_path.get_text_width_height_descent(line, font, is_math_text(line))[0]
+
+
+def fitted(
+    phrases: Sequence[str], font: FontProperties, room: float, most: int
+) -> tuple[str, float]:
+    """Lines of `most` characters, or fewer, and a font size, that fit into `room` points."""
+    for text in dict.fromkeys(wrapped(phrases, length) for length in range(most, 0, -1)):
+        if (width := width_of(text, font)) <= room:
+            break
+    size = font.get_size_in_points()
+    return text, size if width <= room else max(size * room / width, _SMALLEST_FONT)
+
+
+def legend_columns(labels: Sequence[str], font: FontProperties, room: float) -> int:
+    """As many as fit into `room` points, in rows of even length."""
+    widths = [width_of(label, font) + 4.8 * font.get_size_in_points() for label in labels]
+    for rows in range(1, len(labels)):
+        columns = np.array_split(widths, -(-len(labels) // rows))
+        if sum(column.max() for column in columns) <= room:
+            return len(columns)
+    return 1
+
+
+class Ticks:
+    """Up to `most` ticks of an axis: as many as have room for their labels when it is drawn."""
+
+    def __init__(self, axis: Axis, most: int) -> None:
+        self.axis, self.most = axis, most
+        self.labels: dict[float, str] = {}  # of every place that was ever chosen
+        self._chosen: dict[tuple[int, FontProperties, bool], Floats] = {}
+
+    def put_on(self, side: PlotAxis) -> None:
+        side.set_major_locator(_Places(self))
+        side.set_major_formatter(_Labels(self))
+
+    def places(self, length: float, font: FontProperties, upright: bool) -> Floats:
+        """On a side of `length` points."""
+        if (key := (int(length), font.copy(), upright)) not in self._chosen:
+            self._chosen[key] = self._choose(*key)
+        return self._chosen[key]
+
+    def _choose(self, length: int, font: FontProperties, upright: bool) -> Floats:
+        size, best = font.get_size_in_points(), np.zeros(0)
+        for most in range(self.most, 1, -1):
+            places, labels = ticks_of(self.axis, most)
+            labels = [literal(label) for label in labels]
+            self.labels = dict(zip(places.tolist(), labels, strict=True)) | self.labels
+            widths = np.array([0.8 * size if upright else width_of(text, font) for text in labels])
+            centres = self.axis.scaled(places) * length / np.ptp(self.axis.scaled(self.axis.edges))
+            for stride in range(1, places.size + 1):
+                needed = (widths[::stride][1:] + widths[::stride][:-1]) / 2 + _SPACE * size
+                if np.all(np.diff(centres[::stride]) >= needed):
+                    best = places[::stride] if places[::stride].size > best.size else best
+                    break
+            if best.size >= places.size > 0:
+                break
+        return best
+
+
+class _Places(Locator):
+    def __init__(self, ticks: Ticks) -> None:
+        self.ticks = ticks
+
+    def __call__(self) -> Sequence[float]:
+        side = self.axis
+        if not isinstance(side, PlotAxis):
+            return []
+        upright = side is side.axes.yaxis
+        length = side.axes.bbox.size[int(upright)] * POINTS_PER_INCH / side.axes.figure.dpi
+        font = side.majorTicks[0].label1.get_fontproperties()
+        return self.ticks.places(length, font, upright).tolist()
+
+
+class _Labels(Formatter):
+    def __init__(self, ticks: Ticks) -> None:
+        self.ticks = ticks
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        """A user's own tick is named by its value."""
+        return self.ticks.labels.get(x) or value_labels(xr.DataArray(float(x)))[0]

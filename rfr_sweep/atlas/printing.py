@@ -1,0 +1,87 @@
+"""Writing the figures: here, or in a second process while this one makes the other files."""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+
+from rfr_sweep.analysis.reading import Track
+from rfr_sweep.atlas.figures.series import PRINT_STYLE
+from rfr_sweep.machine import collect_garbage_rarely
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    cover: Callable[[], Figure]
+    drawings: Mapping[str, Callable[[], Figure]]  # by the stem of the file name
+    formats: tuple[str, ...]
+
+    def steps(self) -> Iterator[None]:
+        """One for each figure."""
+        with matplotlib.style.context(PRINT_STYLE), PdfPages(self.folder / "atlas.pdf") as pdf:
+            pdf.savefig(self.cover())
+            for stem, drawing in self.drawings.items():
+                self._save(drawing(), stem, pdf)
+                gc.collect(1)  # a figure is full of cycles, and holds its pictures
+                yield
+
+    def _save(self, figure: Figure, stem: str, pdf: PdfPages) -> None:
+        pdf.savefig(figure)
+        for suffix in self.formats:
+            figure.savefig(self.folder / f"{stem}.{suffix}")
+
+
+@dataclass(frozen=True)
+class Printer:
+    process: "subprocess.Popen[bytes] | None"
+
+    def begin(self, job: Job) -> None:
+        if self.process and self.process.stdin:
+            with suppress(BrokenPipeError), self.process.stdin as pipe:
+                pickle.dump(job, pipe, pickle.HIGHEST_PROTOCOL)
+
+    def finish(self, job: Job, track: Track) -> None:
+        """What the other process fails at is done again here, where a failure shows its cause."""
+        if self.process and self.process.stdout:
+            for _ in track(list(job.drawings), "Figures"):
+                self.process.stdout.readline()
+            if self.process.wait() == 0:
+                return
+        steps = job.steps()
+        for _ in track(list(job.drawings), "Figures"):
+            next(steps)
+        next(steps, None)
+
+
+@contextmanager
+def printer(apart: bool) -> Iterator[Printer]:
+    """The process starts at once, since it takes a while to import Matplotlib."""
+    if not apart:
+        yield Printer(None)
+        return
+    command = [sys.executable, "-P", "-m", __name__]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=nowhere, env=environment
+    ) as process:
+        try:
+            yield Printer(process)
+        finally:
+            process.kill()
+
+
+if __name__ == "__main__":
+    collect_garbage_rarely()
+    for _ in pickle.load(sys.stdin.buffer).steps():
+        print(flush=True)  # which also ends this process, if nobody reads it any more
