@@ -58,7 +58,7 @@ def hard_points(regime, count, seed):
     }
 
 
-def next_to_boundaries(points, variance, seed):
+def next_to_boundaries(points, variance, seed, nearest=1e-6):
     """The points whose phase depends on α, with α moved to just beside a change."""
 
     def phase(alpha):
@@ -74,6 +74,6 @@ def next_to_boundaries(points, variance, seed):
         middle = (low + high) / 2
         same = phase(middle) == first
         low, high = np.where(same, middle, low), np.where(same, high, middle)
-    offset = rng.choice([-1, 1], count) * log_uniform(rng, 1e-6, 1e-2, count)
+    offset = rng.choice([-1, 1], count) * log_uniform(rng, nearest, 1e-2, count)
     alpha = high + offset * np.minimum(high, 1 - high)
     return take(points | {"alpha": alpha}, changes & (high > 1e-3))

@@ -7,9 +7,15 @@ from rfr_sweep.kernels.minimum.curves import Curves, kind_of, regimes
 from rfr_sweep.kernels.minimum.details import Details, critical_points, details
 from rfr_sweep.kernels.minimum.rescale import rescale, without_noise_axes
 from rfr_sweep.kernels.minimum.results import Optima
-from rfr_sweep.kernels.minimum.ridgeless import ridgeless_optima
+from rfr_sweep.kernels.minimum.ridgeless import (
+    optima_of_long_rows,
+    optima_of_short_rows,
+    ridgeless_phases,
+)
 from rfr_sweep.kernels.minimum.scan import scanned_optima
+from rfr_sweep.kernels.minimum.walk import walked_optima
 from rfr_sweep.kernels.simd.batches import Settings
+from rfr_sweep.kernels.simd.lanes import LANES
 from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.theory.curves.curve import Curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
@@ -69,10 +75,17 @@ def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
 
 def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) -> None:
     optima = Optima(*wanted(Optima._fields, flat))
-    if isinstance(kind, Ridgeless):
-        ridgeless_optima(curves, settings, optima)
+    if not isinstance(kind, Ridgeless):
+        if settings.columns > 1:
+            scanned_optima(kind, curves, settings, optima)
+        else:
+            walked_optima(kind, curves, settings, bool(settings.alpha.any()), optima)
+    elif flat.keys() == {"phase"}:
+        ridgeless_phases(curves, settings, optima.phase)
+    elif 2 * settings.columns > LANES:  # then a batch has one curve
+        optima_of_long_rows(curves, settings, optima, flat.keys() == {"phase", "objective"})
     else:
-        scanned_optima(kind, curves, settings, optima)
+        optima_of_short_rows(curves, settings, optima)
 
 
 def _describe(inputs: Arrays, out: Arrays) -> None:

@@ -94,11 +94,9 @@ def better(one: Candidate, other: Candidate) -> Candidate:
 @inlined
 def phase_of(winner: Candidate) -> int:
     """μ★² is exactly 0 for a winner on the line c = 0, and for no other."""
-    if not winner.objective < inf:
-        return _UNDEFINED
-    if winner.shape.mu_star_sq == 0:
-        return _LINEAR
-    return _PURELY_NONLINEAR if winner.position.t == 0 else _NONLINEAR
+    phase = _PURELY_NONLINEAR if winner.position.t == 0 else _NONLINEAR
+    phase = _LINEAR if winner.shape.mu_star_sq == 0 else phase
+    return phase if winner.objective < inf else _UNDEFINED
 
 
 @inlined

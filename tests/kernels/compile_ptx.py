@@ -1,5 +1,6 @@
 """Compiles every device kernel to PTX, with the arguments that a launch gives it. Needs no GPU."""
 
+import gc
 from types import SimpleNamespace
 from unittest import mock
 
@@ -20,6 +21,7 @@ def jobs():
 
 
 def main():
+    gc.disable()  # the compiler keeps nearly all that it makes
     out = (np.empty(1, "i1"), np.empty(1), np.empty(1, "i8"))
     launches = {
         (call.kernel, tuple(map(numba.typeof, (tuple(job.axes), out, job.points, *call.extra))))

@@ -19,7 +19,14 @@ from rfr_sweep.theory.optimum import phase_of
 from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.search.minimum import global_minimum
 from rfr_sweep.theory.search.roots import Question
-from tests.points import REGIMES, hard_points, next_to_boundaries, scattered, variance_of
+from tests.points import (
+    REGIMES,
+    hard_points,
+    log_uniform,
+    next_to_boundaries,
+    scattered,
+    variance_of,
+)
 
 EVERYTHING = ["phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t"]
 EVERYTHING += ["linear_share", "slope", "curvature", "critical_t", "x"]
@@ -122,3 +129,50 @@ def test_threads_dask_and_forks_change_nothing():
         results.append(pool.submit(many_blocks, 2).result(timeout=300))
     for result in results:
         xr.testing.assert_identical(result, expected)
+
+
+def extreme_points(regime, count, seed):
+    """Hard points, with some of their inputs moved far beyond any use."""
+    points, rng = hard_points(regime, count, seed), np.random.default_rng(seed)
+    for name, reach in (("psi1", 1e30), ("psi2", 1e30), ("snr", 1e100), ("lam", 1e100)):
+        far = points[name] * log_uniform(rng, 1 / reach, reach, count)
+        points[name] = np.where(rng.random(count) < 0.3, far, points[name])
+    tiny = log_uniform(rng, 1e-40, 1, count)
+    points["alpha"] = np.choose(rng.choice(4, count), [points["alpha"], tiny, 1 - tiny, 0])
+    return points
+
+
+def awkward_points(regime, count):
+    parts = [hard_points(regime, count, seed=34), extreme_points(regime, count, seed=35)]
+    if regime != "free":
+        parts.append(next_to_boundaries(parts[0], 1, seed=36, nearest=1e-12))
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def test_a_ridgeless_phase_needs_no_other_output():
+    points = scattered(awkward_points("ridgeless", 50_000))
+    alone, searched = rfr.optimize(**points, outputs="phase"), rfr.optimize(**points)
+    xr.testing.assert_identical(alone, searched[["phase"]])
+
+
+@pytest.mark.parametrize("outputs", [["phase", "objective"], None])
+def test_long_ridgeless_rows_have_the_bits_of_their_points(outputs):
+    points = scattered(awkward_points("ridgeless", 400))
+    others = np.random.default_rng(37).permutation(points["snr"].values)[:70]
+    points["snr"] = xr.concat([points["snr"], *map(xr.DataArray, others)], "column")
+    rows = rfr.optimize(**points, outputs=outputs)
+    flat = {k: rows[k].broadcast_like(rows.phase).transpose(*rows.phase.dims) for k in points}
+    flat = {name: array.values.ravel() for name, array in flat.items()}
+    assert_same_bits(rows, rfr.optimize(**scattered(flat), outputs=outputs))
+
+
+@pytest.mark.parametrize("regime", ["fixed", "free"])
+def test_one_setting_a_curve_has_the_bits_of_several(regime):
+    """With α = 0 everywhere, the first leaves out the sensitivity's slopes too."""
+    points = scattered(awkward_points(regime, 15_000))
+    alphas = xr.concat([points["alpha"], 0 * points["alpha"]], "column")
+    options = {"variance": variance_of(regime)}
+    both = rfr.optimize(**points | {"alpha": alphas}, **options)
+    for column in range(2):
+        alone = rfr.optimize(**points | {"alpha": alphas[column]}, **options)
+        assert_same_bits(both.isel(column=column), alone)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.simd.batches import Batch, Rows, Run, run_at, run_count
-from rfr_sweep.kernels.simd.lanes import Lanes
+from rfr_sweep.kernels.simd.batches import Batch, Rows, Run, blank_setting, run_at, run_count
+from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Candidate, Report, phase_of, report_of
+from rfr_sweep.theory.optimum import Candidate, Report, no_candidate, phase_of, report_of
 from rfr_sweep.theory.setting import Setting
 from rfr_sweep.variables import Floats
 
@@ -33,6 +33,11 @@ class Found(NamedTuple):
     winners: Lanes[Candidate]
     settings: Lanes[Setting]
     sizes: Lanes[float]
+
+
+@in_callers_frame
+def empty_found() -> Found:
+    return Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
 
 
 @inlined

@@ -1,61 +1,57 @@
-"""The optimum at λ = 0: `ridgeless_minimum` with the Newton steps outside and the points inside."""
+"""The optimum at λ = 0: for rows of a few settings, for long rows, and as a phase alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rfr_sweep.kernels.minimum.curves import Curves, unit_in_row
-from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
+from rfr_sweep.kernels.minimum.newton import (
+    OwnCurves,
+    Work,
+    empty_work,
+    in_short_vectors,
+    search_lanes,
+)
+from rfr_sweep.kernels.minimum.results import Optima, empty_found, write_optima
 from rfr_sweep.kernels.simd.batches import (
     Settings,
     blank_setting,
     first_batch,
     load_settings,
     next_batch,
+    run_at,
+    run_count,
 )
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import Lanes, are_stragglers, lanes_like
+from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
 from rfr_sweep.theory.curves.ridgeless import (
-    MOST_STEPS,
-    Problem,
     Ridgeless,
-    Search,
-    Step,
-    advanced,
-    descend,
-    from_left,
-    lower_of,
-    newton_step,
     problem_of,
     ridgeless_candidate,
     ridgeless_curve,
-    rival_search,
+    ridgeless_minimum,
 )
-from rfr_sweep.theory.jit import inlined
-from rfr_sweep.theory.optimum import no_candidate
+from rfr_sweep.theory.curves.ridgeless_phase import OPEN, end_of_phase, evident_phase, is_at_an_end
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import Position, phase_of
+from rfr_sweep.theory.risk import Weights
+from rfr_sweep.theory.setting import Setting, scaled_objective
+from rfr_sweep.variables import Floats
 
 
-@inlined
-def _descend_lanes(
-    curves: Lanes[Ridgeless], problems: Lanes[Problem], searches: Lanes[Search], count: int
-) -> None:
-    steps = lanes_like(Step(0.0, 0.0))
-    pending, steps_left = count, MOST_STEPS
-    while steps_left and not are_stragglers(pending, count):
-        pending, steps_left = 0, steps_left - 1
-        for i in range(count):
-            steps[i] = newton_step(curves[i], problems[i], searches[i])
-        for i in range(count):
-            searches[i] = search = advanced(curves[i], problems[i], searches[i], steps[i])
-            pending += search.pending
-    for i in range(count if pending else 0):
-        if searches[i].pending:
-            searches[i] = Search(descend(curves[i], problems[i], searches[i], steps_left), 0)
+class Row(NamedTuple):
+    """A batch of settings on one curve."""
+
+    settings: Lanes[Setting]
+    phases: Lanes[int]  # where they are evident
+    searched: Lanes[tuple[Weights, int]]  # the settings that need a search, and their lanes
+    minima: Lanes[Position]
 
 
 @kernel
-def ridgeless_optima(table: Curves, settings: Settings, out: Optima) -> None:
-    example = ridgeless_curve(1.0, 2.0)
-    curves = lanes_like(example)
-    problems = lanes_like(problem_of(example, blank_setting().weights))
-    lefts, rights = lanes_like(from_left(example)), lanes_like(from_left(example))
-    found = Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
+def optima_of_short_rows(table: Curves, settings: Settings, out: Optima) -> None:
+    found, work, curves = empty_found(), empty_work(), lanes_like(ridgeless_curve(1.0, 2.0))
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         count = batch.height * batch.width
@@ -66,20 +62,98 @@ def ridgeless_optima(table: Curves, settings: Settings, out: Optima) -> None:
             for i in range(index * batch.width, (index + 1) * batch.width):
                 curves[i], found.sizes[i] = curve, size
         for i in range(count):
-            problems[i] = problem_of(curves[i], found.settings[i].weights)
-            lefts[i] = from_left(curves[i])
-        _descend_lanes(curves, problems, lefts, count)
-        rivals = 0
-        for i in range(count):
-            rights[i] = rival_search(curves[i], problems[i], lefts[i].position)
-            rivals |= rights[i].pending
-        if rivals:
-            _descend_lanes(curves, problems, rights, count)
-            for i in range(count):
-                lower = lower_of(curves[i], problems[i], lefts[i].position, rights[i].position)
-                lefts[i] = Search(lower, 0)
+            work.problems[i] = problem_of(curves[i], found.settings[i].weights)
+        search_lanes(OwnCurves(curves), work, count)
         for i in range(count):
             weights = found.settings[i].weights
-            found.winners[i] = ridgeless_candidate(curves[i], weights, lefts[i].position)
+            found.winners[i] = ridgeless_candidate(curves[i], weights, work.lefts[i].position)
         write_optima(out, found, batch, table.rows, settings.columns)
+        batch = next_batch(batch, table.rows, settings.columns)
+
+
+@called
+def _evident_phases(
+    curve: Ridgeless, settings: Lanes[Setting], phases: Lanes[int], lanes: range
+) -> int:
+    """Returns how many of them stay open."""
+    open_cases = 0
+    for i in lanes:
+        phases[i] = phase = evident_phase(curve, settings[i].weights)
+        open_cases += phase == OPEN
+    return open_cases
+
+
+@inlined
+def _locate_minima(curve: Ridgeless, row: Row, work: Work, width: int) -> None:
+    """Search only where the minimum is not evidently at an end."""
+    settings, phases, searched, minima = row
+    _evident_phases(curve, settings, phases, range(width))
+    for i in range(width):
+        minima[i] = end_of_phase(curve, phases[i])
+    count = 0
+    for i in range(width):
+        searched[count] = settings[i].weights, i
+        count += not is_at_an_end(phases[i])
+    for i in range(count, in_short_vectors(count)):
+        searched[i] = searched[count - 1]
+    for i in range(in_short_vectors(count)):
+        work.problems[i] = problem_of(curve, searched[i][0])
+    search_lanes(curve, work, in_short_vectors(count))
+    for i in range(count):
+        minima[searched[i][1]] = work.lefts[i].position
+
+
+@inlined
+def _write_in_brief(curve: Ridgeless, row: Row, phase: NDArray[np.int8], objective: Floats) -> None:
+    """What large sweeps ask for. In one loop, the rest of a candidate is never computed."""
+    for i in range(len(phase)):
+        winner = ridgeless_candidate(curve, row.settings[i].weights, row.minima[i])
+        phase[i] = phase_of(winner)
+        objective[i] = scaled_objective(winner.objective, row.settings[i])
+
+
+@kernel
+def optima_of_long_rows(table: Curves, settings: Settings, out: Optima, in_brief: bool) -> None:
+    """For batches of one curve. `in_brief` says that `out` is the phase and the objective."""
+    found, work = empty_found(), empty_work()
+    searched, minima = lanes_like((Weights(0.0, 0.0), 0)), lanes_like(Position(0.0, 0.0))
+    lanes = Row(found.settings, lanes_like(0), searched, minima)
+    batch = first_batch(table.rows, settings.columns)
+    while batch.height:
+        load_settings(found.settings, settings, batch, table.rows)
+        row = table.rows[batch.first]
+        curve, size = ridgeless_curve(table.psi1[row], table.psi2[row]), unit_in_row(table, row)
+        _locate_minima(curve, lanes, work, batch.width)
+        if in_brief:
+            first = row * settings.columns + batch.column
+            part = slice(first, first + batch.width)
+            _write_in_brief(curve, lanes, out.phase[part], out.objective[part])
+        else:
+            for i in range(batch.width):
+                found.winners[i] = ridgeless_candidate(curve, found.settings[i].weights, minima[i])
+                found.sizes[i] = size
+            write_optima(out, found, batch, table.rows, settings.columns)
+        batch = next_batch(batch, table.rows, settings.columns)
+
+
+@kernel
+def ridgeless_phases(table: Curves, settings: Settings, out: NDArray[np.int8]) -> None:
+    """The phase alone, which few points need a search for."""
+    chosen, phases = lanes_like(blank_setting()), lanes_like(0)
+    batch = first_batch(table.rows, settings.columns)
+    while batch.height:
+        load_settings(chosen, settings, batch, table.rows)
+        for index in range(batch.height):
+            row = table.rows[batch.first + index]
+            curve = ridgeless_curve(table.psi1[row], table.psi2[row])
+            lanes = range(index * batch.width, (index + 1) * batch.width)
+            if _evident_phases(curve, chosen, phases, lanes):
+                for i in lanes:
+                    if phases[i] == OPEN:
+                        phases[i] = phase_of(ridgeless_minimum(curve, chosen[i].weights))
+        for index in range(run_count(batch, table.rows)):
+            run = run_at(batch, table.rows, settings.columns, index)
+            part = out[run.point : run.point + run.length]
+            for i in range(run.length):
+                part[i] = phases[run.lane + i]
         batch = next_batch(batch, table.rows, settings.columns)

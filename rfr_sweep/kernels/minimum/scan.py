@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
-from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
+from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_optima
 from rfr_sweep.kernels.minimum.slopes import (
     SlopeTable,
     empty_table,
@@ -29,14 +29,13 @@ from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, trailing_zero
 from rfr_sweep.theory.curves.curve import (
     Curve,
     Place,
-    candidate_at,
     layer_width,
     linear_end,
     origin,
     place_at,
 )
 from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import Candidate, better, no_candidate
+from rfr_sweep.theory.optimum import better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.search.cells import (
     brackets_minimum,
@@ -45,7 +44,7 @@ from rfr_sweep.theory.search.cells import (
     needs_halving,
     stretched_slopes,
 )
-from rfr_sweep.theory.search.minimum import is_minimum_at_end, minimum_in_span
+from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.roots import Question
 
 _WORD = 64  # bits
@@ -91,23 +90,13 @@ def _origin(table: SlopeTable, scan: Scan) -> tuple[Place, Factors]:
 
 
 @inlined
-def _with_end(
-    best: Candidate, curve: Curve, weights: Weights, end: tuple[Place, Factors]
-) -> Candidate:
-    """Let an end of the curve compete, where it is a local minimum."""
-    place, slopes = end
-    winner = better(best, candidate_at(curve, weights, place))
-    return winner if is_minimum_at_end(place.position, objective_of(slopes, weights)) else best
-
-
-@inlined
 def _start_with_ends(work: Work, scan: Scan) -> None:
     """Both in one loop: updating lanes in place takes masked stores, which many CPUs do slowly."""
     linear, last = _edge(work.table, scan.cells, 0), _origin(work.table, scan)
     for i in scan.lanes:
-        weights = work.found.settings[i].weights
-        best = _with_end(no_candidate(), scan.curve, weights, linear)
-        work.found.winners[i] = _with_end(best, scan.curve, weights, last)
+        question = Question(scan.curve, scan.layer, work.found.settings[i].weights)
+        best = with_end(no_candidate(), question, linear[0], linear[1])
+        work.found.winners[i] = with_end(best, question, last[0], last[1])
 
 
 @inlined
@@ -215,7 +204,7 @@ def _scan_curve(work: Work, curve: Curve, layer: float, lanes: range, queued: in
 
 @kernel
 def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) -> None:
-    found = Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
+    found = empty_found()
     marks, chosen = lanes_like(Marks(0.0, 0, 0)), lanes_like((blank_setting().weights, 0))
     work = Work(empty_table(kind), marks, chosen, empty_queue(kind), found)
     curves, layers = lanes_like(kind), lanes_like(0.0)

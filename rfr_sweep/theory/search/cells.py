@@ -76,6 +76,13 @@ def stretched_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
 
 
 @inlined
+def inner_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
+    """`stretched_slopes` of a place that is no end, in fewer steps."""
+    stretch, (b, v, sb, sv) = place.position.y + layer, slopes_at(curve, place)
+    return Factors(stretch * b, stretch * v, stretch * sb, stretch * sv)
+
+
+@inlined
 def chebyshev(values: Five) -> Five:
     """The coefficients of the quartic through the values, in T₀(z) … T₄(z) with z = 1 − 2x."""
     f0, f1, f2, f3, f4 = values
@@ -136,6 +143,14 @@ def brackets_minimum(at_start: float, at_stop: float) -> bool:
 def may_hide_roots(at_start: float, at_stop: float, stray: float) -> bool:
     """The quick test. If it is false, O′ is monotone in the cell or cannot reach zero there."""
     return abs(at_start) + abs(at_stop) < stray
+
+
+@inlined
+def quick_tests(nodes: NodeFactors, weights: Weights) -> tuple[bool, bool]:
+    """`brackets_minimum` and `may_hide_roots` for one objective."""
+    at_start, at_stop = objective_of(nodes[0], weights), objective_of(nodes[4], weights)
+    stray = objective_of(roughness(nodes)[1], weights)
+    return brackets_minimum(at_start, at_stop), may_hide_roots(at_start, at_stop, stray)
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.curves.curve import candidate_at, linear_end, origin, place_at
+from rfr_sweep.theory.curves.curve import Place, candidate_at, linear_end, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
 from rfr_sweep.theory.risk import Factors, objective_of
@@ -14,9 +14,8 @@ from rfr_sweep.theory.search.cells import (
     between,
     brackets_minimum,
     cell_of,
-    may_hide_roots,
     needs_halving,
-    roughness,
+    quick_tests,
     span_from,
     stretched_slopes,
 )
@@ -113,6 +112,14 @@ def is_minimum_at_end(end: Position, slope: float) -> bool:
     return end.t == 0 if slope > 0 else end.y == 0
 
 
+@inlined
+def with_end(best: Candidate, question: Question, end: Place, slopes: Factors) -> Candidate:
+    """Let an end compete where it is a local minimum. It has no branch, so it vectorises."""
+    winner = better(best, candidate_at(question.curve, question.weights, end))
+    is_minimum = is_minimum_at_end(end.position, objective_of(slopes, question.weights))
+    return winner if is_minimum else best
+
+
 @called
 def minimum_at_end(question: Question, end: Position, slopes: Factors) -> Candidate:
     """An end's candidate if it is a local minimum, and else none."""
@@ -144,11 +151,10 @@ def global_minimum(question: Question) -> Candidate:
 def _scanned_span(question: Question, span: Span) -> Candidate:
     """As `minimum_in_span`, with the quick test first, and with all the corrections."""
     nodes, weights = _nodes(question, span), question.weights
-    cell, stray = cell_of(span, nodes, weights), objective_of(roughness(nodes)[1], weights)
-    at_start, at_stop = cell.values[0], cell.values[4]
-    if may_hide_roots(at_start, at_stop, stray) and needs_halving(cell, nodes, weights):
+    cell, (brackets, doubt) = cell_of(span, nodes, weights), quick_tests(nodes, weights)
+    if doubt and needs_halving(cell, nodes, weights):
         return minimum_in_span(question, span)
-    if not brackets_minimum(at_start, at_stop):
+    if not brackets:
         return no_candidate()
     guess = first_guess(cell)
     for _ in range(CORRECTIONS):
