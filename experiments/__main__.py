@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from experiments import convergence, figure4, figure5, figure6
+from experiments import advice, convergence, figure4, figure5, figure6
 from experiments.mnist import load_digits
 from rfr_sweep.errors import InputError
 
 SYNTHETIC = {"convergence": convergence, "figure6": figure6}
-ON_MNIST = {"figure4": figure4, "figure5": figure5}
+ON_MNIST = {"advice": advice, "figure4": figure4, "figure5": figure5}
 
 
 @click.command()

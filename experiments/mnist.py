@@ -1,5 +1,6 @@
 """MNIST (LeCun, Cortes and Burges) as a regression: pixels in [0, 1], the label digit/9 − 1/2."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,12 @@ def load_digits(path: Path | None) -> Examples:
         raise InputError(f"{path}: the labels must be the digits 0 to 9")
     pixels = table.x / 255 if table.x.max() > 1 else table.x
     return Examples(pixels, table.y / 9 - 0.5, table.n_set_aside)
+
+
+def save_subset(path: Path) -> None:
+    digits = load_digits(None)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(path, X=digits.x, y=digits.y)
 
 
 def _subset() -> tuple[Any, Any]:
@@ -84,3 +91,8 @@ def splits(digits: Examples, most_training_rows: int, repeats: int) -> Iterator[
         validation, train, test = np.split(order, [n_validation, total - n_test])
         rows = {"train": train[:most_training_rows], "validation": validation, "test": test}
         yield Split(digits, rows, repeat)
+
+
+if __name__ == "__main__":
+    save_subset(Path(sys.argv[1]))
+    click.echo(f"Wrote {sys.argv[1]}")

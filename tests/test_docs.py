@@ -1,12 +1,14 @@
 """The Python in the docs runs, and the specs that they name are sound."""
 
 import re
+import shutil
 from pathlib import Path
 
 import matplotlib
 import pytest
 
 import rfr_sweep as rfr
+from experiments.mnist import save_subset
 from rfr_sweep.spec.reading import read_spec
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +39,10 @@ def test_links_and_named_files_exist(page):
 
 
 @pytest.mark.parametrize("spec", sorted((ROOT / "sweeps").glob("*.toml")), ids=lambda p: p.name)
-def test_shipped_specs_compute(spec):
+def test_shipped_specs_compute(spec, tmp_path):
+    if "results/mnist.npz" in spec.read_text(encoding="utf-8"):  # which scripts/mnist writes
+        save_subset(tmp_path / "results" / "mnist.npz")
+        spec = shutil.copytree(spec.parent, tmp_path / "sweeps") / spec.name
     plan = read_spec(spec).plan
     corner = plan.compute(tuple(slice(0, 1) for _ in plan.sizes))
     assert tuple(corner) == plan.outputs

@@ -20,6 +20,7 @@ _BEYOND_THE_LIMIT = (
     "only mu_star > 0, where linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
     "Any lam > 0 sees both."
 )
+_NOT_FOR_DATA = "This holds for isotropic inputs, and misleads on real data: see rfr-sweep advise."
 _ANOTHER_VARIANCE = (
     "The activation beats the optimum because it has another variance, which acts as another ridge."
 )
@@ -46,7 +47,8 @@ def plain_text(answer: dict[str, Any]) -> str:
         f"phase    {answer['phase']}"
     )
     proof = [_certificate(answer["certificate"])] if "certificate" in answer else []
-    return "\n\n".join([heading, *proof, _table(answer), _formulas(answer), *_why_beaten(answer)])
+    notes = [*_why_beaten(answer), _NOT_FOR_DATA]
+    return "\n\n".join([heading, *proof, _table(answer), _formulas(answer), *notes])
 
 
 def _certificate(proof: dict[str, Any]) -> str:

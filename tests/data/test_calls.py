@@ -73,6 +73,8 @@ DESCRIBED = {"mu1": 1, "mu_star": 1, "derivative_norm1": 1, "derivative_norm2": 
         ({"alpha": 0.5}, "takes no alpha"),
         ({"outputs": "sensitivity"}, "'sensitivity'.* simulate measures"),
         ({"data": (X, 0 * Y)}, "target y is constant"),
+        ({"d": 5}, "X has 4 columns"),
+        ({"d": 4, "f2": 1}, "takes no f2"),
         ({"activation": DESCRIBED}, "only its moments"),
         ({"activation": np.exp, "data": (1e3 * X, Y), "scale": "none"}, "scale X or σ down"),
         ({"data": None, "psi2": 1, "snr": 1, "target": "y"}, "target needs data"),

@@ -70,3 +70,11 @@ def test_simulations_are_those_of_the_declared_version(source, golden):
     found = rfr.simulate(**call).mean("repeat").to_dataarray()
     expected = golden[rfr.simulate.plan(**call).task.results_version]
     np.testing.assert_allclose(found, expected, rtol=1e-9)
+
+
+def test_estimates_on_data_are_those_of_the_declared_version():
+    call = {"activation": "relu", "data": (ROWS, ROWS[:, 0] * ROWS[:, 1]), "psi1": 5}
+    golden = {1: [0.156487348, 0.0259820613]}
+    found = [rfr.evaluate(**call, lam=0.1).test_error, rfr.tune_ridge(**call).test_error]
+    expected = golden[rfr.tune_ridge.plan(**call).task.results_version]
+    np.testing.assert_allclose(found, expected, rtol=1e-8)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from sklearn.datasets import load_diabetes
 
-from experiments import convergence, figure6
+from experiments import advice, convergence, figure6
 from experiments.__main__ import main
 from experiments.mnist import load_digits, splits
 
@@ -70,3 +71,12 @@ def test_the_gap_to_the_theory_shrinks_with_d(tmp_path):
     gaps = abs(means.simulated / means.theory - 1).groupby("d").mean()
     assert gaps[64] < gaps[8] / 2
     convergence.draw(table).savefig(tmp_path / "figure.png")
+
+
+def test_the_estimate_chooses_well_for_rows_that_it_never_saw(tmp_path):
+    x, y = load_diabetes(return_X_y=True)
+    rows = x[:150], y[:150], x[150:], y[150:]
+    table = advice.compare(rows, "global", 1, np.array([16])).assign(data="diabetes", split=0)
+    summary = advice.summary(table).loc["diabetes"]
+    assert 1 <= summary["predicted", 16] <= 1.15 < table.measured.max() / table.measured.min()
+    advice.draw(table).savefig(tmp_path / "figure.png")

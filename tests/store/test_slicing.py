@@ -5,8 +5,8 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.store.shards import DamagedError
 from rfr_sweep.store.opening import open_results
+from rfr_sweep.store.shards import DamagedError
 from rfr_sweep.store.storage import storage_at
 
 SPEC = {"psi1": {"log": [0.1, 100], "num": 300}, "psi2": {"log": [0.1, 100], "num": 140}, "lam": 0}

@@ -49,7 +49,7 @@ def evaluate(
     >>> risks.test_error.values.round(3).tolist()
     [0.5, 2.685]
 
-    That theory is of isotropic inputs and a linear target, and it misleads on real data. With
+    These models assume the form of the inputs and the target, and mislead on real data. With
     `data`, the test error is estimated from your rows instead, and includes their noise. `data`,
     `target`, `scale` and the default `psi2` are as in `simulate`. Of a longer table, `max_rows`
     rows are drawn with `seed`.

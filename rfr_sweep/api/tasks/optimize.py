@@ -34,6 +34,8 @@ def optimize(
     any λ > 0, `variance` must say whether μ₁² + μ★² is fixed, at one number or along an axis, or
     "free". `threads` limits the cores that are used.
 
+    These models mislead on real data. For your own rows, give `data` to `tune_ridge`.
+
     >>> import rfr_sweep as rfr
     >>> best = rfr.optimize(psi1=[2, 4, 8], psi2=3, lam=0, snr=1)
     >>> best.phase.values.tolist()  # 1 is linear and 2 is non-linear

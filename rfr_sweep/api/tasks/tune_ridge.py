@@ -42,6 +42,6 @@ def tune_ridge(
     >>> round(float(tuned.best_lam), 4), round(float(tuned.test_error), 3)
     (0.2409, 0.512)
 
-    That theory is of isotropic inputs and a linear target, and it misleads on real data. For your
+    These models assume the form of the inputs and the target, and mislead on real data. For your
     own rows give `data`, as in `evaluate`.
     """

@@ -11,7 +11,7 @@ from rfr_sweep.simulation.frames import require_varying
 from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.text import counted
 
-USUAL_MOST_ROWS = 4000  # which take 0.4 GB. It is fixed, so that results do not follow the machine.
+USUAL_MOST_ROWS = 4000  # which take 0.7 GB. It is fixed, so that results do not follow the machine.
 LARGEST_MOST_ROWS = 10**5
 
 
@@ -43,8 +43,8 @@ class Rows:
 
     @property
     def scratch_bytes(self) -> int:
-        """Of one decomposition: the kernel, LAPACK's workspace, and copies of the rows."""
-        return 8 * self.used * (3 * self.used + 4 * self.source.d)
+        """Of one decomposition: the kernel, its eigenvectors, LAPACK's workspace and the rows."""
+        return 8 * self.used * (5 * self.used + 4 * self.source.d)
 
     def notes(self) -> list[str]:
         source, notes = self.source, []

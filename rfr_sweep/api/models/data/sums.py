@@ -8,7 +8,6 @@ far from the others is fitted exactly however badly it is predicted, so here eac
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
 from rfr_sweep.variables import Floats
 
@@ -37,9 +36,9 @@ class Table(NamedTuple):
 
 
 def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Table:
-    """It overwrites `kernel`, of which it reads the lower triangle."""
+    """It reads the lower triangle of `kernel`."""
     size = len(y)
-    values, vectors = eigh(kernel.T, lower=False, overwrite_a=True, driver="evd")
+    values, vectors = np.linalg.eigh(kernel)  # SciPy's needs less memory, but holds the GIL
     zeros = np.count_nonzero(values <= max(values[-1], 0) * size * np.finfo(float).eps)
     values, null, vectors = values[zeros:] / size, vectors[:, :zeros], vectors[:, zeros:]
     ends = values[[0, -1]] if len(values) else np.ones(2)
