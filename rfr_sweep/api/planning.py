@@ -126,7 +126,7 @@ def refuse_unserved(name: str, key: str) -> None:
     takers = [task for task in TASKS if key in task.arguments]
     models = [task.model for task in takers if key not in task_for(task.name, ()).arguments]
     models.sort(key=lambda model: model.chosen_by != key)
-    if models and key not in keys_of(name):
+    if models and {key, models[0].chosen_by}.isdisjoint(keys_of(name)):
         served = ", ".join(task.name for task in TASKS if task.model == models[0])
         raise ArgumentError(
             f"{name} takes no {key}: it does not serve the {models[0].name} model, as {served} do"
