@@ -180,10 +180,9 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
 
 def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
     """From λ = 0 to λ > 0, c can fall from ψ − 1 to 0 with t and the linear share both at 1."""
+    solve = lines.origin.searcher.solve
     below, above, beyond = (
-        lines.origin.searcher.solve(lines.points(narrow.line, lam), ["objective"])[
-            "objective"
-        ].values
+        solve(lines.points(narrow.line, lam), ["objective"])["objective"].values
         for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
     )
     return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

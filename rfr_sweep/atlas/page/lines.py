@@ -51,9 +51,9 @@ def lines_content(
 
 def _planes(cells: xr.Dataset, plane: list[str], start: dict[str, int], limits: Limits) -> Picks:
     counts = {dim: size for dim, size in sizes(cells).items() if dim not in plane}
-    plan, one = origin_of(cells).plan, dict.fromkeys(counts, np.arange(1))
+    one = dict.fromkeys(counts, np.arange(1))
     points = search_cost(cells, crossable(cells, plane), one)
-    seconds = points * plan.task.seconds_per_point(plan.inputs.variables)
+    seconds = points * origin_of(cells).searcher.seconds
     most = min(limits.page_planes, limits.seconds_for_page_lines / seconds)
 
     def fits(counts: Counts) -> bool:
