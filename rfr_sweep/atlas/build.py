@@ -115,7 +115,7 @@ def write_atlas(
         job = Job(staging, contents.cover(name), drawings, options.formats)
         printing.begin(job)
         contents.scope.write_tables(staging, survey, track)
-        page = explorer(part, arrangement, name, contents.sections, limits, track)
+        page = explorer(part, arrangement, name, contents.sections, limits, track, survey)
         (staging / "index.html").write_bytes(page.encode())
         printing.finish(job, track)
         files = publish(staging)

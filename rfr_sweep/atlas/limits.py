@@ -8,8 +8,6 @@ class Limits:
     cells_decoded: int = 2 * 10**8  # for one output file, over all its variables
     page_bytes: int = 29 * 10**6
     page_phases: int = 10**8  # cells, of a byte each in the browser
-    page_planes: int = 200  # with exact lines
-    seconds_for_page_lines: float = 2.0  # of searching, by the task's own estimate
     # Points that are solved for boundaries.csv. A store too large to search is slow to read too.
     points_for_the_store: int = 15 * 10**7
     points_for_a_part: int = 5 * 10**7

@@ -27,11 +27,11 @@ NUMBERS = ["objective", "test_error", "sensitivity", "mu1", "mu_star"]
 
 def make_page(dataset, folder, name="test", **limits):
     """Only the page of an atlas: its PDF takes longer."""
-    options = Options(limits=Limits(**limits))
+    options = Options(pages=1, limits=Limits(**limits))
     contents = Contents.of(dataset, options)
     arguments = contents.dataset, contents.arrangement, name, contents.sections, options.limits
     path = folder / f"page-{len(list(folder.iterdir()))}.html"
-    path.write_text(explorer(*arguments, silently), "utf-8")
+    path.write_text(explorer(*arguments, silently, contents.scope.survey(silently)), "utf-8")
     return path
 
 

@@ -1,5 +1,6 @@
 """index.html in a real browser. Tests of one page stand together, since it then loads once."""
 
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -290,11 +291,49 @@ def test_a_large_store_keeps_its_phases_and_thins_its_numbers(tab, tmp_path):
     np.testing.assert_array_equal(undefined, np.eye(len(undefined)))
 
 
-def test_lines_are_bounded_and_a_plane_without_them_says_so(tab, stored, tmp_path):
-    tab.open(path := make_page(stored, tmp_path, page_planes=1, page_phases=1))
+def test_a_plane_that_was_not_searched_says_so(tab, tmp_path):
+    axes = {"snr": [1, 2], "tau": [1, 2], "alpha": [0, 0.1], "lam": [0, 0.01]}
+    best = rfr.optimize(psi1=[4, 8, 16], psi2=[2, 3, 4], variance=1, **axes)
+    tab.open(path := make_page(best, tmp_path, planes_followed=1), "#tau=2")
     assert tab.traces("continuous") and NO_LINES not in tab.text("#plot")
-    tab.open(path, "#lam=0.1")
+    assert "α = 0 (1 of 2)" in tab.text("#notes")
+    tab.open(path, "#alpha=0.1")
     assert not tab.traces("continuous", "jump") and NO_LINES in tab.text("#plot")
+
+
+def test_odd_axes_can_be_drawn_read_and_zoomed(tab, tmp_path):
+    wide, close = np.geomspace(1e-300, 1e300, 16), 1 + np.arange(3) * np.finfo(float).eps
+    psi = np.geomspace(0.1, 10, 16)
+    risks = rfr.evaluate("relu", psi1=psi, psi2=3, lam=[0, *wide], snr=close, outputs=["objective"])
+    path = make_page(risks, tmp_path)
+    for name in ("lam", "snr"):
+        page = tab.open(path, f"#x={name}&y=psi1")
+        page.focus("#plot")
+        tab.press(*["Shift+ArrowRight"] * 2, "+")
+        assert float(tab.readout()[name]) == pytest.approx(risks[name].values[-1], 1e-16, 0)
+        assert "zoom=" in tab.fragment and tab.text("#plot .xtick") and tab.box("#cursor")
+        assert len(tab.shown("data[0].x")) > risks.sizes[name] and tab.picture()
+
+
+def test_the_activation_on_a_sphere_follows_its_dimension(tab, tmp_path):
+    axes = {"psi1": [2, 8, 32], "psi2": [0.5, 2, 50], "d": [5, 24]}
+    best = rfr.optimize(**axes, f2=1, lam=0.1, snr=1, variance="free")
+    path, cells = make_page(best, tmp_path), best.stack(cell=list(axes))
+    is_finite = np.isfinite(cells.mu1 + cells.mu_star)
+
+    def pick(among):
+        cell = cells.isel(cell=np.flatnonzero(among)[0])
+        tab.open(path, "#" + "&".join(f"{name}={cell[name].item()}" for name in axes))
+        return cell
+
+    for d in axes["d"]:
+        cell = pick(is_finite & (cells.d == d) & (cells.mu_star > 0))
+        drawn = tab.page.evaluate("document.getElementById('activation').data[0]")
+        simplest = rfr.simplest_activation(cell.mu1.item(), cell.mu_star.item(), d=d)
+        np.testing.assert_allclose(drawn["y"], simplest(drawn["x"]), rtol=1e-5, atol=1e-5)
+    pick(~is_finite)
+    assert tab.box("#activation") is None and "∞" in tab.readout().values()
+    assert re.search("is a limit|without bound", tab.text("#activation-note"))
 
 
 def test_activations_are_overlaid_and_compared(tab, tmp_path):

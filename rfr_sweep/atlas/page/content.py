@@ -16,6 +16,7 @@ from rfr_sweep.analysis.lattice import foreign_dims
 from rfr_sweep.analysis.winners import AXIS, NO_WINNER, TIE, score_of, winner_status, winners
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.ticks import ticks_of
+from rfr_sweep.errors import InputError
 from rfr_sweep.variables import OUTPUTS, Phase
 
 Json = dict[str, Any]
@@ -28,9 +29,9 @@ _MOST_TICKS = 5, 8  # on a narrow plot, and on a wide one
 
 
 def axis_content(coordinate: xr.DataArray) -> Json:
-    axis = Axis.of(coordinate)
+    axis = _laid_out(coordinate)
     places, inner = axis.place(axis.values), ~axis.banded
-    is_to_scale = is_numeric(coordinate) and np.array_equal(places[inner], coordinate[inner])
+    is_to_scale = is_numeric(axis.coordinate) and inner.any()
     bands = np.flatnonzero(axis.banded).tolist()
     inner_ends = axis.place([_DOUBLE.tiny if axis.log else _DOUBLE.min, _DOUBLE.max]).tolist()
     return {
@@ -42,13 +43,22 @@ def axis_content(coordinate: xr.DataArray) -> Json:
         "log": axis.log,
         "ticks": [list(zip(*ticks_of(axis, most), strict=True)) for most in _MOST_TICKS],
         # Between these places, a place is the value that it stands for.
-        "toScale": inner_ends if is_to_scale and inner.any() else None,
+        "toScale": inner_ends if is_to_scale else None,
         "bands": bands,
         "places": places.tolist(),
         "edges": axis.edges.tolist(),
         "slots": axis.slots.tolist(),
         "colours": _rival_colours(coordinate.size) if axis.name == AXIS else None,
     }
+
+
+def _laid_out(coordinate: xr.DataArray) -> Axis:
+    """Any axis can be chosen for x. One that has no place on a scale is laid out as names are."""
+    try:
+        (axis := Axis.of(coordinate)).require_drawable()
+    except InputError:
+        return Axis.of(xr.DataArray(value_labels(coordinate), name=coordinate.name))
+    return axis
 
 
 def _rival_colours(count: int) -> list[str]:

@@ -12,8 +12,9 @@ import xarray as xr
 from rfr_sweep.activations import simplest_activation
 from rfr_sweep.analysis.axes import value_labels
 from rfr_sweep.analysis.cells import has_phases, phases_of, status
-from rfr_sweep.analysis.lattice import fixed_inputs, names, sizes, typical_index
+from rfr_sweep.analysis.lattice import Picks, fixed_inputs, names, sizes, typical_index
 from rfr_sweep.analysis.reading import Track
+from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.api.task import Phases
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, figure_variables
@@ -28,10 +29,11 @@ from rfr_sweep.atlas.page.content import (
     winner_content,
 )
 from rfr_sweep.atlas.page.lines import lines_content
-from rfr_sweep.atlas.page.sampling import Sample
+from rfr_sweep.atlas.page.sampling import Sample, Sampler
+from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
 
-_PACKED_BYTES = 3.0  # a first guess, for a float32 value after compression and base64
+_NUMBER_BYTES, _PHASE_BYTES = 3.0, 0.03  # first guesses, after compression and base64
 _ACTIVATION_GRID = np.linspace(-3, 3, 121)
 # They share one scope. Each uses those before it.
 _SCRIPTS = "data view labels maps curves lines plots readout state gestures app"
@@ -44,26 +46,30 @@ def explorer(
     sections: dict[str, Section],
     limits: Limits,
     track: Track,
+    survey: Survey | None,
 ) -> str:
-    """The page for `dataset`, thinned until it fits."""
+    """The page for `dataset`, thinned until it fits. Its lines are those of the `survey`."""
     phases = phases_of(dataset)
     variables = list(dict.fromkeys([*(phases.explored if phases else ()), *names(dataset)]))
     about = {"name": name, "sections": list(sections.items())}
     room = limits.page_bytes - len(_page(name, about).encode())
-    most_cells = int(room / (_PACKED_BYTES * max(len(set(variables) - {"phase"}), 1)))
+    for_phases = _PHASE_BYTES * min(prod(sizes(dataset).values()), limits.page_phases)
+    for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}), 1)
+    sampler = Sampler(dataset, arrangement, limits, survey.picks if survey else {})
+    sample = sampler.read(variables, int(max(room - for_phases, room / 2) / for_a_cell), track)
     while True:
-        sample = Sample.of(dataset, arrangement, variables, most_cells, limits, track)
-        content = _content(sample, arrangement, variables, limits)
-        content["notes"] = _notes(dataset, sample, content["lines"])
+        content = _content(sample, arrangement, variables, survey)
+        content["notes"] = _notes(dataset, sample, survey if content["lines"] else None)
         page = _page(name, content | about)
-        excess = len(page.encode()) - limits.page_bytes
-        if excess <= 0 or most_cells <= 1:
+        if (excess := len(page.encode()) - limits.page_bytes) <= 0:
             return page
-        held = min(prod(sizes(sample.cells).values()), most_cells)
-        most_cells = int(held / (1.05 * (1 + excess / room) ** 1.25))
+        fewer = sampler.thinned(sample, int(sample.size / (1.05 * (1 + excess / room) ** 1.25)))
+        if fewer.size == sample.size:
+            raise InputError("this store has too many values for a page. Choose some with --sel.")
+        sample = fewer
 
 
-def _notes(dataset: xr.Dataset, sample: Sample, lines: Json | None) -> list[str]:
+def _notes(dataset: xr.Dataset, sample: Sample, survey: Survey | None) -> list[str]:
     notes, advice = [], "To see more, make an atlas of a part with --sel."
     if not dataset.attrs.get("complete", True):
         notes.append("The run is unfinished. Grey cells are not computed yet.")
@@ -74,11 +80,13 @@ def _notes(dataset: xr.Dataset, sample: Sample, lines: Json | None) -> list[str]
             f"Only the phase is given in every cell. The numbers are thinned, to {thinned}, "
             f"and the pointer goes to the nearest cell that has them. {advice}"
         )
-    if lines:
-        plane = " and ".join(style.described(dim).symbol for dim in lines["plane"])
+    if survey:
+        plane = " and ".join(style.described(dim).symbol for dim in survey.axes)
+        some = {dim: index for dim, index in survey.picks.items() if dim not in survey.axes}
+        where = "".join(f"; {phrase}" for phrase in thinning(dataset, some))
         notes.append(
-            f"The exact lines are solid where the optimum moves continuously, and dashed where it "
-            f"jumps. This page has them over {plane}; --x and --y choose other axes."
+            "The exact lines are solid where the optimum moves continuously, and dashed where it "
+            f"jumps. They were found over {plane}{where}. --x, --y and --sel choose others."
         )
     if added := [name for name in names(sample.cells) if name not in dataset]:
         notes.append(f"Not in the store, and computed for this page: {', '.join(added)}.")
@@ -86,12 +94,12 @@ def _notes(dataset: xr.Dataset, sample: Sample, lines: Json | None) -> list[str]
 
 
 def _content(
-    sample: Sample, arrangement: Arrangement, variables: list[str], limits: Limits
+    sample: Sample, arrangement: Arrangement, variables: list[str], survey: Survey | None
 ) -> Json:
     cells = sample.cells
     fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
     equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
-    first = _first_cell(cells, arrangement)
+    first = _first_cell(sample, arrangement, survey.picks if survey else {})
     skipped = int(arrangement.as_curves and has_phases(cells))  # the phase makes no curve
     return {
         "axes": [
@@ -101,7 +109,7 @@ def _content(
         ],
         "variables": [*(variable_content(cells, n) for n in variables), *winner_content(cells)],
         "status": array_content(sample.status) | {"isWhole": True},
-        "lines": lines_content(sample, arrangement.plane, first, limits),
+        "lines": lines_content(survey, sample.picks) if survey else None,
         "start": {
             "x": arrangement.x,
             "y": None if arrangement.as_curves else arrangement.y,
@@ -118,9 +126,13 @@ def _content(
     }
 
 
-def _first_cell(cells: xr.Dataset, arrangement: Arrangement) -> dict[str, int]:
-    """Where the sliders start: of the views with the most computed cells, the most typical."""
+def _first_cell(sample: Sample, arrangement: Arrangement, searched: Picks) -> dict[str, int]:
+    """Where the sliders start: a typical view with lines, of those with the most cells done."""
+    cells = sample.cells
     typical = {dim: typical_index(cells[dim]) for dim in sizes(cells)}
+    for dim in set(searched) - set(arrangement.plane):
+        if (lined := np.flatnonzero(np.isin(sample.picks[dim], searched[dim]))).size:
+            typical[dim] = int(lined[typical_index(cells[dim][lined])])
     done = (status(cells) != Phase.NOT_COMPUTED).sum(
         arrangement.x if arrangement.as_curves else arrangement.plane
     )

@@ -1,98 +1,69 @@
-"""The exact lines and special points of the page's first pair of axes, plane by plane."""
+"""The exact lines and special points that the atlas has found, for the page's planes."""
 
-from math import prod
+from collections import defaultdict
+from itertools import product
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.boundaries import CELL, crossable, drawn_transitions, search_cost
-from rfr_sweep.analysis.diagrams import diagrams
-from rfr_sweep.analysis.lattice import (
-    Counts,
-    Picks,
-    cut_until,
-    foreign_dims,
-    rescaling_axes,
-    sizes,
-    spread,
-)
-from rfr_sweep.analysis.origin import origin_of
-from rfr_sweep.analysis.reading import read
-from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.analysis.boundaries import CELL, crossable
+from rfr_sweep.analysis.lattice import Picks, foreign_dims, rescaling_axes, sizes
+from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.atlas.page.content import Json, array_content, packed
-from rfr_sweep.atlas.page.sampling import Sample
 from rfr_sweep.variables import Floats
 
 Paths = dict[str, list[Floats]]  # by kind: rows (x, y), as shares of the axes' lengths
 _BREAK = np.full((1, 2), np.nan)
 
 
-def lines_content(
-    sample: Sample, plane: list[str], start: dict[str, int], limits: Limits
-) -> Json | None:
-    """Of as many planes as the limits allow, among them that at `start`."""
-    plane = [dim for dim in plane if dim not in foreign_dims("phase")]
-    cells = sample.cells[["phase"]] if "phase" in sample.cells else None
-    if cells is None or not crossable(cells, plane):
+def lines_content(survey: Survey, picks: Picks) -> Json | None:
+    whole, foreign = survey.whole, foreign_dims("phase")
+    plane = [dim for dim in survey.axes if dim not in foreign]
+    if not crossable(whole, plane):
         return None
-    # In an unfinished run, such a plane can be computed where its like is not.
-    repeating = rescaling_axes(cells) if cells.attrs.get("complete", True) else set()
-    same = (repeating | foreign_dims("phase")) & set(sizes(cells)) - set(plane)
-    cells = cells.isel(dict.fromkeys(same, 0))
-    picks = _planes(cells, plane, start, limits)
-    axes = [Axis.of(sample.status[dim]) for dim in plane]
-    found = _paths(read(cells, picks), axes)
-    rows = np.full([cells.sizes[dim] for dim in picks], -1, np.int32)
-    rows[np.ix_(*picks.values())] = np.arange(len(found)).reshape([i.size for i in picks.values()])
-    return {"plane": plane, **array_content(xr.DataArray(rows, dims=list(picks))), **_joined(found)}
+    # One plane stands for its like, unless the run has computed only some of them.
+    same = foreign | (rescaling_axes(whole) if whole.attrs.get("complete", True) else set())
+    searched = {d: survey.picks.get(d, np.arange(whole.sizes[d])) for d in picks if d not in plane}
+    has_lines = {d: np.isin(picks[d], index) for d, index in searched.items() if d not in same}
+    wanted = {
+        dim: index[:1] if dim in same else picks[dim][has_lines[dim]]
+        for dim, index in searched.items()
+    }
+    axes = [Axis.of(whole[dim][picks[dim]]) for dim in plane]
+    if len(axes) == 2:
+        found = _outlines(survey, picks | wanted, *axes)
+    else:
+        within = {dim: np.searchsorted(searched[dim], index) for dim, index in wanted.items()}
+        found = _uprights(survey, within, *axes)
+    rows = np.full([mask.size for mask in has_lines.values()], -1, np.int32)
+    numbers = np.arange(len(found)).reshape([wanted[dim].size for dim in has_lines])
+    rows[np.ix_(*has_lines.values())] = numbers
+    located = array_content(xr.DataArray(rows, dims=list(has_lines)))
+    return {"plane": plane, **located, **_joined(found)}
 
 
-def _planes(cells: xr.Dataset, plane: list[str], start: dict[str, int], limits: Limits) -> Picks:
-    counts = {dim: size for dim, size in sizes(cells).items() if dim not in plane}
-    one = dict.fromkeys(counts, np.arange(1))
-    points = search_cost(cells, crossable(cells, plane), one)
-    seconds = points * origin_of(cells).searcher.seconds
-    most = min(limits.page_planes, limits.seconds_for_page_lines / seconds)
+def _outlines(survey: Survey, picks: Picks, x: Axis, y: Axis) -> list[Paths]:
+    def as_shares(path: Floats) -> Floats:
+        across, up = np.atleast_2d(path).T
+        return np.c_[_shares(x, across), _shares(y, up)]
 
-    def fits(counts: Counts) -> bool:
-        return prod(counts.values()) <= most
-
-    counts = cut_until(fits, counts, dict.fromkeys(counts, 1))
-    picks = {dim: spread(cells[dim], count) for dim, count in counts.items()}
-    for dim, index in picks.items():
-        index[np.abs(index - start[dim]).argmin()] = start[dim]
-    return picks
-
-
-def _paths(cells: xr.Dataset, axes: list[Axis]) -> list[Paths]:
-    """For each plane, in the order of the other dimensions."""
-    table = drawn_transitions(cells, [axis.name for axis in axes])
-    if len(axes) == 1:
-        return _uprights(cells, axes[0], table)
-    x, y = axes
     return [
-        {
-            kind: [
-                np.c_[_shares(x, p[:, 0]), _shares(y, p[:, 1])] for p in map(np.atleast_2d, paths)
-            ]
-            for kind, paths in (diagram.outlines | diagram.points).items()
-        }
-        for diagram in diagrams(cells, x.name, y.name, table).values()
+        {kind: [*map(as_shares, paths)] for kind, paths in (plane.outlines | plane.points).items()}
+        for plane in survey.diagrams(picks).values()
     ]
 
 
-def _uprights(cells: xr.Dataset, x: Axis, table: pd.DataFrame) -> list[Paths]:
-    whole = sizes(cells)
-    others = {dim: size for dim, size in whole.items() if dim != x.name}
-    numbers = xr.Variable(others, np.arange(prod(others.values())).reshape(list(others.values())))
-    planes = numbers.set_dims(whole).values.flat[table[CELL].to_numpy()]
-    found: list[Paths] = [{} for _ in range(numbers.size)]
+def _uprights(survey: Survey, lines: Picks, x: Axis) -> list[Paths]:
+    """Of a store with one axis to cross. `lines` are indices into the part that was searched."""
+    table, shape = survey.table, sizes(survey.part)
+    cells = np.transpose(np.unravel_index(table[CELL].to_numpy(), list(shape.values())))
+    others = np.delete(cells, list(shape).index(x.name), axis=1)
+    found: dict[tuple[int, ...], Paths] = defaultdict(dict)
     shares = _shares(x, x.place(table[x.name]))
-    for plane, kind, share in zip(planes, table["kind"], shares, strict=True):
-        found[plane].setdefault(kind, []).append(np.array([[share, 0], [share, 1]]))
-    return found
+    for line, kind, share in zip(map(tuple, others), table["kind"], shares, strict=True):
+        found[line].setdefault(kind, []).append(np.array([[share, 0], [share, 1]]))
+    return [found[line] for line in product(*lines.values())]
 
 
 def _shares(axis: Axis, places: Floats) -> Floats:

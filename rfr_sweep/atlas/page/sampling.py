@@ -1,10 +1,12 @@
 """Which of a store's cells the page holds. Phases are small, so more have a phase than numbers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.analysis.axes import Axis, is_numeric
 from rfr_sweep.analysis.cells import completed, evidence, has_phases, outside_gaps, status
@@ -27,18 +29,22 @@ class Sample:
     status: xr.DataArray  # of the first
     cells: xr.Dataset  # the second
 
-    @classmethod
-    def of(
-        cls,
-        dataset: xr.Dataset,
-        arrangement: Arrangement,
-        variables: list[str],
-        most_cells: int,
-        limits: Limits,
-        track: Track,
-    ) -> "Sample":
-        shown, numbered = _counts(dataset, arrangement, most_cells, limits)
-        picks = {dim: spread(dataset[dim], count) for dim, count in shown.items()}
+    @property
+    def size(self) -> int:
+        return prod(index.size for index in self.kept.values())
+
+
+@dataclass(frozen=True)
+class Sampler:
+    dataset: xr.Dataset
+    arrangement: Arrangement
+    limits: Limits
+    searched: Picks  # the values at which there are lines, of the axes that lack them elsewhere
+
+    def read(self, variables: list[str], most_cells: int, track: Track) -> Sample:
+        dataset = self.dataset
+        shown, numbered = self._counts(most_cells)
+        picks = {dim: self._chosen(dim, count) for dim, count in shown.items()}
         kept = {dim: spread(dataset[dim][picks[dim]], count) for dim, count in numbered.items()}
         witnesses = read(dataset[evidence(dataset)], picks, track)
         witnesses = completed(witnesses, ["phase"] if has_phases(dataset) else [])
@@ -47,43 +53,73 @@ class Sample:
             stored = read(dataset[rest], {dim: picks[dim][kept[dim]] for dim in picks}, track)
             cells = cells.assign({name: stored[name].variable for name in rest})
         known = outside_gaps(status(witnesses), witnesses, variables)
-        return cls(picks, kept, known, completed(cells, variables))
+        return Sample(picks, kept, known, completed(cells, variables))
 
+    def thinned(self, sample: Sample, most_cells: int) -> Sample:
+        """Without reading again. The map of phases stays as it is."""
+        counts = self._cut(sizes(sample.cells), most_cells, self._sliders | self._plane)
+        left = {dim: spread(sample.cells[dim], count) for dim, count in counts.items()}
+        fine = self._plane if has_phases(self.dataset) else {}
+        coarse = {dim: index for dim, index in left.items() if dim not in fine}
+        picks = sample.picks | {dim: sample.picks[dim][at] for dim, at in coarse.items()}
+        kept = {dim: sample.kept[dim][left[dim]] for dim in fine}
+        kept = {dim: kept.get(dim, np.arange(count)) for dim, count in counts.items()}
+        return Sample(picks, kept, sample.status.isel(coarse), sample.cells.isel(left))
 
-def _counts(
-    dataset: xr.Dataset, arrangement: Arrangement, most_cells: int, limits: Limits
-) -> tuple[Counts, Counts]:
-    """How many values of each axis have a status, and how many have numbers."""
-    counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
-    idle = idle_axes(dataset) | {"repeat"}
-    rivals = {AXIS, "repeat"} if score_of(dataset) else set()  # a winner is one among them all
-    plane = {dim: _PLANE_WEIGHT for dim in arrangement.plane if dim not in rivals}
-    others = [dim for dim in counts if dim not in (*plane, *rivals)]
-    sliders = {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in others}
+    @cached_property
+    def _rivals(self) -> set[str]:
+        """These are not thinned, since a winner is one among them all."""
+        return {AXIS, "repeat"} if score_of(self.dataset) else set()
 
-    def cut(counts: Counts, most: int, weights: Weights) -> Counts:
+    @cached_property
+    def _plane(self) -> dict[str, float]:
+        return {dim: _PLANE_WEIGHT for dim in self.arrangement.plane if dim not in self._rivals}
+
+    @cached_property
+    def _sliders(self) -> dict[str, float]:
+        idle = idle_axes(self.dataset) | {"repeat"}
+        others = [dim for dim in sizes(self.dataset) if dim not in (*self._plane, *self._rivals)]
+        return {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in others}
+
+    def _counts(self, most_cells: int) -> tuple[Counts, Counts]:
+        """How many values of each axis have a status, and how many have numbers."""
+        dataset, limits, plane = self.dataset, self.limits, self._plane
+        counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
+        # Thinning a plane within its chunks saves no reading, so the sliders go first.
+        counts = within_read_limit(
+            dataset, counts, self._sliders, plane, most_decoded=limits.cells_decoded
+        )
+        numbered = self._cut(counts, most_cells, self._sliders | plane)
+        if not has_phases(dataset):
+            return numbered, numbered
+        most_phases = limits.page_phases // (1 if "phase" in dataset else _SOLVING_COST)
+        shown = self._cut(numbered | {dim: counts[dim] for dim in plane}, most_phases, plane)
+        return numbered | {dim: max(shown[dim], numbered[dim]) for dim in plane}, numbered
+
+    def _cut(self, counts: Counts, most: int, weights: Weights) -> Counts:
         fewer = cut_until(lambda fewer: prod(fewer.values()) <= most, counts, weights)
-        fewer |= {dim: max(fewer[dim], min(counts[dim], _FEWEST_IN_A_PLANE)) for dim in plane}
-        return _alike(dataset, _alike(dataset, fewer, plane), sliders)
+        fewer |= {d: max(fewer[d], min(counts[d], _FEWEST_IN_A_PLANE)) for d in self._plane}
+        return fewer | self._alike(fewer, self._plane) | self._alike(fewer, self._sliders)
 
-    # Thinning a plane within its chunks saves no reading, so the sliders go first.
-    counts = within_read_limit(dataset, counts, sliders, plane, most_decoded=limits.cells_decoded)
-    numbered = cut(counts, most_cells, sliders | plane)
-    if not has_phases(dataset):
-        return numbered, numbered
-    most_phases = limits.page_phases // (1 if "phase" in dataset else _SOLVING_COST)
-    shown = cut(numbered | {dim: counts[dim] for dim in plane}, most_phases, plane)
-    return {dim: max(count, numbered[dim]) for dim, count in shown.items()}, numbered
+    def _alike(self, counts: Counts, dims: Weights) -> Counts:
+        """Axes that are equal but for their bands keep the same values, and so their diagonal."""
+        axes = [Axis.of(self.dataset[dim]) for dim in dims if is_numeric(self.dataset[dim])]
+        bands = {axis.name: int(axis.banded.sum()) for axis in axes}
+        alike = {}
+        for axis in axes:
+            equals = [other.name for other in axes if np.array_equal(other.inner, axis.inner)]
+            fewest = max(min(counts[dim] - bands[dim] for dim in equals), 1)
+            alike[axis.name] = min(fewest + bands[axis.name], counts[axis.name])
+        return alike
 
-
-def _alike(dataset: xr.Dataset, counts: Counts, dims: Weights) -> Counts:
-    """Axes that are equal but for their bands keep the same values, and so their diagonal."""
-    axes = [Axis.of(dataset[dim]) for dim in dims if is_numeric(dataset[dim])]
-    inner = {axis.name: axis.values[~axis.banded] for axis in axes}
-    bands = {axis.name: int(axis.banded.sum()) for axis in axes}
-    alike = dict(counts)
-    for dim, values in inner.items():
-        equals = [other for other in inner if np.array_equal(inner[other], values)]
-        fewest = min(counts[other] - bands[other] for other in equals)
-        alike[dim] = max(fewest, 1) + bands[dim] if len(equals) > 1 else counts[dim]
-    return alike
+    def _chosen(self, dim: str, count: int) -> NDArray[np.intp]:
+        """A slider that is thinned stops first where there are lines, then in the widest gaps."""
+        coordinate = self.dataset[dim]
+        if dim in self._plane or dim not in self.searched or count >= coordinate.size:
+            return spread(coordinate, count)
+        chosen = self.searched[dim][spread(coordinate[self.searched[dim]], count)]
+        every = np.arange(coordinate.size)
+        distances = np.abs(every[:, None] - chosen).min(axis=1)
+        for _ in range(count - chosen.size):
+            distances = np.minimum(distances, np.abs(every - distances.argmax()))
+        return np.flatnonzero(distances == 0)
