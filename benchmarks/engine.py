@@ -4,8 +4,10 @@ Each measurement has a fresh process, so that its peak memory is its own.
 """
 
 import argparse
+import json
 import multiprocessing
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,6 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -28,10 +31,11 @@ from benchmarks.problems import TWO_OUTPUTS
 from rfr_sweep.engine.preflight import Limits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
-from rfr_sweep.engine.tile import TileJob, compute_part
+from rfr_sweep.engine.tile import TileJob, compute_part, shard_files
 from rfr_sweep.spec.reading import read_spec
 from rfr_sweep.store import tiling as tilings
 from rfr_sweep.store.creation import create_store, write_supporting_files
+from rfr_sweep.store.parts import dealt
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.shards import COMPRESSOR, LEVEL, as_chunks
 from rfr_sweep.store.storage import storage_at
@@ -40,6 +44,7 @@ from rfr_sweep.store.storage import storage_at
 LATTICES = {
     "1e7": (128, 128, 5),
     "1e8": (384, 256, 8),
+    "3e8": (640, 512, 8),
     "1e9": (1024, 1024, 8),
     "1e10": (1024, 1024, 75),
 }
@@ -206,7 +211,85 @@ def slices(options: argparse.Namespace) -> None:
         print(f"  xarray's default: {time_plane(path)}")
 
 
-PARTS = {"throughput": throughput, "tiles": many_tiles, "slices": slices}
+def time_commands(spec: Path, store: Path, *option_lists: list[str]) -> float:
+    """Wall seconds for commands that run side by side, from their start to a complete store."""
+    os.sync()
+    command, start = [sys.executable, "-m", "rfr_sweep", "run", spec, "-o", store], time.monotonic()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    runs = [subprocess.Popen([*command, *options], **quiet) for options in option_lists]
+    codes, seconds = [run.wait() for run in runs], time.monotonic() - start
+    if any(codes) or not xr.open_zarr(store, chunks=None).attrs["complete"]:
+        raise RuntimeError(f"the commands ended with {codes}, and left no complete store")
+    shutil.rmtree(store)
+    return seconds
+
+
+def job_array(options: argparse.Namespace) -> None:
+    size = "1e7" if options.quick else "3e8"
+    halves = [["--part", f"{k}/2", "--workers", "1"] for k in range(2)]
+    with tempfile.TemporaryDirectory(dir=options.folder) as name:
+        keys, folder = lattice_spec(size, TWO_OUTPUTS), Path(name)
+        warm_up(keys, folder)
+        lines = [f"{key} = {json.dumps(value).replace(':', ' =')}" for key, value in keys.items()]
+        (spec := folder / "spec.toml").write_text("\n".join(lines))
+        timed = partial(time_commands, spec, folder / "store")
+        pairs = [(timed(*halves), timed(["--workers", "2"])) for _ in range(options.repeats)]
+    parts, whole = np.median(pairs, axis=0)
+    print(f"{size} points: two one-core parts {parts:.1f} s, --workers 2 {whole:.1f} s")
+    print(f"  parts against workers: {median(a / b for a, b in pairs):.2f}x")
+
+
+def time_flushing(folder: Path, spec: dict[str, Any], workers: int, flushes: bool) -> float:
+    if not flushes:
+        os.fsync = lambda descriptor: None  # in a process that ends with this measurement
+    return time_run(folder, spec, workers).seconds_per_point
+
+
+def flushing(options: argparse.Namespace) -> None:
+    """What it costs that shards reach the disk, and what a second worker gains."""
+    outputs = None if options.all_outputs else TWO_OUTPUTS
+    spec = lattice_spec("1e7" if options.quick else "1e8", outputs)
+    cases = [(workers, flushes) for workers in (1, 2) for flushes in (True, False)]
+    times = [
+        [in_fresh_process(options.folder, time_flushing, spec, *case) for case in cases]
+        for _ in range(options.repeats)
+    ]
+    one, one_unflushed, two, two_unflushed = np.median(times, axis=0) * 1e9
+    print(f"run, with {'the default outputs' if outputs is None else ' and '.join(outputs)}")
+    for workers, ours, unflushed in [(1, one, one_unflushed), (2, two, two_unflushed)]:
+        cost = f"flushing adds {ours / unflushed - 1:.0%}"
+        print(f"  {workers} worker(s): {ours:.1f} ns a point, {unflushed:.1f} unflushed: {cost}")
+    print(
+        f"  2 workers against 1: {one / two:.2f}x, {one_unflushed / two_unflushed:.2f}x unflushed"
+    )
+
+
+def rounding(options: argparse.Namespace) -> None:
+    plan, scratch = read_spec(lattice_spec("1e9", None)).plan, Scratch()
+    cut = {n: tilings.choose_tiling(plan, "float64", digits=n) for n in (None, 8, 6, 4, 3)}
+    tiles = dealt(cut[None].tiles)[: 2 if options.quick else 8]  # one at each λ
+    costs = {digits: np.zeros(2) for digits in cut}
+    for tile in tiles.tolist():
+        exact = compute_part(plan.part(cut[None].region(tile)), scratch)
+        for digits, tiling in cut.items():
+            values, start = {name: v.copy() for name, v in exact.items()}, time.process_time()
+            files = shard_files(tiling, tile, values, scratch)
+            size = sum(len(piece) for _, pieces in files for piece in pieces)
+            costs[digits] += size, (time.process_time() - start) * 1e9
+    print(f"the default outputs, from {len(tiles)} tiles of 1e9 points")
+    for digits, cost in costs.items():
+        size, nanoseconds = cost / cut[None].points_in(tiles)
+        print(f"  digits = {digits}: {size:.1f} bytes a point, encoded in {nanoseconds:.0f} ns")
+
+
+PARTS = {
+    "throughput": throughput,
+    "tiles": many_tiles,
+    "slices": slices,
+    "array": job_array,
+    "flush": flushing,
+    "digits": rounding,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

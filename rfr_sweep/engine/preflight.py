@@ -57,7 +57,7 @@ class RunOptions:
 
     def share(self, tiling: Tiling) -> Tiles | None:
         """The tiles of this run, or None for all."""
-        return self.part.share(tiling.tiles) if self.part else None
+        return self.part.share(tiling) if self.part else None
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Sweep:
         existing = store_to_resume(spec, storage, options.overwrite) if storage else None
         if existing is None:
             tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles, spec.digits)
-            share = (options.part or Part(0, 1)).share(tiling.tiles)
+            share = (options.part or Part(0, 1)).share(tiling)
             return cls(spec, options, tiling, None, Survey.empty(share))
         survey, attrs = (
             existing.survey(options.share(existing.tiling)),

@@ -96,8 +96,6 @@ def finalise(sweep: Sweep, store: Store, reporter: Reporter) -> bool:
     """
     write_supporting_files(store, sweep.spec)
     attrs = store.root()["attributes"]
-    if sweep.options.part and attrs.get("complete"):
-        return True
     if sweep.options.part and not _has_all_tiles(store, FLUSHED in attrs, reporter):
         return False
     if not attrs.get("complete"):
@@ -110,10 +108,9 @@ def finalise(sweep: Sweep, store: Store, reporter: Reporter) -> bool:
 
 
 def _has_all_tiles(store: Store, is_flushed: bool, reporter: Reporter) -> bool:
-    tiles = store.tiling.tiles
-    for count in _GLANCES:  # at even steps through the parts' shares
-        turns = np.linspace(0, tiles - 1, min(count, tiles)).astype(np.intp)
-        if len(store.survey(np.unique(dealt(turns, tiles))).missing):
+    order = dealt(store.tiling.tiles)
+    for count in _GLANCES:
+        if len(store.survey(np.sort(order[-count:])).missing):
             return False
     if len((survey := store.survey()).missing):
         return False

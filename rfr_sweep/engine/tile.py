@@ -17,7 +17,9 @@ from rfr_sweep.store.store import Store, StoreChangedError
 from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.variables import OUTPUTS, Arrays
 
-_REHEARSED_SIDE, _REHEARSED_SECONDS = 128, 0.05
+_REHEARSED_SECONDS = 0.05
+# From the most faithful: the values of each shared axis, and whether the others keep both ends.
+_REHEARSALS = ((128, True), (16, True), (2, True), (1, False))
 
 
 @dataclass(frozen=True)
@@ -77,9 +79,10 @@ def rehearsal(plan: Plan, tiling: Tiling) -> Plan | None:
     """
     ends = {dim: slice(0, size, max(size - 1, 1)) for dim, size in plan.sizes.items()}
     steps = dict(zip(plan.sizes, tiling.tile, strict=True))
-    shared = {dim: slice(min(steps[dim], _REHEARSED_SIDE)) for dim in plan.shared_dims}
-    for cuts in (ends | shared, ends, dict.fromkeys(ends, slice(1))):
-        part = plan.part(tuple(cuts.values()))
+    for side, with_ends in _REHEARSALS:
+        cuts = ends if with_ends else dict.fromkeys(ends, slice(1))
+        shared = {dim: slice(min(steps[dim], side)) for dim in plan.shared_dims}
+        part = plan.part(tuple((cuts | shared).values()))
         if plan.task.compiles and guessed_seconds(part) <= _REHEARSED_SECONDS:
             return part
     return None

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from rfr_sweep.store.files import PARTIAL, RETRIES, File, Files, Guard, Storage, partial_key
 
 _Moves = list[tuple[Path, Path]]  # from a staged file to its place
+_BYTES_A_WRITE = 2**21  # a write for each chunk costs the kernel more, and passes the GIL around
 _CANNOT_FLUSH = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EACCES, errno.EROFS)
 
 
@@ -168,7 +169,7 @@ def _discard(moves: _Moves) -> None:
 def _open_new(path: Path) -> BinaryIO:
     for _ in range(RETRIES):  # another driver may remove an empty folder between the two steps
         with suppress(FileNotFoundError):
-            return path.open("wb")
+            return path.open("wb", _BYTES_A_WRITE)
         with suppress(FileExistsError):
             path.parent.mkdir(parents=True)
-    return path.open("wb")
+    return path.open("wb", _BYTES_A_WRITE)

@@ -1,4 +1,4 @@
-"""Sharing a store's tiles among the jobs of an array. A share follows from the number of tiles."""
+"""Sharing a store's tiles among the jobs of an array. A share follows from the tiling alone."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.text import as_count
 
 MOST_PARTS = 1_000_000
@@ -38,30 +39,39 @@ class Part:
     def __str__(self) -> str:
         return f"{self.index}/{self.count}"
 
-    def share(self, tiles: int) -> Tiles:
-        """A stretch of the dealt tiles, in ascending order."""
-        start, stop = (-(-index * tiles // self.count) for index in (self.index, self.index + 1))
-        return np.sort(dealt(np.arange(start, stop), tiles))
+    def share(self, tiling: Tiling) -> Tiles:
+        return np.flatnonzero(owners(tiling, self.count) == self.index)
 
 
-def dealt(turns: Tiles, tiles: int) -> Tiles:
-    """The tile of each turn, in an order of which any stretch is spread over every axis.
+def owners(tiling: Tiling, parts: int) -> NDArray[np.intp]:
+    """Each tile's part. Those at the edges are smaller, so each size is shared out by itself."""
+    sizes = tiling.points_of(np.arange(tiling.tiles))
+    owner = np.empty(tiling.tiles, np.intp)
+    held_tiles, held_points = np.zeros((2, parts), np.int64)
+    for size in np.unique(sizes)[::-1]:
+        tiles = np.flatnonzero(sizes == size)
+        counts = np.full(parts, len(tiles) // parts)
+        counts[np.lexsort((held_points, held_tiles))[: len(tiles) % parts]] += 1
+        owner[tiles[dealt(len(tiles))]] = np.repeat(np.arange(parts), counts)
+        held_tiles += counts
+        held_points += counts * size
+    return owner
+
+
+def dealt(tiles: int) -> Tiles:
+    """The tiles of a box, in an order of which any stretch is spread over every axis.
 
     The cost of a tile follows its place, so neither blocks nor every Nth tile would cost the same.
     """
-    return turns * _stride(tiles) % tiles
+    stride = next(n for n in count(round(tiles * _GOLDEN_SECTION)) if gcd(n, tiles) == 1)
+    return np.arange(tiles) * stride % tiles
 
 
-def parts_with(wanted: Tiles, tiles: int, parts: int) -> list[int]:
-    turns = wanted * pow(_stride(tiles), -1, tiles) % tiles
-    return np.unique(turns * parts // tiles).tolist()
+def parts_with(tiles: Tiles, tiling: Tiling, parts: int) -> list[int]:
+    return np.unique(owners(tiling, parts)[tiles]).tolist()
 
 
 def as_ranges(numbers: Iterable[int]) -> str:
     """Ascending numbers as `sbatch --array` takes them: "0,3-5"."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-
-
-def _stride(tiles: int) -> int:
-    return next(n for n in count(round(tiles * _GOLDEN_SECTION)) if gcd(n, tiles) == 1)

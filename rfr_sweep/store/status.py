@@ -97,7 +97,7 @@ def _status(store: Store, verify: bool, parts: int | None) -> Status:
         missing=missing,
         damaged=damaged,
         delete_error=delete_error if damaged else None,
-        missing_parts=as_ranges(parts_with(survey.missing, tiling.tiles, parts)) if parts else None,
+        missing_parts=as_ranges(parts_with(survey.missing, tiling, parts)) if parts else None,
     )
 
 

@@ -80,13 +80,16 @@ class Tiling:
         return tuple(part.stop - part.start for part in self.region(tile))
 
     def points_in(self, tiles: NDArray[np.intp]) -> int:
+        return int(self.points_of(tiles).sum())
+
+    def points_of(self, tiles: NDArray[np.intp]) -> NDArray[np.int64]:
         points = np.ones(len(tiles), np.int64)
         for count, step, size in zip(
             *map(reversed, (self.grid, self.tile, self.shape)), strict=True
         ):
             tiles, index = np.divmod(tiles, count)
             points *= np.minimum(step, size - index * step)
-        return int(points.sum())
+        return points
 
     def tile_of(self, array: StoredArray, key: str) -> int | None:
         """The tile whose shard of `array` is `key`, or None for any other file."""

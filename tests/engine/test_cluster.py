@@ -1,5 +1,6 @@
 """Real Dask clusters on loopback."""
 
+import logging
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -11,15 +12,16 @@ from distributed import Client, LocalCluster, get_task_stream
 
 import rfr_sweep as rfr
 from rfr_sweep.engine.executors import distributed as cluster_module
-from rfr_sweep.engine.executors.workers import gpu_slot
+from rfr_sweep.engine.executors.workers import check_workers, gpu_slot
 from rfr_sweep.engine.preflight import Limits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store.storage import Folder
+from rfr_sweep.store.folder import Folder
 from tests.engine.support import (
     assert_same_dataset,
+    background,
     command,
     contents,
     forkserver,
@@ -27,7 +29,7 @@ from tests.engine.support import (
     shards,
     wait_until,
 )
-from tests.engine.toy import run_tiled, started, sweep, toy_plan
+from tests.engine.toy import Recording, run_tiled, started, sweep, toy_plan
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -196,6 +198,38 @@ def test_with_no_workers_it_says_so_and_waits(empty_cluster, store, capsys, undi
         wait_until(lambda: "Waiting for workers" in capsys.readouterr().err)
         empty_cluster.scale(1)
     assert contents(run.result()) == undisturbed()
+
+
+def test_an_adaptive_cluster_with_no_workers_gets_some(empty_cluster, store, undisturbed):
+    empty_cluster.adapt(minimum=0, maximum=1, interval="50ms")
+    assert contents(sweep(toy_plan(), store, empty_cluster)) == undisturbed()
+
+
+def test_workers_that_stay_paused_end_the_run(store):
+    tiny = {"memory_limit": "1MB", "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **tiny, **LOOPBACK) as cluster:
+        wait_until(lambda: not cluster.scheduler.running)
+        with pytest.raises(RunError, match="Dask has paused 1 of 1 worker near the memory limit"):
+            sweep(toy_plan(), store, cluster, limits=Limits(paused_seconds=0.1))
+
+
+def test_a_scheduler_without_this_package_is_named_first(store, tmp_path):
+    file, loopback = tmp_path / "scheduler.json", ["--dashboard-address", "127.0.0.1:0"]
+    code = "import sys; sys.modules['rfr_sweep'] = None; import dask.__main__ as m; m.main()"
+    options = ["--host", "127.0.0.1", "--port", 0, "--no-dashboard", "--scheduler-file", file]
+    with background("-c", code, "scheduler", *options, *loopback):
+        wait_until(file.exists)
+        with pytest.raises(InputError, match=r"the scheduler \S+ cannot import rfr_sweep"):
+            sweep(toy_plan(), store, file)
+    assert not store.exists()
+
+
+def test_each_worker_probes_the_store_with_a_key_of_its_own(client, store):
+    (store / "probe").parent.mkdir()
+    (store / "probe").write_text("probe")
+    check_workers(client, Recording(store), "probe", "cpu")
+    assert len(set((store / "written").read_text().split()) - {"probe"}) == 2
+    assert {path.name for path in store.iterdir()} == {"probe", "written"}
 
 
 def test_a_lost_scheduler_ends_the_run(empty_cluster, store, undisturbed):

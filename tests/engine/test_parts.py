@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from itertools import permutations
+from itertools import permutations, product
 from math import prod
 
 import numpy as np
@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.parts import Part, as_ranges, parts_with
+from rfr_sweep.store.tiling import Tiling
 from tests.engine import faults
 from tests.engine.support import command, contents, exit_code, shards, start
 from tests.engine.test_upgrades import Later, Rounded
@@ -25,21 +26,27 @@ def is_complete(store):
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.integers(1, 3000), st.integers(1, 40))
-def test_the_shares_hold_each_tile_once_and_are_of_one_size(tiles, parts):
-    shares = [Part(k, parts).share(tiles) for k in range(parts)]
-    assert sorted(np.concatenate(shares)) == list(range(tiles))
-    assert max(map(len, shares)) - min(map(len, shares)) <= 1
-    assert all(parts_with(s, tiles, parts) == [k] for k, s in enumerate(shares) if len(s))
+@given(st.lists(st.integers(1, 60), max_size=3), st.integers(1, 20))
+def test_the_shares_hold_each_tile_once_and_are_of_one_size(shape, parts):
+    tiling = Tiling(tuple(shape), (5,) * len(shape), (), ())
+    shares = [Part(k, parts).share(tiling) for k in range(parts)]
+    assert sorted(np.concatenate(shares)) == list(range(tiling.tiles))
+    assert np.ptp([len(share) for share in shares]) <= 1
+    assert np.ptp([tiling.points_in(share) for share in shares]) <= prod(tiling.tile)
+    assert all(parts_with(s, tiling, parts) == [k] for k, s in enumerate(shares) if len(s))
 
 
-@pytest.mark.parametrize("parts", [2, 3, 8])
-@pytest.mark.parametrize("grid", [(8, 8, 2), (8, 8, 8), (2, 16, 9), (5, 40, 3)])
-def test_the_shares_cost_the_same_whichever_axis_sets_the_cost(grid, parts):
-    for axis, size in enumerate(grid):
-        index = np.unravel_index(np.arange(prod(grid)), grid)[axis]
-        for cost in (1 + 4 * (index > 0), 1 + 4 * index / size):
-            totals = [cost[Part(k, parts).share(prod(grid))].sum() for k in range(parts)]
+@pytest.mark.parametrize(
+    ("shape", "parts"),
+    [((30, 30, 2), 2), *product([(100, 100, 2), (96, 96, 8), (20, 200, 9)], [2, 3, 8])],
+)
+def test_the_shares_cost_the_same_whichever_axis_sets_the_cost(shape, parts):
+    tiling = Tiling(shape, (12, 12, 1), (), ())
+    tiles = np.arange(tiling.tiles)
+    for index, size in zip(np.unravel_index(tiles, tiling.grid), tiling.grid, strict=True):
+        for each in (1 + 2 * (index > 0), 1 + 2 * index / size):
+            cost = each * tiling.points_of(tiles)
+            totals = [cost[Part(k, parts).share(tiling)].sum() for k in range(parts)]
             assert max(totals) < 1.1 * np.mean(totals)
 
 
@@ -83,6 +90,12 @@ def test_a_part_that_is_not_the_last_lists_no_array(store, monkeypatch):
     sweep(toy_plan(tiles=9), store, part=Part(1, 3))
     assert [path for path in listed if path.startswith(str(store))] == []
     assert len(shards(store)) == 6
+
+
+def test_a_part_does_not_call_a_half_copied_store_complete(store, capsys):
+    shards(sweep(toy_plan(), store))[0].unlink()
+    sweep(toy_plan(), store, part=Part(1, 2))
+    assert "names the parts that are left" in capsys.readouterr().out
 
 
 def test_parts_obey_the_rules_of_upgrades(store):

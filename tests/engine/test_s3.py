@@ -2,6 +2,8 @@
 
 import os
 import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 from unittest.mock import Mock
 
 import fsspec
@@ -12,6 +14,7 @@ from moto.server import ThreadedMotoServer
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.parts import Part
 from rfr_sweep.store.storage import storage_at
 from tests.engine.support import assert_same_dataset, command
 from tests.engine.test_cluster import LOOPBACK
@@ -112,6 +115,44 @@ def test_only_the_first_root_is_written(url):
     for content in (b"first", b"second"):
         storage.create("zarr.json", content)
     assert storage.read("zarr.json") == b"first"
+
+
+@pytest.mark.parametrize(
+    ("code", "rival"), [(501, None), (501, b"theirs"), (409, b"theirs"), (412, b"theirs")]
+)
+def test_any_refusal_of_a_conditional_write_creates_the_root_or_joins_it(endpoint, code, rival):
+    held = [rival] if rival else []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            is_conditional = "If-None-Match" in self.headers
+            held.extend([] if is_conditional else [body])
+            self.answer(code if is_conditional else 200, b"")
+
+        def do_GET(self):
+            self.answer(*((200, held[-1]) if held else (404, b"")))
+
+        def answer(self, status, body):
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body * (self.command != "HEAD"))
+
+        do_HEAD, protocol_version = do_GET, "HTTP/1.1"
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        options = {"endpoint_url": f"http://127.0.0.1:{server.server_port}"}
+        storage_at("s3://bucket/store", options).create("zarr.json", b"ours")
+        server.shutdown()
+    assert held == [rival or b"ours"]
+
+
+def test_parts_complete_a_store_on_s3(s3, url, undisturbed):
+    for k in (1, 0):
+        sweep(toy_plan(tiles=2), url, part=Part(k, 2))
+    assert objects(s3, url) == undisturbed(tiles=2)
 
 
 @pytest.mark.parametrize("suffix", ["", "/data.csv"])

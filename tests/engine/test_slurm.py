@@ -3,7 +3,9 @@
 import os
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import dask.config
 import psutil
@@ -48,12 +50,32 @@ def spec_file(folder, table):
     return path
 
 
-def test_the_command_runs_on_slurm(slurm, table, store, tmp_path):
+def test_the_command_runs_on_slurm(slurm, table, store, tmp_path, monkeypatch):
+    monkeypatch.setenv("SQUEUE_PARTITION", "another")
     spec = spec_file(tmp_path, table | {"job_extra_directives": ["--nice=5"]})
     result = command("run", spec, "-o", store)
     assert result.exit_code == 0
     assert "Dashboard: http://127.0.0.1:" in result.stderr
+    assert ("has ended" in result.stderr, "Compiling took" in result.stderr) == (False, True)
+    monkeypatch.delenv("SQUEUE_PARTITION")
     command("run", spec, "-o", tmp_path / "local", "--workers", 1)
+    assert contents(store) == contents(tmp_path / "local")
+
+
+def test_a_job_array_and_a_second_one_for_its_missing_parts(slurm, store, tmp_path):
+    (spec := tmp_path / "spec.toml").write_text(SPEC)
+    path = f"--export=ALL,PATH={Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def array(indices):
+        options = [path, f"--array={indices}", f"--chdir={tmp_path}", "--cpus-per-task=1"]
+        assert slurm.call("sbatch", *options, ROOT / "sweeps/array.sbatch", spec, store, "2")
+        wait_until(lambda: time.sleep(0.2) or not slurm.jobs())
+        return command("status", store, "--parts", 2)
+
+    first = array(1)
+    assert (first.exit_code, first.stdout) == (1, "0\n")
+    assert array(first.stdout.strip()).exit_code == 0
+    command("run", spec, "-o", tmp_path / "local")
     assert contents(store) == contents(tmp_path / "local")
 
 

@@ -15,6 +15,7 @@ from rfr_sweep.engine.preflight import Limits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
 from rfr_sweep.spec.reading import Spec, read_spec
+from rfr_sweep.store.folder import Folder
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import open_store
 from rfr_sweep.store.tiling import TileLimits
@@ -66,6 +67,13 @@ class Toy(Task):
 
     def seconds_per_point(self, inputs):
         return 1e3
+
+
+class Recording(Folder):
+    def write(self, key, content):
+        with (self.path / "written").open("a") as file:
+            file.write(f"{key}\n")
+        super().write(key, content)
 
 
 def toy_plan(tiles=4, outputs=None, device="cpu", task=Toy, **options):

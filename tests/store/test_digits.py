@@ -10,6 +10,7 @@ import xarray as xr
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.rounding import round_in_place
+from tests.atlas.stores import make_atlas, pdf_pages
 from tests.engine.support import command, contents
 
 PSI = {"log": [0.1, 100], "num": 12}
@@ -58,6 +59,13 @@ def test_a_rounded_store_and_its_copy_give_the_exact_boundaries(store, tmp_path)
         rfr.boundaries(copy.assign(objective=1.12 * copy.objective))
 
 
+def test_an_atlas_claims_no_more_digits_than_the_store_has(store, tmp_path):
+    rfr.run(AXES | {"digits": 2, "snr": 1, "outputs": ["phase", "objective"]}, store)
+    cover, *figures = pdf_pages(make_atlas(store, tmp_path / "atlas"))
+    assert "digits 2" in cover
+    assert all("values rounded to 2 digits" in page for page in figures)
+
+
 def test_four_digits_take_under_eight_bytes_a_point_as_foretold(store, tmp_path):
     (spec := tmp_path / "spec.toml").write_text(
         "psi1 = { log = [0.1, 100], num = 128 }\npsi2 = { log = [0.1, 100], num = 128 }\n"
@@ -71,7 +79,14 @@ def test_four_digits_take_under_eight_bytes_a_point_as_foretold(store, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "keys", [{"digits": 0}, {"digits": 2.5}, {"digits": 16}, {"digits": 7, "dtype": "float32"}]
+    "keys",
+    [
+        {"digits": 0},
+        {"digits": 2.5},
+        {"digits": 16},
+        {"digits": 7, "dtype": "float32"},
+        {"digits": 4, "task": "certify"},
+    ],
 )
 def test_digits_that_a_float_cannot_keep_are_refused(store, keys):
     with pytest.raises(InputError, match="digits"):

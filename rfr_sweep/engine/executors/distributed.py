@@ -102,11 +102,11 @@ class Cluster(Executor):
         threads = counted(sum(self._threads.values()), "thread")
         return f"{counted(len(self._threads), 'Dask worker')} with {threads}"
 
-    def awaited(self) -> str:
+    def awaited(self, work: str = "tasks") -> str:
         if self._paused:
             return f"memory: {self._shortage()}"
         if self._threads:
-            return f"tasks on {self}"
+            return f"{work} on {self}"
         return f"workers: {self._jobs or 'none is connected to the scheduler'}"
 
     def check(self, storage: Storage, probe: str, device: str) -> None:
@@ -130,7 +130,8 @@ class Cluster(Executor):
                 self._client.submit(rehearse_on_worker, trial, workers=[worker], **options)
                 for worker in self._threads
             ]
-        self._wait_until(lambda: not futures or any(future.done() for future in futures))
+        with self._reporter.waiting(lambda: self.awaited("the kernels to compile")):
+            self._wait_until(lambda: not futures or any(future.done() for future in futures))
         self._last_result = time.monotonic()
         deadline = self._last_result + max(self._last_result - start, _STRAGGLER_SECONDS)
         self._wait_until(lambda: all(f.done() for f in futures) or time.monotonic() > deadline)
