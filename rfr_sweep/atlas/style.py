@@ -59,6 +59,7 @@ _SHARE_COLOURS = LinearSegmentedColormap.from_list(
 
 _OUTLIERS = 1  # percent at each end. The risks diverge at the interpolation threshold.
 _LOG_FROM, _MOST_RANGE = 20, 1e6  # ratios of the largest value to the least
+_FARTHEST = 1e150  # on an axis of values. Matplotlib's margins and ticks reach well beyond it.
 
 
 def described(name: str) -> Variable:
@@ -162,7 +163,7 @@ def curves_need_log(name: str, values: NDArray[Any]) -> bool:
     if OUTPUTS[name].shown_range:
         return False
     finite = values[np.isfinite(values)]
-    return bool(finite.size and 0 < _LOG_FROM * finite.min() < finite.max())
+    return bool(finite.size and 0 < finite.min() < finite.max() / _LOG_FROM)
 
 
 def curve_limits(name: str, values: NDArray[Any], log: bool) -> tuple[float, float]:
@@ -170,6 +171,7 @@ def curve_limits(name: str, values: NDArray[Any], log: bool) -> tuple[float, flo
     if shown := OUTPUTS[name].shown_range:
         return _with_margins(*shown)
     finite = values[np.isfinite(values)]
+    finite = np.clip(finite, 1 / _FARTHEST if log else -_FARTHEST, _FARTHEST)
     heights = np.log10(finite) if log else finite
     (low, high), (bulk_low, bulk_high) = _range(heights, 0), _range(heights, 5 * _OUTLIERS)
     reach = 2 * (bulk_high - bulk_low)

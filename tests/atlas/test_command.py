@@ -228,10 +228,11 @@ ULPS = [1 + step * 2.0**-52 for step in range(8)]
         ({"psi1": [1, 1e308]}, "must lie between"),
         ({"psi1": [*ULPS, 2, 30], "snr": ULPS[:2]}, None),
         ({"psi1": [1e-300, 1, 1e300, "inf"], "psi2": [2, 3]}, None),
+        ({"psi1": {"log": [1e-300, 1e300], "num": 3}, "psi2": 3, "snr": [1e-300]}, None),
     ],
 )
 def test_odd_axes_give_an_atlas_or_a_refusal(tmp_path, axes, refusal):
     store = make_store(tmp_path, **PLANE | axes)
-    result = run_atlas(store, tmp_path / "atlas", "--x", "psi1", "--y", "psi2")
+    result = run_atlas(store, tmp_path / "atlas", "--x", "psi1")
     assert result.exit_code == (2 if refusal else 0)
     assert (refusal or "") in result.stderr

@@ -14,7 +14,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LogNorm, Normalize, to_rgba, to_rgba_array
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
@@ -130,11 +130,13 @@ def _point_look(kind: str) -> dict[str, Any]:
 
 def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) -> None:
     """Shade each run of cells that have one phase, from the bottom of the panel to its top."""
-    first = 0
+    first, edges = 0, x.scaled(x.edges)
+    edges = (edges - edges[0]) / np.ptp(edges)
     for phase, run in groupby(np.where(x.slots == GAP, GAP, phases[x.slots])):
         last = first + len(list(run))
         colour = GAP_COLOUR if phase == GAP else (PHASE_COLOURS[Phase(phase)], opacity)
-        ax.axvspan(x.edges[first], x.edges[last], color=colour, linewidth=0)
+        corner, width = (edges[first], 0), edges[last] - edges[first]
+        ax.add_artist(Rectangle(corner, width, 1, transform=ax.transAxes, color=colour, lw=0))
         first = last
 
 
@@ -143,7 +145,9 @@ def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
     if table.empty:
         return set()
     for place, kind in zip(x.place(table[x.name]), table["kind"], strict=True):
-        ax.axvline(place, color=INK, linewidth=0.8 * PEN.width, linestyle=_LINE_STYLES[kind])
+        upright = Line2D([place, place], [0, 1], color=INK, transform=ax.get_xaxis_transform())
+        upright.set(linewidth=0.8 * PEN.width, linestyle=_LINE_STYLES[kind])
+        ax.add_artist(upright)  # axvline would measure it, which overflows on the widest axes
     return set(table["kind"])
 
 
