@@ -127,3 +127,19 @@ def test_refusals(function):
     ]:
         with pytest.raises(InputError, match=message):
             function(dataset, *axes)
+
+
+def test_a_spectrum_is_a_label_of_its_planes():
+    flat = [rfr.Spectrum([1, 1], name="flat"), rfr.Spectrum([3], name="single")]
+    best = rfr.optimize(ratio=[20, 25, 30], snr=[4, 5, 7], spectrum=flat, **SETTING)
+    points = rfr.special_points(best, *PLANE)
+    assert list(near(points, CRITICAL).spectrum) == list(points.spectrum) == ["flat", "single"]
+
+
+def test_a_jump_on_the_sphere_has_its_critical_point():
+    setting = {"d": 24, "f2": 1, "lam": 0.1, "snr": 1, "variance": "free"}
+    best = rfr.optimize(psi1=[1.6, 1.8, 2.2], psi2=[11.2, 11.5, 12], **setting)
+    [(psi1, psi2)] = rfr.special_points(best)[["psi1", "psi2"]].values
+    cuts = rfr.optimize(psi1=[1.8, 1.01 * psi1], psi2=[0.97 * psi2, 1.03 * psi2], **setting)
+    assert list(rfr.boundaries(cuts, "psi2").psi1) == [1.8]
+    assert 1.8 < psi1 < 2.2

@@ -109,7 +109,7 @@ def test_three_panels_fit_a_paper(best, size, one_by_one):
 
 def test_ticks_follow_the_size_and_a_users_own_are_named(best):
     ax = rfr.plot_phase(best.sel(snr=2, tau=1), ax=new_axes(), legend=False)
-    for width, expected in [(6, "0.1 0.3 1 3 10 30 100"), (2, "0.1 1 10 100")]:
+    for width, expected in [(6, "0.1 0.3 1 3 10 30 100"), (2.2, "0.1 1 10 100")]:
         ax.figure.set_figwidth(width)
         assert [label.get_text() for label in ax.get_xticklabels()] == expected.split()
     ax.set_xticks([0.25, 7])

@@ -17,7 +17,7 @@ from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.variables import Floats
 
 POINTS_PER_INCH = 72
-_SPACE = 0.45  # between two tick labels, in font sizes
+_SPACE = 0.75  # between two tick labels, in font sizes
 _SMALLEST_FONT = 4
 
 

@@ -145,9 +145,7 @@ def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
     if table.empty:
         return set()
     for place, kind in zip(x.place(table[x.name]), table["kind"], strict=True):
-        upright = Line2D([place, place], [0, 1], color=INK, transform=ax.get_xaxis_transform())
-        upright.set(linewidth=0.8 * PEN.width, linestyle=_LINE_STYLES[kind])
-        ax.add_artist(upright)  # axvline would measure it, which overflows on the widest axes
+        ax.axvline(place, color=INK, linewidth=0.8 * PEN.width, linestyle=_LINE_STYLES[kind])
     return set(table["kind"])
 
 
@@ -186,6 +184,7 @@ def frame(ax: Axes, x: Ticks, y: Ticks | None = None) -> None:
     """Give the axes their scales, limits and ticks."""
     for name, side, ticks in [("x", ax.xaxis, x), ("y", ax.yaxis, y)]:
         if ticks is not None:
+            getattr(ax, f"set_autoscale{name}_on")(False)  # its margins could overflow
             getattr(ax, f"set_{name}scale")("log" if ticks.axis.log else "linear")
             ticks.put_on(side)
             side.set_minor_locator(NullLocator())
