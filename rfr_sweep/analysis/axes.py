@@ -17,6 +17,7 @@ GAP = -1  # the slot between a band and the rest of its axis
 
 _BAND_WIDTH, _GAP_WIDTH = 0.07, 0.012  # as shares of the rest of the axis
 _LARGEST, _NARROWEST = 1e301, 1e-12  # of an axis that is drawn: a value, and its relative width
+_LEAST_TOP = 1e-280  # Matplotlib takes an axis that ends below it for empty
 _MOST_DECADES = 303  # at which the cells of a log axis are cut off
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -126,10 +127,10 @@ class Axis:
         if not (sizes := np.abs(self.inner[self.inner != 0])).size:
             return
         low, high = self.inner[[0, -1]].tolist()
-        if sizes.max() > _LARGEST or (sizes.min() if self.log else sizes.max()) < 1 / _LARGEST:
+        if sizes.max() > _LARGEST or (self.log and low < 1 / _LARGEST) or sizes.max() < _LEAST_TOP:
             raise InputError(
                 f"{self.name} runs from {low:.3g} to {high:.3g}, and a picture's axis must lie "
-                f"between {1 / _LARGEST:g} and {_LARGEST:g}. Select a part of it."
+                f"between {1 / _LARGEST:g} and {_LARGEST:g}, and reach {_LEAST_TOP:g}."
             )
         if 0 < high - low < _NARROWEST * sizes.max():
             raise InputError(

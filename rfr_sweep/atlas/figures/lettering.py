@@ -1,7 +1,7 @@
 """Making text fit: tick labels on a side of any length, and titles and legends in any width."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import xarray as xr
@@ -71,21 +71,30 @@ class Ticks:
         return self._chosen[key]
 
     def _choose(self, length: int, font: FontProperties, upright: bool) -> Floats:
-        size, best = font.get_size_in_points(), np.zeros(0)
+        size, edges = font.get_size_in_points(), self.axis.scaled(self.axis.edges)
+        for places in self._choices:
+            labels = map(self.labels.__getitem__, places)
+            widths = np.array([0.8 * size if upright else width_of(text, font) for text in labels])
+            gaps = np.diff(self.axis.scaled(places) / np.ptp(edges) * length)
+            space = _SPACE if places.size > 2 else 0
+            if np.all(gaps >= (widths[1:] + widths[:-1]) / 2 + space * size):
+                return places
+        return self._choices[0][-1:]
+
+    @cached_property
+    def _choices(self) -> list[Floats]:
+        """The fullest first. All have the same ends, so a layout's margins hold for any of them."""
+        sets = []
         for most in range(self.most, 1, -1):
             places, labels = ticks_of(self.axis, most)
-            labels = [literal(label) for label in labels]
-            self.labels = dict(zip(places.tolist(), labels, strict=True)) | self.labels
-            widths = np.array([0.8 * size if upright else width_of(text, font) for text in labels])
-            centres = self.axis.scaled(places) * length / np.ptp(self.axis.scaled(self.axis.edges))
-            for stride in range(1, places.size + 1):
-                needed = (widths[::stride][1:] + widths[::stride][:-1]) / 2 + _SPACE * size
-                if np.all(np.diff(centres[::stride]) >= needed):
-                    best = places[::stride] if places[::stride].size > best.size else best
-                    break
-            if best.size >= places.size > 0:
-                break
-        return best
+            self.labels = (
+                dict(zip(places.tolist(), map(literal, labels), strict=True)) | self.labels
+            )
+            sets.append(places)
+        thinned = [places[::step] for places in sets for step in range(1, places.size)]
+        ends = [*sets[0][:1], *sets[0][-1:]]
+        alike = [p for p in thinned if ends and np.allclose(p[[0, -1]], ends, 1e-13, 0)]
+        return [sets[0], *sorted(alike, key=len, reverse=True)]
 
 
 class _Places(Locator):
