@@ -12,7 +12,17 @@ def main() -> None:
         import_module(f"benchmarks.{sys.argv[1]}").main(sys.argv[2:])
         return
     parser = argparse.ArgumentParser(prog="scripts/bench", description="See docs/performance.md.")
-    parts = ["kernels", "models", "data", "rivals", "startup", "certify", "engine", "released"]
+    parts = [
+        "kernels",
+        "models",
+        "data",
+        "rivals",
+        "startup",
+        "threads",
+        "certify",
+        "engine",
+        "released",
+    ]
     parser.add_argument("part", nargs="?", choices=parts, default="kernels")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--repeats", type=int, default=7)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,23 @@ def _optimize(ridgeless: bool, repeats: int) -> None:
     print_rates(interleaved_rates(workloads, repeats), yardsticks)
 
 
+def _by_settings_a_curve(ridgeless: bool, repeats: int) -> None:
+    psi1, psi2, *_ = baseline.lattice()
+    workloads = {}
+    for settings, side in ((1, 512), (8, 256), (128, 96)):
+        widths = {
+            "psi1": np.geomspace(*psi1[[0, -1]], side),
+            "psi2": np.geomspace(*psi2[[0, -1]], side),
+        }
+        inputs = widths | {"lam": 0 if ridgeless else 0.01, "snr": np.geomspace(1, 10, settings)}
+        workloads[str(settings)] = _ours(
+            rfr.optimize, inputs, variance=1, outputs=problems.TWO_OUTPUTS
+        )
+    print(f"optimize, {'ridgeless' if ridgeless else 'fixed variance'}: the cost of a point")
+    for settings, rates in interleaved_rates(workloads, repeats).items():
+        print(f"  {settings:>3} settings a curve{1e9 / median(rates):9.3g} ns", flush=True)
+
+
 def _evaluate(repeats: int) -> None:
     relu, columns = rfr.Activation.named("relu"), baseline.sample(_BASELINE_POINTS)
     solver, evaluate = (
@@ -80,3 +98,5 @@ def main(repeats: int) -> None:
         _optimize(True, repeats)
         _optimize(False, repeats)
         _evaluate(repeats)
+        _by_settings_a_curve(True, repeats)
+        _by_settings_a_curve(False, repeats)

@@ -7,13 +7,15 @@ import tempfile
 import time
 from statistics import median
 
-_CALL = "import rfr_sweep as rfr; rfr.{}psi1=2, psi2=3, snr=1)"
+_CALL = "import rfr_sweep as rfr; rfr.{}psi1=[2, 4], psi2=3, snr=1)"
+_SCALAR = "import rfr_sweep as rfr; rfr.optimize(psi1=2, psi2=3, lam=0.1, snr=1, variance=1)"
 _POINT = ["-m", "rfr_sweep", "point", "--psi1", "2", "--psi2", "3", "--snr", "1", "--lam", "0.1"]
 COMMANDS = {
     "rfr-sweep --help": ["-m", "rfr_sweep", "--help"],
     "optimize, ridgeless": ["-c", _CALL.format("optimize(lam=0, ")],
     "optimize, fixed variance": ["-c", _CALL.format("optimize(lam=0.1, variance=1, ")],
     "evaluate": ["-c", _CALL.format("evaluate('relu', lam=0.1, ")],
+    "optimize, without axes": ["-c", _SCALAR],
     "rfr-sweep point": _POINT,
 }
 

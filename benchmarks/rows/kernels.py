@@ -15,9 +15,9 @@ _CALLS_A_PROCESS = 3
 
 
 def _arguments(problem: str, quick: bool) -> dict[str, Any]:
-    if problem == "plane":
+    if problem.startswith("plane"):
         psi = np.geomspace(0.1, 100, 7 if quick else 700)
-        return {"psi1": psi, "psi2": psi, "lam": 0.01, "snr": 1}
+        return {"psi1": psi, "psi2": psi, "lam": 0.01, "snr": 1, "alpha": 0.25 * ("α" in problem)}
     lattice = problems.lattice(ridgeless=problem != "fixed", n_psi=4 if quick else 128)
     return lattice | {"outputs": ["phase"] if problem == "phase" else problems.TWO_OUTPUTS}
 
@@ -39,6 +39,7 @@ def _seconds(problem: str, side: Side) -> float:
 
 ROWS = [
     Row("700 × 700 plane at a fixed variance", partial(_seconds, "plane"), 1.5, 3),
+    Row("the same at α = 0.25", partial(_seconds, "plane with α"), 1.5, 3),
     Row("lattice at a fixed variance", partial(_seconds, "fixed"), 0.9, 2),
     Row("ridgeless lattice", partial(_seconds, "ridgeless"), 1.3, 2),
     Row("ridgeless lattice, phase only", partial(_seconds, "phase"), 3, 5),

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
-from math import prod
+from math import ceil, prod
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from rfr_sweep.api.inputs import read_number
@@ -18,10 +17,11 @@ from rfr_sweep.machine import available_cores, available_memory
 from rfr_sweep.variables import Arrays, Domain
 
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
-_SECONDS_PER_BLOCK = 0.05  # long enough to hide Python's overhead, short enough for Ctrl-C
+# A block is long enough to hide Python's part, which holds the GIL, and short enough for Ctrl-C.
+_SECONDS_PER_BLOCK = 0.02, 0.25
 _MOST_SHARED_POINTS = 2**21
 _MOST_CURVES = 2**16  # a block makes arrays of this length, which should stay in the cache
-_SMALL_BYTES = 2**24
+_SMALL_BYTES = 2**25
 
 
 def compute_dataset(plan: Plan) -> xr.Dataset:
@@ -33,7 +33,7 @@ def compute_arrays(plan: Plan) -> Arrays:
     _refuse_if_too_large(plan)
     threads = _threads_that_fit(plan, threads)
     values = plan.allocate(tuple(plan.sizes.values()))
-    fill, regions = partial(_fill, plan, values), list(_regions(plan))
+    fill, regions = partial(_fill, plan, values), list(_regions(plan, threads))
     if threads == 1 or len(regions) == 1:
         for region in regions:
             fill(region)
@@ -77,15 +77,17 @@ def _threads_that_fit(plan: Plan, threads: int) -> int:
     return min(threads, free // needed)
 
 
-def _regions(plan: Plan) -> Iterator[Region]:
-    """Boxes that are whole along the shared dimensions, then along the last ones."""
-    points = _SECONDS_PER_BLOCK / plan.task.seconds_per_point(plan.inputs.variables)
+def _regions(plan: Plan, threads: int) -> Iterator[Region]:
+    """Boxes of even size that are whole along the shared dimensions, then along the last ones."""
+    cost = plan.task.seconds_per_point(plan.inputs.variables)
+    least, most = (seconds / cost for seconds in _SECONDS_PER_BLOCK)
+    points = min(max(plan.points / (2 * threads if threads > 1 else 1), least), most)
     shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
     if plan.device == "cpu":
         points = min(points, _MOST_CURVES * prod(plan.sizes[dim] for dim in shared))
     for dim in sorted(plan.sizes, key=lambda dim: dim in shared)[::-1]:
         room = (_MOST_SHARED_POINTS if dim in shared else points) // prod(steps.values())
-        steps[dim] = int(np.clip(room, 1, plan.sizes[dim]))
+        steps[dim] = ceil(plan.sizes[dim] / ceil(plan.sizes[dim] / max(room, 1)))
     cuts = (
         [slice(start, min(start + steps[dim], size)) for start in range(0, size, steps[dim])]
         for dim, size in plan.sizes.items()

@@ -35,7 +35,6 @@ from rfr_sweep.theory.curves.ridgeless import (
 from rfr_sweep.theory.curves.ridgeless_phase import OPEN, end_of_phase, evident_phase, is_at_an_end
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, phase_of
-from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.setting import Setting, scaled_objective
 from rfr_sweep.variables import Floats
 
@@ -45,7 +44,7 @@ class Row(NamedTuple):
 
     settings: Lanes[Setting]
     phases: Lanes[int]  # where they are evident
-    searched: Lanes[tuple[Weights, int]]  # the settings that need a search, and their lanes
+    searched: Lanes[int]  # the lanes that need a search
     minima: Lanes[Position]
 
 
@@ -92,15 +91,15 @@ def _locate_minima(curve: Ridgeless, row: Row, work: Work, width: int) -> None:
         minima[i] = end_of_phase(curve, phases[i])
     count = 0
     for i in range(width):
-        searched[count] = settings[i].weights, i
+        searched[count] = i
         count += not is_at_an_end(phases[i])
     for i in range(count, in_short_vectors(count)):
         searched[i] = searched[count - 1]
     for i in range(in_short_vectors(count)):
-        work.problems[i] = problem_of(curve, searched[i][0])
+        work.problems[i] = problem_of(curve, settings[searched[i]].weights)
     search_lanes(curve, work, in_short_vectors(count))
     for i in range(count):
-        minima[searched[i][1]] = work.lefts[i].position
+        minima[searched[i]] = work.lefts[i].position
 
 
 @inlined
@@ -116,8 +115,8 @@ def _write_in_brief(curve: Ridgeless, row: Row, phase: NDArray[np.int8], objecti
 def optima_of_long_rows(table: Curves, settings: Settings, out: Optima, in_brief: bool) -> None:
     """For batches of one curve. `in_brief` says that `out` is the phase and the objective."""
     found, work = empty_found(), empty_work()
-    searched, minima = lanes_like((Weights(0.0, 0.0), 0)), lanes_like(Position(0.0, 0.0))
-    lanes = Row(found.settings, lanes_like(0), searched, minima)
+    minima = lanes_like(Position(0.0, 0.0))
+    lanes = Row(found.settings, lanes_like(0), lanes_like(0), minima)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)

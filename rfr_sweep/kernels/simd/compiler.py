@@ -47,7 +47,12 @@ def source_of(marked: Compilable) -> Callable[..., Any]:
 @cache
 def _compiled(marked: Compilable) -> Any:
     options = OPTIONS | {"forceinline": marked.inline, "no_cpython_wrapper": True}
-    return (internals.helper if internals else njit)(source_of(marked), **options)
+    if internals is None:
+        return njit(source_of(marked), **options)
+    helper = internals.helper(source_of(marked), **options)
+    if isinstance(marked, ByType):  # spares compiling two functions that only pass the call on
+        internals.forward(helper, lambda first: _compiled(marked.cases[first.instance_class]))
+    return helper
 
 
 @typeof_impl.register(Compilable)

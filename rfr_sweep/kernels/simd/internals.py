@@ -101,6 +101,12 @@ def helper(function: Callable[..., Any], **options: Any) -> Any:
     return dispatcher
 
 
+def forward(dispatcher: Any, choose: Callable[[Any], Any]) -> None:
+    """Send compiled calls straight to the helper that `choose` gives for their first type."""
+    dispatcher.get_call_template = lambda args, kws: choose(args[0]).get_call_template(args, kws)
+    dispatcher.get_overload = lambda args: choose(args[0]).get_overload(args)
+
+
 def shelved(function: Callable[..., Any], shelf: Shelf, **options: Any) -> Any:
     """As `njit`, with the machine code kept on `shelf`."""
     dispatcher = njit(pipeline_class=_KernelCompiler, **options)(function)
