@@ -52,7 +52,17 @@ if _lost := [name for name in vars(_KeptAsIR) if not hasattr(JITCodeLibrary, nam
     raise ImportError(f"this Numba's libraries have no {_lost[0]}")
 
 
+# They serve closures, expressions of whole arrays, and reports that keep all the IR in memory.
+_NEEDLESS_PASSES = {"inline_closure_likes", "nopython_rewrites", "annotate_types"}
+
+
 class _HelperCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [p for p in pipeline.passes if p[0].name() not in _NEEDLESS_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         self.state.library = _KeptAsIR(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
@@ -91,7 +101,7 @@ def _key(signature: Any, context: Any) -> object:
 
 
 def helper(function: Callable[..., Any], **options: Any) -> Any:
-    """As `njit`, for a function that only compiled code calls."""
+    """As `njit`, for a function that only compiled code calls, and that defines no other."""
     dispatcher = njit(pipeline_class=_HelperCompiler, **options)(function)
     template_for = dispatcher.get_call_template
     # A whole number among the arguments has a type of its own, and would compile another copy.
