@@ -19,6 +19,7 @@ from rfr_sweep.atlas.limits import Limits
 _PLANE_WEIGHT, _IDLE_WEIGHT = 16, 0.25  # values that such an axis keeps for each of a slider's
 _MOST_ALONG_AN_AXIS = 2048
 _FEWEST_IN_A_PLANE = 4  # the two ends, and the bands for 0 and ∞
+_WORTH_A_TRY = 1.25  # a store this much over the guess often fits whole
 _SOLVING_COST = 16  # of a phase that was not stored, against one that is read
 
 
@@ -89,6 +90,8 @@ class Sampler:
         counts = within_read_limit(
             dataset, counts, self._sliders, plane, most_decoded=limits.cells_decoded
         )
+        if prod(counts.values()) <= _WORTH_A_TRY * most_cells:
+            most_cells = prod(counts.values())
         numbered = self._cut(counts, most_cells, self._sliders | plane)
         if not has_phases(dataset):
             return numbered, numbered
