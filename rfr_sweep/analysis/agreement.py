@@ -1,5 +1,6 @@
 """Refusing a dataset whose inputs do not give its values, before anything rests on those inputs."""
 
+import warnings
 from math import prod
 from typing import Any
 
@@ -55,10 +56,18 @@ def compare(origin: Origin, name: str, solved: xr.Variable) -> None:
         rounding = 5 * 10.0 ** -origin.dataset.attrs.get("digits", np.inf)
         is_close = np.isclose(theirs, ours, _TOLERANCE + rounding, _NEGLIGIBLE)
         differs = ~is_close & ~is_unwritten(stored).values
-    if differs.any():
-        index = np.unravel_index(differs.argmax(), differs.shape)
+    for index in map(tuple, np.argwhere(differs)):
         cell = origin_of(origin.dataset.isel(dict(zip(stored.dims, index, strict=True))))
-        raise _disagreement(cell, name, theirs[index], ours[index])
+        if not (faults := _corrected_since(cell)):
+            raise _disagreement(cell, name, theirs[index], ours[index])
+        warnings.warn(f"the dataset holds a result since corrected: {faults[0]}", stacklevel=1)
+
+
+def _corrected_since(cell: Origin) -> list[str]:
+    """A store of an earlier version stays usable where that version is known to differ."""
+    plan = cell.plan
+    version = cell.dataset.attrs.get("results_version", plan.task.results_version)
+    return plan.corrections_since(version)
 
 
 def _disagreement(cell: Origin, name: str, *values: Any) -> InputError:

@@ -88,6 +88,11 @@ class Plan:
         """The output whose categories a run counts."""
         return next((name for name in self.outputs if OUTPUTS[name].categories), None)
 
+    def corrections_since(self, version: int) -> list[str]:
+        """What was wrong in that version of these very results."""
+        later = (each for each in self.task.corrections if each.version > version)
+        return [each.what for each in later if each.affects(self.inputs.variables)]
+
     def output_sizes(self, name: str) -> dict[str, int]:
         return self.sizes | self.task.own_sizes(name)
 

@@ -20,7 +20,9 @@ _BEYOND_THE_LIMIT = (
     "only mu_star > 0, where linear is only a limit: lam -> 0 first, and mu_star -> 0 second.\n"
     "Any lam > 0 sees both."
 )
-_NOT_FOR_DATA = "This holds for isotropic inputs, and misleads on real data: see rfr-sweep advise."
+_NOT_FOR_DATA = (
+    "This holds for the model's inputs, and misleads on real data: see rfr-sweep advise."
+)
 _ANOTHER_VARIANCE = (
     "The activation beats the optimum because it has another variance, which acts as another ridge."
 )

@@ -13,6 +13,7 @@ from rfr_sweep.variables import Arrays
 # so this ψ₂ gives that limit to full precision, and what is proportional to it stands for ∞.
 _AS_GOOD_AS_INFINITE = 2.0**133
 _DIVERGENT = 1e35
+_GROWING_WITH_PSI = ("c", "x", "beta1", "beta2", "beta3")  # none has the scale of the risks
 
 
 def is_limit(inputs: Mapping[str, Any]) -> Any:
@@ -28,7 +29,6 @@ def keeping_the_ratio(inputs: Arrays, out: Arrays) -> Iterator[Arrays]:
         yield inputs
         return
     yield {**inputs, "psi2": np.where(limits, _AS_GOOD_AS_INFINITE, inputs["psi2"])}
-    for values in (array for array in out.values() if array.dtype.kind == "f"):
+    for values in (out[name] for name in _GROWING_WITH_PSI if name in out):
         here = limits[(..., *[None] * (values.ndim - limits.ndim))]
         np.copyto(values, np.copysign(inf, values), where=here & (np.abs(values) > _DIVERGENT))
-        np.copyto(values, 0.0, where=here & (np.abs(values) < 1 / _DIVERGENT))

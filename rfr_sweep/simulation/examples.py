@@ -114,7 +114,7 @@ def _spellings(names: Sequence[str]) -> dict[str, str]:
         held = ", ".join(map(str, names)) or "nothing"
         raise InputError(f"the data lacks {' and '.join(missing)}; it holds {held}")
     left_out = ", ".join(map(str, others))
-    if "X_test" not in found and "test" in left_out.lower():
+    if "X_test" not in found and sum("test" in str(name).lower() for name in others) > 1:
         raise InputError(f"the data holds {left_out}: name a test set X_test and y_test")
     if others:
         warnings.warn(

@@ -84,10 +84,13 @@ def _status(store: Store, verify: bool, parts: int | None) -> Status:
         damaged |= shard_faults(store, np.flatnonzero(survey.sizes))
     if verify and (missing or damaged):
         delete_error, survey = _retract(store, list(damaged)), store.survey()
+    complete = claimed and not (missing or damaged or len(survey.missing))
+    # Any part finalises a store that has all its tiles, so name the first.
+    to_run = survey.missing if complete or len(survey.missing) else np.zeros(1, np.intp)
     return Status(
         store=str(store.storage),
         task=json.loads(root["attributes"]["manifest"])["task"],
-        complete=claimed and not (missing or damaged or len(survey.missing)),
+        complete=complete,
         points=prod(tiling.shape),
         points_done=tiling.points_in(survey.done),
         tiles=tiling.tiles,
@@ -97,7 +100,7 @@ def _status(store: Store, verify: bool, parts: int | None) -> Status:
         missing=missing,
         damaged=damaged,
         delete_error=delete_error if damaged else None,
-        missing_parts=as_ranges(parts_with(survey.missing, tiling, parts)) if parts else None,
+        missing_parts=as_ranges(parts_with(to_run, tiling, parts)) if parts else None,
     )
 
 

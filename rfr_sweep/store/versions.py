@@ -20,8 +20,7 @@ def versions_in(attrs: Mapping[str, Any]) -> set[int]:
 
 def known_faults(attrs: Mapping[str, Any], plan: Plan) -> list[str]:
     """What has been corrected in this sweep's results since the store was begun."""
-    first, inputs = min(versions_in(attrs)), plan.inputs.variables
-    return [c.what for c in plan.task.corrections if c.version > first and c.affects(inputs)]
+    return plan.corrections_since(min(versions_in(attrs)))
 
 
 def check_resumable(attrs: Mapping[str, Any], plan: Plan, store: str) -> None:

@@ -173,3 +173,13 @@ def test_a_selection_is_spelled_as_in_a_spec(key, text, expected, store):
 def test_boundaries_import_no_matplotlib():
     code = "import sys, rfr_sweep as rfr; rfr.boundaries; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_store_that_holds_a_known_fault_stays_usable():
+    best = rfr.optimize(psi1=[3, 4], psi2=1, lam=0, f1=1, tau=0, alpha=[0.4, 0.5])
+    assert best.phase.sel(psi1=3, alpha=0.5) == 1
+    best.phase.loc[3, 0.5] = 2  # as version 1 had it
+    with pytest.warns(UserWarning, match="since corrected"):
+        rfr.boundaries(best.assign_attrs(results_version=1))
+    with pytest.raises(InputError, match="phase disagrees"):
+        rfr.boundaries(best.assign_attrs(results_version=2))

@@ -14,6 +14,8 @@ from hypothesis import strategies as st
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.parts import Part, as_ranges, parts_with
+from rfr_sweep.store.storage import storage_at
+from rfr_sweep.store.store import Store
 from rfr_sweep.store.tiling import Tiling
 from tests.engine import faults
 from tests.engine.support import command, contents, exit_code, shards, start
@@ -132,3 +134,8 @@ def test_a_part_runs_here_and_may_have_no_tile(spec, store):
 def test_a_bad_part_is_refused(spec, store, options, message):
     result = command("run", spec, "-o", store, "--part", *options)
     assert (result.exit_code, message in result.stderr, store.exists()) == (2, True, False)
+
+
+def test_a_store_that_lacks_only_its_mark_still_has_a_part_to_run(store):
+    Store.find(storage_at(sweep(toy_plan(), store))).set_attributes(complete=False)
+    assert command("status", store, "--parts", 3).stdout.strip().isdecimal()

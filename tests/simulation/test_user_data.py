@@ -144,7 +144,7 @@ def test_a_test_set_is_found_in_any_spelling(tmp_path, names):
 
 
 def test_no_other_array_is_left_out_in_silence():
-    with pytest.raises(InputError, match="holds testing_rows: name a test set X_test"):
-        simulate("relu", data={"X": X, "y": Y, "testing_rows": X}, **CALL)
+    with pytest.raises(InputError, match="holds test_rows, test_labels: name a test set X_test"):
+        simulate("relu", data={"X": X, "y": Y, "test_rows": X, "test_labels": Y}, **CALL)
     with pytest.warns(UserWarning, match="and not X_val, y_val"):
-        simulate("relu", data={"X": X, "y": Y, "X_val": X, "y_val": Y}, **CALL)
+        simulate("relu", data={"X": X, "y": Y, "X_val": X, "y_val": Y, "latest": 3}, **CALL)

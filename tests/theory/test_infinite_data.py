@@ -31,3 +31,8 @@ def test_every_task_gives_the_limit(function):
         large, limit = (values.isel(psi2=index).values for index in (0, 1))
         expected = np.where(np.abs(large) > 1e9, np.copysign(np.inf, large), large)
         np.testing.assert_allclose(limit, expected, rtol=1e-8, atol=1e-8, err_msg=name)
+
+
+def test_the_scale_of_the_risks_is_not_taken_for_a_limit():
+    best = rfr.optimize(ratio=2, psi2=np.inf, lam=0, snr=1, tau=[1e-19, 1e19])
+    np.testing.assert_allclose(best.objective, [1e-38, 1e38], rtol=1e-14)

@@ -53,7 +53,8 @@ class Certify(VarianceTask):
     def advice(self, inputs: Variables) -> list[str]:
         return [
             "Proofs take turns within a process, so more threads are no faster. To use many "
-            "cores, run on a Dask cluster with one thread a worker."
+            "cores, start one process a core with --part K/N --workers 1, or use a Dask cluster "
+            "with one thread a worker."
         ]
 
 
