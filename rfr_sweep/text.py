@@ -3,7 +3,8 @@
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
+from itertools import chain, count
 from numbers import Real
 from typing import Any
 
@@ -99,6 +100,12 @@ def format_seconds(seconds: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, with a number if it is taken, so that each can be selected by its label."""
+    numbered = (f"{name} ({number})" for number in count(2))
+    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def squashed(text: str) -> str:

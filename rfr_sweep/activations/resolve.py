@@ -10,6 +10,7 @@ import numpy as np
 from rfr_sweep.activations.activation import Activation
 from rfr_sweep.activations.tables import from_table
 from rfr_sweep.errors import InputError
+from rfr_sweep.text import unused_name
 
 _One: TypeAlias = str | Activation | Callable[[Any], Any] | Mapping[str, Any]
 ActivationLike: TypeAlias = _One | Iterable[_One]
@@ -35,10 +36,7 @@ def resolve_activations(value: ActivationLike) -> tuple[Activation, ...]:
     items: Any = [value] if is_single(value) else value
     found: dict[str, Activation] = {}
     for activation in map(_resolve_one, items):
-        name, copies = activation.name, 1
-        while name in found:
-            copies += 1
-            name = f"{activation.name} ({copies})"
+        name = unused_name(activation.name, found)
         found[name] = replace(activation, name=name)
     if not found:
         raise InputError("activation is empty: give at least one")

@@ -1,6 +1,7 @@
 """The `activation` input: an index into a list for the kernels, and names for the user."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 from rfr_sweep.activations import Activation, ActivationLike, resolve_activations
 from rfr_sweep.activations.tables import as_data, as_typed, from_label
 from rfr_sweep.api.inputs import Values
-from rfr_sweep.api.labelled import from_coords, read_labelled
+from rfr_sweep.api.labelled import from_coords, labels_of, read_labelled
 from rfr_sweep.api.task import Task, Variables
-from rfr_sweep.variables import INPUTS, OUTPUTS
+from rfr_sweep.variables import INPUTS, OUTPUTS, Domain
 
 _COORDS = ("activation", "activation_mu1", "activation_mu_star")
+
+RIDGES = Domain(0, inf, with_low=True, with_high=True)  # ∞ is an answer of tune_ridge
 
 
 def read_activations(value: ActivationLike) -> tuple[tuple[Activation, ...], Values]:
@@ -34,10 +37,11 @@ class ActivationTask(Task):
 
     @classmethod
     def labels(cls, key: str, value: Any) -> NDArray[Any]:
-        if key != "activation":
-            return super().labels(key, value)
-        activations, index = read_activations(value)
-        return np.array([each.name for each in activations], object)[np.asarray(index), ...]
+        return (
+            labels_of(*read_activations(value))
+            if key == "activation"
+            else super().labels(key, value)
+        )
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from rfr_sweep.api.inputs import read_number
 from rfr_sweep.api.plan import Plan, Region
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.text import unquoted
 from rfr_sweep.variables import Arrays, Domain
 
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
@@ -47,7 +48,7 @@ def compute_arrays(plan: Plan) -> Arrays:
 def _thread_count(requested: Any) -> int:
     name = "threads"
     if requested is None and (text := os.environ.get(THREADS_VARIABLE, "").strip()):
-        name, requested = THREADS_VARIABLE, int(text) if text.isdecimal() else text
+        name, requested = THREADS_VARIABLE, unquoted(text)
     if requested is None:
         return available_cores()
     return int(read_number(name, requested, Domain(1, with_low=True, whole=True)))

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.activations.resolve import is_single
 from rfr_sweep.api.inputs import Values
@@ -26,6 +27,17 @@ def read_labelled(
     position = {key: index for index, key in enumerate(distinct)}
     indices = np.reshape([position[key] for key in keys], value.shape)
     return resolve(list(distinct.values())), value.copy(data=indices)
+
+
+def labels_of(objects: Sequence[Any], index: Values) -> NDArray[Any]:
+    return np.array([each.name for each in objects], object)[np.asarray(index), ...]
+
+
+def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]]:
+    """Each combination of the whole-numbered keys that occurs, and which of them each point has."""
+    table = np.stack(np.broadcast_arrays(*keys), axis=-1).astype(np.int64)
+    distinct, which = np.unique(table.reshape(-1, len(keys)), axis=0, return_inverse=True)
+    return distinct.tolist(), which.reshape(table.shape[:-1])
 
 
 def from_coords(

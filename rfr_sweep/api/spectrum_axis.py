@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from rfr_sweep.activations.resolve import is_single
 from rfr_sweep.api.inputs import Values
-from rfr_sweep.api.labelled import from_coords, read_labelled
+from rfr_sweep.api.labelled import from_coords, labels_of, read_labelled
 from rfr_sweep.api.task import Task, Variables
 from rfr_sweep.errors import InputError
 from rfr_sweep.spectrum import Spectrum
+from rfr_sweep.text import unused_name
 from rfr_sweep.variables import INPUTS
 
 _One: TypeAlias = Spectrum | Mapping[str, Any]
@@ -35,11 +36,8 @@ def _resolve(value: Any) -> tuple[Spectrum, ...]:
     if isinstance(value, Set):
         raise InputError("spectrum is a set, which has no order: give a list")
     found: dict[str, Spectrum] = {}
-    for original in map(_resolve_one, [value] if is_single(value) else value):
-        spectrum, copies = copy(original), 1
-        while spectrum.name in found:
-            copies += 1
-            spectrum.name = f"{original.name} ({copies})"
+    for spectrum in map(copy, map(_resolve_one, [value] if is_single(value) else value)):
+        spectrum.name = unused_name(spectrum.name, found)
         found[spectrum.name] = spectrum
     if not found:
         raise InputError("spectrum is empty: give at least one")
@@ -74,10 +72,7 @@ class SpectrumTask(Task):
 
     @classmethod
     def labels(cls, key: str, value: Any) -> NDArray[Any]:
-        if key != "spectrum":
-            return super().labels(key, value)
-        spectra, index = read_spectra(value)
-        return np.array([each.name for each in spectra], object)[np.asarray(index), ...]
+        return labels_of(*read_spectra(value)) if key == "spectrum" else super().labels(key, value)
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rfr_sweep.activations.tables import require_function
 from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs, read_number
+from rfr_sweep.api.labelled import combinations
 from rfr_sweep.api.models.counts import (
     MOST_ROWS,
     count_coords,
@@ -147,11 +148,10 @@ def _groups(
     keys: Iterable[NDArray[Any]], shape: tuple[int, ...]
 ) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
     """Each combination of the keys that occurs in a block, with the flat indices of its points."""
-    table = np.stack(np.broadcast_arrays(*keys), axis=-1).astype(np.int64)
-    distinct, which = np.unique(table.reshape(-1, table.shape[-1]), axis=0, return_inverse=True)
-    which = np.broadcast_to(which.reshape(table.shape[:-1]), shape).ravel()
+    distinct, which = combinations(*keys)
+    which = np.broadcast_to(which, shape).ravel()
     members = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
-    return zip(distinct.tolist(), members, strict=True)
+    return zip(distinct, members, strict=True)
 
 
 def _read_source(given: Given) -> tuple[Synthetic | UserData, dict[str, Any]]:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.optimize.elementwise import find_minimum, find_root
 
-from rfr_sweep.api.models.data.sums import Sums, Table
+from rfr_sweep.api.models.data.sums import Sums, Tabulation
 from rfr_sweep.variables import Floats
 
 _POINTS_AT_ONCE = 2**14
@@ -42,7 +42,7 @@ class Estimate:
     mean_square: float  # of y
 
     @classmethod
-    def of(cls, table: Table, y: Floats, d: int) -> "Estimate":
+    def of(cls, table: Tabulation, y: Floats, d: int) -> "Estimate":
         z, sums, rank, largest = table
         logarithms = np.log(np.column_stack(sums).clip(np.finfo(float).tiny))
         spline = make_interp_spline(z, logarithms, k=5)

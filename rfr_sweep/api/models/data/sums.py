@@ -28,14 +28,14 @@ class Sums(NamedTuple):
     scatter: Floats  # what N features add to it, times N − Σt²
 
 
-class Table(NamedTuple):
+class Tabulation(NamedTuple):
     z: Floats
     sums: Sums
     rank: int
     largest: float  # eigenvalue
 
 
-def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Table:
+def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Tabulation:
     """It reads the lower triangle of `kernel`."""
     size = len(y)
     values, vectors = np.linalg.eigh(kernel)  # SciPy's needs less memory, but holds the GIL
@@ -65,4 +65,4 @@ def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Table:
     lefts = (stretch * (null_left.sum() + (1 - along_constant[:, 0] ** 2) @ v) for v in (s, s * s))
     left, left_squared = lefts
     sums = Sums(s.sum(axis=0), partial.sum(axis=0), left, left_squared, error, scatter)
-    return Table(z, sums, len(values), float(ends[1]))
+    return Tabulation(z, sums, len(values), float(ends[1]))

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import inf, prod
+from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
 import xarray as xr
 
 from rfr_sweep.activations.tables import require_function
-from rfr_sweep.api.activation_axis import read_activations
+from rfr_sweep.api.activation_axis import RIDGES, read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs, read_number
 from rfr_sweep.api.models.counts import count_coords, counts_of, read_seed, require_counts
 from rfr_sweep.api.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
@@ -51,7 +51,7 @@ class EvaluateOnData(DataTask):
 
     @classmethod
     def domains(cls) -> dict[str, Domain]:
-        return ANY_COLUMNS | {"psi2": POSITIVE, "lam": Domain(0, inf, True, True)}
+        return ANY_COLUMNS | {"psi2": POSITIVE, "lam": RIDGES}
 
     @classmethod
     def read(cls, given: Given) -> tuple[Task, Inputs]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.api.activation_axis import ActivationTask, read_activations
+from rfr_sweep.api.activation_axis import RIDGES, ActivationTask, read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.api.models.isotropic.filling import fill_assessment, fill_optimum
@@ -16,7 +16,6 @@ from rfr_sweep.api.task import REQUIRED, Block, Given, Task
 from rfr_sweep.variables import Arrays, Domain, psi1_of
 
 _DERIVED = {"gradient_norm": ("sensitivity", "weight_norm"), "excess": ("objective",)}
-_RIDGES = Domain(0, inf, with_low=True, with_high=True)  # ∞ is an answer of tune_ridge
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Evaluate(ActivationTask, Isotropic):
 
     @classmethod
     def domains(cls) -> Mapping[str, Domain]:
-        return {"lam": _RIDGES}
+        return {"lam": RIDGES}
 
     @classmethod
     def read(cls, given: Given) -> tuple[Task, Inputs]:

@@ -3,13 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.api.activation_axis import ActivationTask
+from rfr_sweep.api.activation_axis import RIDGES, ActivationTask
 from rfr_sweep.api.task import Block, Variables
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import SETTING_AXES, Arrays, Domain, psi1_of
@@ -19,13 +18,6 @@ Lists = tuple[list[Blocks], NDArray[Any]]  # and which of them each point has
 DIMENSIONS = Domain(3, 1e9, with_low=True, with_high=True, whole=True)
 RISKS = ("objective", "test_error", "sensitivity", "train_error", "weight_norm")
 OF_THE_STATE = ("bias", "variance_term", "t")
-
-
-def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]]:
-    """Each combination of the keys that occurs, and which of them each point has."""
-    table = np.stack(np.broadcast_arrays(*keys), axis=-1)
-    distinct, which = np.unique(table.reshape(-1, len(keys)), axis=0, return_inverse=True)
-    return distinct.tolist(), which.reshape(table.shape[:-1])
 
 
 @dataclass(frozen=True)
@@ -42,7 +34,7 @@ class Evaluating(ActivationTask):
 
     @classmethod
     def domains(cls) -> Mapping[str, Domain]:
-        return {"lam": Domain(0, inf, with_low=True, with_high=True), "d": DIMENSIONS}
+        return {"lam": RIDGES, "d": DIMENSIONS}
 
     def seconds_per_point(self, inputs: Variables) -> float:
         return 2e-8

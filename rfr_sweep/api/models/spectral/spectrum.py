@@ -12,12 +12,13 @@ from rfr_sweep.activations import Activation
 from rfr_sweep.activations.tables import require_function
 from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs
+from rfr_sweep.api.labelled import combinations
 from rfr_sweep.api.models.finite import Simulate
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS
 from rfr_sweep.api.models.isotropic.optimum import Optimize
 from rfr_sweep.api.models.isotropic.ridgeless import at_threshold
 from rfr_sweep.api.models.spectral.covariance import Covariance
-from rfr_sweep.api.models.spectral.risks import Evaluating, Lists, Tuning, combinations
+from rfr_sweep.api.models.spectral.risks import Evaluating, Lists, Tuning
 from rfr_sweep.api.spectrum_axis import SpectrumTask, read_spectra
 from rfr_sweep.api.task import REQUIRED, Given, Model, Task, Variables
 from rfr_sweep.errors import InputError

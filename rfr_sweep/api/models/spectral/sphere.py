@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rfr_sweep.activations.tables import require_function
 from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.api.inputs import Inputs, read_inputs
+from rfr_sweep.api.labelled import combinations
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS
 from rfr_sweep.api.models.spectral.harmonics import DEGREES, Harmonics, Truncation
 from rfr_sweep.api.models.spectral.risks import (
@@ -19,7 +20,6 @@ from rfr_sweep.api.models.spectral.risks import (
     Evaluating,
     Lists,
     Tuning,
-    combinations,
 )
 from rfr_sweep.api.task import REQUIRED, Block, Given, Model, Phases, Task, Variables
 from rfr_sweep.api.variance import VarianceTask, is_free
