@@ -17,6 +17,7 @@ from rfr_sweep.errors import InputError
 
 LINE = {"psi1": np.geomspace(0.1, 100, 40), "psi2": 3, "lam": 0.01, "snr": 1}
 GRID = {"psi1": [0.5, 2, 8], "psi2": [1.5, 3], "snr": [1, 5], "tau": 2}
+SPECTRA = [rfr.Spectrum([3, 0.1], [1, 2], [1, 1], [1, 2]), rfr.Spectrum.power_law(300, 0.2, 1)]
 RESULTS = {
     "optimize": lambda: rfr.optimize(**GRID, lam=[0, 0.1], variance=2),
     "variances": lambda: rfr.optimize(**GRID, lam=0.1, variance=[2, 0.1]),
@@ -26,6 +27,11 @@ RESULTS = {
     "landscape": lambda: rfr.landscape(**GRID, lam=0.1, variance=[1, 2], num=5),
     "thresholds": lambda: rfr.thresholds(**GRID),
     "simulate": lambda: rfr.simulate("relu", **GRID, lam=0.1, d=4, repeats=2, seed=3),
+    "sphere": lambda: rfr.optimize(**GRID, lam=0.1, variance="free", d=[5, 9], f2=[0, 1]),
+    "on a sphere": lambda: rfr.tune_ridge(["relu", rfr.Activation(1, 2)], **GRID, d=9),
+    "spectra": lambda: rfr.optimize(**GRID, lam=[0, 0.1], variance=2, spectrum=SPECTRA),
+    "pairs": lambda: rfr.evaluate("relu", **GRID, lam=0.1, d=900, spectrum=SPECTRA[0]),
+    "gaussian": lambda: rfr.simulate("relu", **GRID, lam=1, d=4, repeats=1, spectrum=SPECTRA[:1]),
 }
 
 

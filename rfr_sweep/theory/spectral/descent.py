@@ -26,6 +26,7 @@ from rfr_sweep.theory.spectral.state import Target
 MOST_STEPS = 150
 _PROBE = 2.0**-24  # the step of the Hessian's differences, relative to the way to a singularity
 _LAST_STEP = 1e-7  # relative to the way to each edge. It leaves an error of about its square.
+_REACH = 1.001  # a step that nearly reaches an edge goes there, so that the slope there decides
 _NO_GAIN = 1e-28  # relative: what a step gains when the slope is rounding error
 
 
@@ -186,7 +187,8 @@ def _taken(polygon: Polygon, fit: Fit, step: Step) -> Fit:
     to_first = _share_to_edge(fit.t1 if dt1 < 0 else fit.s1, abs(dt1))
     to_second = _share_to_edge(fit.t2 if dt2 < 0 else fit.s2, abs(dt2))
     to_third = _share_to_edge(fit.room * polygon.psi, dg)
-    share = min(1.0, cell1 / abs(dt1), cell2 / abs(dt2), to_first, to_second, to_third)
+    share = min(_REACH, cell1 / abs(dt1), cell2 / abs(dt2), to_first, to_second, to_third)
+    share = 1.0 if share == _REACH else share
     t1, s1, t2, s2, room = _shifted(polygon, fit, share * dt1, share * dt2, share * dg)
     if share == to_first or min(t1, s1) < 0:
         t1, s1 = (0.0, 1.0) if dt1 < 0 else (1.0, 0.0)
