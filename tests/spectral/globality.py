@@ -111,12 +111,23 @@ def dense_minimum(problem):
     return best
 
 
+def objective_at(problem, t1, t2):
+    d, psi = problem[0], min(problem[1:3])
+    rho = (d + 2) * (d - 1) / (2 * d)
+    x, y = min(1, t1 / max(min(1, psi - rho * t2), 1e-300)), t2 / min(1, psi / rho)
+    return objective(problem, x, 1 - x, y, 1 - y)
+
+
 def compared(count, seed):
     """The optima, with `excess`: how far each lies above the dense search, relative to it."""
     inputs = problems(count, seed)
     arrays = {name: xr.DataArray(values, dims="point") for name, values in inputs.items()}
     found = rfr.optimize(**arrays, lam=1, variance="free", threads=1)
-    dense = np.array([dense_minimum(row) for row in zip(*inputs.values(), strict=True)])
+    rows = list(zip(*inputs.values(), strict=True))
+    dense = np.array(list(map(dense_minimum, rows)))
+    # The zoom can stall in a narrow valley. Then the optimum's own place must confirm its value.
+    for i in np.flatnonzero(found.objective < dense * (1 - TOLERANCE)):
+        dense[i] = min(dense[i], objective_at(rows[i], float(found.t[i]), float(found.t2[i])))
     return found.assign(excess=(found.objective - dense) / (dense + 1e-20))
 
 

@@ -19,7 +19,7 @@ from rfr_sweep.kernels.spectral.evaluate import relative_powers, stacked_setting
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.spectral.degrees import (
-    MOST_DEPTH,
+    MOST_NODES,
     Fit,
     Line,
     Polygon,
@@ -70,7 +70,7 @@ def fill_optimum(inputs: Arrays, rho: Floats, out: Arrays) -> None:
     problems = stacked_settings(table, [*parts, inputs["alpha"]])
     needed = {"t", "t2", *(n for n in Optimum._fields if n.removesuffix("_sq") in out)}
     found = {name: np.empty(table.shape) for name in needed}
-    values = np.empty((2 * MOST_DEPTH + 6, 2 * MOST_DEPTH + 5, min(table.columns, LANES)))
+    values = np.empty((MOST_NODES + 2, MOST_NODES + 2, min(table.columns, LANES)))
     with table.flat(found) as flat:
         _optima(polygons, problems, table.columns, values, wanted(Optimum._fields, flat))
     for name, array in out.items():

@@ -131,9 +131,21 @@ is_limit = ByType(
 )
 
 
+@inlined
+def _lesser_gap(curve: Curve, positions: tuple[Position, Position]) -> float:
+    """The gap in t or in y, whichever rounding has left smaller."""
+    one, other = positions
+    return min(abs(one.t - other.t), abs(one.y - other.y))
+
+
+gap_between = ByType(
+    dict.fromkeys(_motion.cases, _lesser_gap), "(curve, two positions) → how far apart they are."
+)
+
+
 def add_curve(kind: type, *cases: Callable[..., Any]) -> None:
     """Open the search to another model's curve, with its case of each function below."""
-    functions = place_at, slopes_at, _factors_at, _shape_at, is_limit
+    functions = place_at, slopes_at, _factors_at, _shape_at, is_limit, gap_between
     for function, case in zip(functions, cases, strict=True):
         function.cases[kind] = case
 

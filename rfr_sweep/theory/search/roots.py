@@ -6,7 +6,7 @@ The quick way is `first_guess`, then `corrected` twice. It has no loop, so it ve
 
 from typing import NamedTuple
 
-from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, place_at, slopes_at
+from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, gap_between, place_at, slopes_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of
@@ -103,7 +103,7 @@ def bracketed_root(question: Question, cell: Cell) -> Position:
             break
         to_old, to_new = f_new / (f_new - f_old), f_old / (f_old - f_new)
         here = Position(to_old * old.t + to_new * new.t, to_old * old.y + to_new * new.y)
-        if to_old * min(abs(old.t - new.t), abs(old.y - new.y)) < 1e-15 * min(here.t, here.y):
+        if to_old * gap_between(question.curve, (old, new)) < 1e-15 * min(here.t, here.y):
             return here
         f_here = slope_at(question, place_at(question.curve, here))
         if (f_here > 0) != (f_new > 0):

@@ -192,6 +192,13 @@ def _is_limit(curve: SpectralCurve, place: Place) -> bool:
     return (place.position.y == 0) & (curve.ridge <= 0)
 
 
+@inlined
+def _gap(curve: SpectralCurve, positions: tuple[Position, Position]) -> float:
+    """From the nearer end. Small eigenvalues are fitted where t has long been rounded to 1."""
+    one, other = positions
+    return abs(one.t - other.t) if one.t < one.y else abs(one.y - other.y)
+
+
 @called
 def spectral_layer(curve: SpectralCurve) -> float:
     """How far beyond the linear end the nearest singularity lies: a block's, c's, or Δ = 0."""
@@ -203,4 +210,4 @@ def spectral_layer(curve: SpectralCurve) -> float:
     return min(to_pole, curve.s_end + (0.0 if c_has_pole else curve.blocks.finest))
 
 
-add_curve(SpectralCurve, spectral_place, _slopes, _factors, _shape, _is_limit)
+add_curve(SpectralCurve, spectral_place, _slopes, _factors, _shape, _is_limit, _gap)

@@ -27,6 +27,9 @@ from rfr_sweep.theory.spectral.state import Target
 
 LEAST_DEPTH, MOST_DEPTH = 5, 24
 _SINGULAR = 1e-12
+# ψ − ρ₂t₂ of further rows, round the corner where t₁ = 1 meets the ridgeless edge
+_BESIDE_CORNER = (1.5, 1.125, 1.0, 0.875, 0.5)
+MOST_NODES = 2 * MOST_DEPTH + 3 + len(_BESIDE_CORNER)  # along either axis
 
 
 class Polygon(NamedTuple):
@@ -86,11 +89,12 @@ def _node(polygon: Polygon, index: int) -> tuple[float, float]:
 
 @called
 def next_line(polygon: Polygon, index: int, before: Line) -> tuple[Line, int]:
-    """The row of node `index` and the next index, or first the row of a corner that it passes."""
+    """The row of node `index` and the next index, or first a further row that lies before it."""
     (x, rest), psi, rho, most = _node(polygon, index), polygon.psi, polygon.rho, polygon.most_t2
     line = Line(most * x, (1 - most) + most * rest, max(psi - rho, 0.0) + min(psi, rho) * rest)
-    if index > 0 and before.spare > 1 > line.spare:
-        return Line((psi - 1) / rho, (1 + rho - psi) / rho, 1.0), index
+    for spare in _BESIDE_CORNER:
+        if index > 0 and before.spare > spare > line.spare:
+            return Line((psi - spare) / rho, (spare + rho - psi) / rho, spare), index
     return line, index + 1
 
 
