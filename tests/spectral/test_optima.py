@@ -66,7 +66,7 @@ def test_the_best_ridge_is_global(model):
 
 def test_no_dense_search_beats_the_optimum_on_the_sphere():
     found = globality.compared(1500, seed=1)
-    assert -1e-6 < found.excess.min() and found.excess.max() <= globality.TOLERANCE
+    assert found.excess.min() > -1e-6 and found.excess.max() <= globality.TOLERANCE
     assert not found.excess.isnull().any()
 
 

@@ -4,7 +4,8 @@ The objective is linear in the powers of the target and the noise. So a row of t
 once for all the settings, which then compare its nodes with their neighbours side by side.
 
 A narrow valley can pass between the nodes, with a minimum at each end. So a walk also starts from
-every minimum along the grid's border that might lead below the best so far.
+every minimum along the grid's border that might lead below the best so far. Where Δ nearly
+vanishes at a corner, that goes for every row.
 """
 
 from math import inf, nan
@@ -19,6 +20,7 @@ from rfr_sweep.kernels.spectral.evaluate import relative_powers, stacked_setting
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.spectral.degrees import (
+    LEAST_DEPTH,
     MOST_NODES,
     Fit,
     Line,
@@ -221,18 +223,16 @@ def _search(work: Work, polygon: Polygon, width: int) -> None:
     for lane in range(width):  # as they are now, so that no setting depends on the queue's turns
         work.bars[lane] = work.winners[lane].objective
     queued = 0
-    for index in range(2 * (nodes + rows)):
-        if index < 2 * nodes:
-            row, node = (1, rows)[index % 2], index // 2 + 1
-            first, second = _beside(node, nodes)
-            earlier, later = values[row, first], values[row, second]
-        else:
-            row, node = index // 2 - nodes + 1, (1, nodes)[index % 2]
-            first, second = _beside(row, rows)
-            earlier, later = values[first, node], values[second, node]
-        _mark_minima(work, row, node, width)
-        if _mark_hopes(work, values[row, node], earlier, later, width):
-            queued = _enqueue(work, polygon, row, node, width, queued)
+    for row in range(1, rows + 1):
+        in_row = row == 1 or row == rows or polygon.depth > LEAST_DEPTH
+        for node in range(1, nodes + 1):
+            (left, right), (below, above) = _beside(node, nodes), _beside(row, rows)
+            for turn in range(0 if in_row else 1, 2 if node == 1 or node == nodes else 1):
+                earlier = values[below, node] if turn else values[row, left]
+                later = values[above, node] if turn else values[row, right]
+                _mark_minima(work, row, node, width)
+                if _mark_hopes(work, values[row, node], earlier, later, width):
+                    queued = _enqueue(work, polygon, row, node, width, queued)
     _descend(work, polygon, queued)
 
 

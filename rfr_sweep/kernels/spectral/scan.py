@@ -7,10 +7,9 @@ from math import nan
 from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.curves import Curves, unit_in_row
-from rfr_sweep.kernels.minimum.results import Found, Optima, write_optima
+from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_optima
 from rfr_sweep.kernels.simd.batches import (
     Settings,
-    blank_setting,
     first_batch,
     load_settings,
     next_batch,
@@ -253,7 +252,7 @@ def spectral_optima(
     blocks: Blocks, table: Curves, targets: Floats, settings: Settings, out: Optima
 ) -> None:
     """`targets` has the two parts of each row's Target."""
-    found = Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
+    found = empty_found()
     example, end = _curve_in_row(blocks, table, targets, table.rows[0]), Position(0.0, 0.0)
     cell = Cell(Span(end, end), NODES)
     work = Work(

@@ -1,7 +1,7 @@
 """The curve  c = q t/s  of one activation, with q = μ★²/μ₁², as its ridge falls from ∞ to 0.
 
 Raising its scale at a fixed ridge traces the same curve. So q = 0 is also the paper's problem
-with the scale free, where a linear activation is always optimal (Theorems 10 and 11).
+with the scale free, where in its model a linear activation is optimal (Theorems 10 and 11).
 """
 
 from typing import NamedTuple

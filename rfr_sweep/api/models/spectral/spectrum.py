@@ -96,7 +96,7 @@ class EvaluateWithSpectrum(WithSpectrum, Evaluating):
         if "d" not in inputs:
             advice = "the limit d → ∞ is unreliable for a non-linear activation: give d"
             return [note for s in self.spectra for note in _few_dimensions(s, s.size, advice)]
-        d, advice = int(inputs["d"].min()), "errors of 10% remain with pair blocks: use simulate"
+        d, advice = int(inputs["d"].min()), "large errors can remain with pair blocks: use simulate"
         return [note for s in self.spectra for note in _few_dimensions(s, d, advice)] + [
             f"At d = {d}, an eigenspace of {s.name!r} has less than one dimension."
             for s in self.spectra
