@@ -44,8 +44,8 @@ def contest(width: int, rows: int, repeats: int) -> dict[str, tuple[float, float
     """The theory's test error, and the simulated one with its error, each at its best scale."""
     call: dict[str, Any] = {"d": 24, "psi1": width / 24, "psi2": rows / 24, **_TARGET}
     best = rfr.optimize(lam=1, variance="free", **call)
-    moments = (min(float(mu), 1e3) for mu in (best.mu1, best.mu_star))  # ∞ stands for a limit
-    entries: dict[str, Any] = {"optimum": (rfr.simplest_activation(*moments, d=24), 1, best)}
+    mu1, mu2 = (min(float(mu), 1e3) for mu in (best.mu1, best.mu_star))  # ∞ stands for a limit
+    entries: dict[str, Any] = {"optimum": (rfr.simplest_activation(mu1, mu2, d=24), 1, best)}
     for name in ("relu", "linear"):
         tuned = rfr.tune_ridge(name, **call)
         entries[name] = name, float(tuned.best_lam), tuned

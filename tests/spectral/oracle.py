@@ -12,7 +12,7 @@ def exact(values):
 
 
 def risks(e, rho, power, tail, psi1, psi2, lam, noise, kappa=0, shift=1):
-    """In units in which the target has the powers `power`. `noise` is F★² + τ², and F★² is left out."""
+    """`noise` is F★² + τ². The test error leaves out F★²."""
     low, high = 0 * lam + 1e-40, 0 * lam + 1e60
     for _ in range(130):
         w = (low * high) ** 0.5
