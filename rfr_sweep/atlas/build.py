@@ -111,8 +111,11 @@ def write_atlas(
     apart = contents.panels > limits.panels_drawn_here and available_cores() > 1
     with staging_in(folder) as staging, printer(apart) as printing:
         survey = contents.scope.survey(track)
-        drawings = contents.drawings(survey, track)
-        job = Job(staging, contents.cover(name), drawings, options.formats)
+
+        def job() -> Job:
+            drawings = contents.drawings(survey, track)
+            return Job(staging, contents.cover(name), drawings, options.formats)
+
         printing.begin(job)
         contents.scope.write_tables(staging, survey, track)
         page = explorer(part, arrangement, name, contents.sections, limits, track, survey)

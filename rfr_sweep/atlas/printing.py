@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import matplotlib.style
@@ -41,23 +41,27 @@ class Job:
             figure.savefig(self.folder / f"{stem}.{suffix}")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Printer:
-    process: "subprocess.Popen[bytes] | None"
+    """A job holds every cell that is drawn, so it is made when it is needed, and not kept."""
 
-    def begin(self, job: Job) -> None:
+    process: "subprocess.Popen[bytes] | None"
+    _stems: list[str] = field(default_factory=list)
+
+    def begin(self, make_job: Callable[[], Job]) -> None:
         if self.process and self.process.stdin:
+            self._stems = list((job := make_job()).drawings)
             with suppress(BrokenPipeError), self.process.stdin as pipe:
                 pickle.dump(job, pipe, pickle.HIGHEST_PROTOCOL)
 
-    def finish(self, job: Job, track: Track) -> None:
+    def finish(self, make_job: Callable[[], Job], track: Track) -> None:
         """What the other process fails at is done again here, where a failure shows its cause."""
         if self.process and self.process.stdout:
-            for _ in track(list(job.drawings), "Figures"):
+            for _ in track(self._stems, "Figures"):
                 self.process.stdout.readline()
             if self.process.wait() == 0:
                 return
-        steps = job.steps()
+        steps = (job := make_job()).steps()
         for _ in track(list(job.drawings), "Figures"):
             next(steps)
         next(steps, None)
