@@ -33,6 +33,7 @@ _DRIFT = 0.1  # the most by which the optimum on either hand moves in one step
 _DETOUR = 1.05  # the most, as a factor, by a place that a step has passed
 _NODES, _DISTINCT = 4, 0.9  # of the extrapolating polynomial, and the most ratio of two nodes
 _FLICKER = 1e-3  # between minima this near, rounding picks the winner, and so feigns more lines
+_MOST_BRANCHES = 16  # any more are noise, as where the kernels overflow, and lead nowhere
 _MOST_STEPS, _IDLE_STEPS, _IDLE_WAY = 400, 32, 1e-4
 
 
@@ -154,6 +155,8 @@ class Walk:
                 branches.append(
                     End(self.end.plane, hit.place, outwards, (left, right), hit.is_jump, hit.move)
                 )
+        if len(branches) > _MOST_BRANCHES:
+            return self.trail
         if (
             sum(b.sides[0] != b.sides[1] or b.move > _FLICKER for b in branches) < 2
             or len(branches) < 3

@@ -1,6 +1,7 @@
 """Checking the numeric arguments of a call, and giving each its dimensions."""
 
 import reprlib
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -16,6 +17,8 @@ from rfr_sweep.variables import EITHER_OR, INPUTS, Domain
 
 _Ranges: TypeAlias = Mapping[str, Any] | Sequence[float | Mapping[str, Any]]
 Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray | _Ranges
+
+_RAISED_TO_POWERS, _SAFE_SIZE = ("psi1", "ratio", "psi2", "snr", "f1"), 1e100
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,20 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
     indexes = _carried_indexes(given)
     stacks = {dim: i.to_index() for dim, i in indexes.items() if i.level_names}
     return Inputs(variables, {d: i for d, i in indexes.items() if d not in stacks}, stacks)
+
+
+def warn_of_overflow(inputs: Inputs) -> None:
+    for name in inputs.variables.keys() & _RAISED_TO_POWERS:
+        values = inputs.variables[name].values
+        if (
+            values.min() < 1 / _SAFE_SIZE
+            or values.max(where=values < np.inf, initial=1) > _SAFE_SIZE
+        ):
+            warnings.warn(
+                f"{name} has values outside [{1 / _SAFE_SIZE:g}, {_SAFE_SIZE:g}], where the "
+                "formulas can overflow, and results can be undefined or wrong",
+                stacklevel=4,
+            )
 
 
 def axis_values(name: str, value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec
 import xarray as xr
 
 from rfr_sweep.api.in_memory import compute_dataset
+from rfr_sweep.api.inputs import warn_of_overflow
 from rfr_sweep.api.models import TASKS
 from rfr_sweep.api.pairing import in_order_of, labelled_by_inputs, warn_of_columns
 from rfr_sweep.api.plan import Plan
@@ -50,7 +51,10 @@ def plan_task(name: str, arguments: Given) -> Plan:
     for key in given:
         if key not in kind.arguments:
             raise _refusal(kind, key)
-    return Plan.of(*kind.read(with_defaults(kind, _paired(kind, given))), **options)
+    task, inputs = kind.read(with_defaults(kind, _paired(kind, given)))
+    if task.can_overflow:
+        warn_of_overflow(inputs)
+    return Plan.of(task, inputs, **options)
 
 
 def with_defaults(kind: type[Task], given: Given) -> dict[str, Any]:

@@ -77,6 +77,7 @@ class Task(ABC):
     # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
     searched_by: ClassVar[type["Task"] | None] = None
     chooses_by_alpha: ClassVar[bool] = True  # else α only weighs the risks in some outputs
+    can_overflow: ClassVar[bool] = True  # its arithmetic is floating point
     devices: ClassVar[tuple[str, ...]] = ("cpu",)
     compiles: ClassVar[bool] = True  # on first use. A run then computes a few points beforehand.
     # Raised whenever a bit of the results changes. A store records each version that wrote to it.

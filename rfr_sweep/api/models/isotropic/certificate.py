@@ -19,6 +19,7 @@ from rfr_sweep.variables import Arrays, psi1_of
 @dataclass(frozen=True)
 class Certify(VarianceTask):
     name = "certify"
+    can_overflow = False
     compiles = False
     arguments: ClassVar[Given] = Optimize.arguments
     default_outputs = ("phase", "proved", "objective_low", "objective_high", "t", "margin")
