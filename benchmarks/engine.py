@@ -28,7 +28,7 @@ from numcodecs import blosc
 
 import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
-from rfr_sweep.engine.preflight import Limits, RunOptions
+from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
 from rfr_sweep.engine.tile import TileJob, compute_part, shard_files
@@ -166,7 +166,7 @@ def run_many_tiles(folder: Path, tiles: int) -> str:
         rfr.run(spec | {"psi1": 1, "psi2": 2}, folder / "warm-up", file, quiet=True)
         processes = {"driver": psutil.Process(), "scheduler": scheduler}
         before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
-        options = RunOptions(file, limits=Limits(tilings.TileLimits(points=1)))
+        options = RunOptions(file, limits=RunLimits(tilings.TileLimits(points=1)))
         run_spec(read_spec(spec), storage_at(folder / "store"), options, Reporter(quiet=True))
         return "; ".join(
             f"{name} {peak_bytes(process.pid) / 1e6:.0f} MB and "

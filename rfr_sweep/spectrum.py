@@ -1,5 +1,7 @@
 """The covariance of Gaussian inputs, and how a linear target lies in its eigenspaces."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 import reprlib
@@ -56,7 +58,7 @@ class Spectrum:
         self.name = _read_name(name) or f"{count} eigenvalue{'s' * (count > 1)}, {self.digest[:6]}"
 
     @classmethod
-    def power_law(cls, size: int, capacity: float, source: float, name: str = "") -> "Spectrum":
+    def power_law(cls, size: int, capacity: float, source: float, name: str = "") -> Spectrum:
         """Eigenvalues i^−capacity and signal i^(−1 − 2·capacity·source), for i from 1 to `size`.
 
         >>> round(Spectrum.power_law(200, capacity=1, source=0.5).effective_dimension(200))
@@ -81,7 +83,7 @@ class Spectrum:
         return law
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> "Spectrum":
+    def from_table(cls, table: Mapping[str, Any]) -> Spectrum:
         """From the arguments of `Spectrum` or of `power_law`, as a spec spells them."""
         given = with_standard_keys(table, [*_LISTS, *_POWER_LAW, "name"], "spectrum key")
         name = given.pop("name", "")

@@ -130,6 +130,8 @@ EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
 
 # Dimensions that only count, so that their spacing means nothing.
 COUNTERS = ("repeat", "root", "node")
+# Those that run along a curve, each with the output against which the others are drawn.
+ABSCISSAS = {"node": "t"}
 
 # The inputs that only weigh or scale the risks, so that all their values share one curve.
 SETTING_AXES = ("snr", "f1", "tau", "f_star", "alpha", "f2")
@@ -214,6 +216,8 @@ OUTPUTS = {
     "beta2": Output("max(psi1, psi2) of zero curvature at t = 0", "β₂", r"$\beta_2$"),
     "beta3": Output("max(psi1, psi2) of zero curvature at the linear end", "β₃", r"$\beta_3$"),
 }
+
+OWN_DIMS = frozenset(output.own_dim for output in OUTPUTS.values() if output.own_dim)
 
 CONVENTIONS = {
     "ridge_convention": (

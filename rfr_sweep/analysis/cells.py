@@ -12,7 +12,7 @@ from rfr_sweep.analysis.lattice import names
 from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.api.task import Phases
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import OUTPUTS, Phase
+from rfr_sweep.variables import OUTPUTS, OWN_DIMS, Phase
 
 
 def phases_of(dataset: xr.Dataset) -> Phases | None:
@@ -75,8 +75,7 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset)
     """In an unfinished run, a NaN is still to come, unless the task is undefined there."""
     if cells.attrs.get("complete", True):
         return known
-    if "root" in empty.dims:  # a point has fewer roots than there is room for
-        empty = empty.all("root")
+    empty = empty.all(OWN_DIMS & set(empty.dims))  # a point need not fill its own dimension
     origin = origin_of(cells)
     return known.where(~empty | origin.kind.undefined_at(origin.given), Phase.NOT_COMPUTED.value)
 

@@ -11,7 +11,7 @@ from rfr_sweep.analysis.axes import LOG_ATTRIBUTE, is_logarithmic, is_numeric
 from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.text import standard_name
-from rfr_sweep.variables import OUTPUTS
+from rfr_sweep.variables import OUTPUTS, OWN_DIMS
 
 Picks = dict[str, NDArray[np.intp]]  # ascending indices, by dimension
 Counts = dict[str, int]  # how many values are picked, by dimension
@@ -115,9 +115,7 @@ def repeating_axes(dataset: xr.Dataset, variable: str) -> set[str]:
 
 def foreign_dims(variable: str) -> set[str]:
     """The dimensions that only other outputs have."""
-    return {output.own_dim for output in OUTPUTS.values() if output.own_dim} - {
-        OUTPUTS[variable].own_dim
-    }
+    return set(OWN_DIMS) - {OUTPUTS[variable].own_dim}
 
 
 def rescaling_axes(dataset: xr.Dataset) -> set[str]:

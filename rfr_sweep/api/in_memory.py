@@ -18,10 +18,10 @@ from rfr_sweep.text import unquoted
 from rfr_sweep.variables import Arrays, Domain
 
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
-# A block is long enough to hide Python's part, which holds the GIL, and short enough for Ctrl-C.
+# A box is long enough to hide Python's part, which holds the GIL, and short enough for Ctrl-C.
 _SECONDS_PER_BLOCK = 0.02, 0.25
 _MOST_SHARED_POINTS = 2**21
-_MOST_CURVES = 2**16  # a block makes arrays of this length, which should stay in the cache
+_MOST_CURVES = 2**16  # a box makes arrays of this length, which should stay in the cache
 _SMALL_BYTES = 2**25
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.api.inputs import Inputs
 from rfr_sweep.api.pairing import check_stacks, with_stacks
-from rfr_sweep.api.task import PAPERS_MODEL, Block, Task
+from rfr_sweep.api.task import PAPERS_MODEL, Box, Task
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.variables import OUTPUTS, Arrays
 
@@ -105,9 +105,9 @@ class Plan:
 
     def compute(self, region: Region, out: Arrays | None = None) -> Arrays:
         """The outputs in `region`, written into `out` (C-contiguous arrays) if that is given."""
-        block = self._block(dict(zip(self.sizes, region, strict=True)))
-        out = self.allocate(block.shape) if out is None else out
-        self.task.compute(block, out, self.device)
+        box = self._box(dict(zip(self.sizes, region, strict=True)))
+        out = self.allocate(box.shape) if out is None else out
+        self.task.compute(box, out, self.device)
         return out
 
     def part(self, region: Region) -> "Plan":
@@ -129,10 +129,10 @@ class Plan:
         }
         return with_stacks(xr.Dataset(variables, self.coords, self.attrs), self.inputs.stacks)
 
-    def _block(self, region: Mapping[str, slice]) -> Block:
+    def _box(self, region: Mapping[str, slice]) -> Box:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
-        return Block(inputs, shape)
+        return Box(inputs, shape)
 
 
 def _cut(variable: xr.Variable, region: Mapping[str, slice]) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,7 +22,7 @@ REQUIRED: Any = object()  # the default of an argument that has none
 
 
 @dataclass(frozen=True)
-class Block:
+class Box:
     """A box of points. Each input has one axis a dimension, of length 1 where it is constant."""
 
     inputs: Arrays
@@ -134,10 +135,10 @@ class Task(ABC):
         return False
 
     @abstractmethod
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
-        """Fill `out`: a C-contiguous array of the block's shape for each wanted output.
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
+        """Fill `out`: a C-contiguous array of the box's shape for each wanted output.
 
-        A point's result does not depend on the block that it comes in. Safe in threads.
+        A point's result does not depend on the box that it comes in. Safe in threads.
         """
 
     def settings(self) -> dict[str, Any]:
@@ -164,8 +165,13 @@ class Task(ABC):
         """A rough, machine-independent cost. It sizes tiles, so it is fixed for given inputs."""
         return 1e-7
 
+    def sharing(self, inputs: Variables) -> int:
+        """How many points share the work of one curve, or of one trained model."""
+        own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
+        return prod(size for dim, size in Inputs(inputs).sizes.items() if dim not in own)
+
     def scratch_bytes(self, inputs: Variables) -> int:
-        """The memory that one block needs beside its outputs."""
+        """The memory that one box needs beside its outputs."""
         return 0
 
     def advice(self, inputs: Variables) -> list[str]:

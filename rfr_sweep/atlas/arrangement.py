@@ -21,6 +21,7 @@ from rfr_sweep.analysis.lattice import (
 from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.analysis.reading import within_read_limit
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
 _MOST_FIGURES = 6
@@ -76,8 +77,8 @@ def figure_variables(dataset: xr.Dataset) -> list[str]:
         return [*phases.drawn, *(values[:2] if set(values).isdisjoint(phases.drawn) else ())]
     if "objective" in stored and not np.any(dataset.coords.get("alpha", 1)):
         stored = [name for name in stored if name != "test_error"]  # the same picture
-    if "node" in dataset.dims and len(stored) > 1:
-        stored = [name for name in stored if name != "t"]  # the abscissa
+    abscissas = [name for dim, name in ABSCISSAS.items() if dim in dataset.dims]
+    stored = [name for name in stored if name not in abscissas] or stored
     ordered = dict.fromkeys([*(name for name in _FIRST_FIGURES if name in stored), *stored])
     return list(ordered)[:_MOST_FIGURES]
 
@@ -116,7 +117,7 @@ def arrange(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = ()) -> 
 
 
 def _merit(dataset: xr.Dataset, dim: str) -> float:
-    if dim == "node":
+    if dim in ABSCISSAS:
         return np.inf
     return min(dataset.sizes[dim], _WELL_RESOLVED) if is_numeric(dataset[dim]) else 0
 
@@ -127,10 +128,11 @@ def _choose_plane(
     spare = [dim for dim in sizes(dataset) if dim not in asked.taken()]
     if asked.x is None and not spare:
         raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
-    x = asked.x or ([dim for dim in free if dim != "root"] or spare)[0]
-    others = [dim for dim in free if dim not in (x, "root", *idle)]
+    x = asked.x or ([dim for dim in free if dim not in OWN_DIMS] or spare)[0]
+    others = [dim for dim in free if dim not in (x, *OWN_DIMS, *idle)]
     if asked.y is not None or not others:
-        return x, asked.y or ("root" if "root" in free else None)  # a curve shows all roots at once
+        own = (dim for dim in free if dim in OWN_DIMS)  # one panel shows all its values at once
+        return x, asked.y or next(own, None)
     y = others[0]
     if _as_curves(dataset, x, y):
         return x, "activation" if "activation" in others else y
@@ -139,10 +141,10 @@ def _choose_plane(
 
 
 def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
-    if y is None or y == "root":
+    if y is None or y in OWN_DIMS:
         return True
     coarse = dataset.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(dataset[y])
-    return not has_phases(dataset) and (coarse or x == "node")
+    return not has_phases(dataset) and (coarse or x in ABSCISSAS)
 
 
 def choose_values(

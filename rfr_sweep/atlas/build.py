@@ -35,6 +35,7 @@ from rfr_sweep.atlas.printing import Job, printer
 from rfr_sweep.atlas.searching import Scope
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores
+from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Contents:
     ) -> dict[str, Callable[[], Figure]]:
         survey = survey or self.scope.survey(track)
         variables, arrangement = figure_variables(self.dataset), self.arrangement
-        abscissa = ["t"] if arrangement.x == "node" else []
+        abscissa = [ABSCISSAS[arrangement.x]] if arrangement.x in ABSCISSAS else []
         cells = read(self.dataset[evidence(self.dataset, variables + abscissa)], self.drawn, track)
         table = survey.table if survey and arrangement.as_curves else None
         diagrams = survey.diagrams(self.drawn) if survey and not arrangement.as_curves else {}
@@ -131,7 +132,7 @@ def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangemen
         if name not in dataset.dims:
             varying = ", ".join(map(str, dataset.dims)) or "none"
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
-    if not set(dataset.dims) - {"repeat", "root"}:
+    if not set(dataset.dims) - {"repeat", *OWN_DIMS}:
         dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
     named = _named(options)
     arrangement = arrange(dataset, roles, named)

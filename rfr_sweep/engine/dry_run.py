@@ -25,10 +25,10 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
     duration = f"about {format_seconds(seconds)} on one {plan.device} worker"
     if workers > 1:
         duration += f", or {format_seconds(seconds / workers)} on {workers:,}"
-    done = f", {len(sweep.survey.done):,} already done" if sweep.existing else ""
+    done = f", {len(sweep.inventory.done):,} already done" if sweep.existing else ""
     rounded = f", {counted(sweep.spec.digits, 'digit')}" if sweep.spec.digits else ""
     if part := sweep.options.part:
-        done = f"; part {part} has {len(sweep.survey.tiles):,}{done}"
+        done = f"; part {part} has {len(sweep.inventory.tiles):,}{done}"
     rows = {
         "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype}{rounded})",
         "lattice": sweep.lattice,
@@ -53,5 +53,5 @@ def _workers(sweep: Sweep) -> int:
     if sweep.is_local:
         return sweep.local_workers()
     if cluster := sweep.spec.cluster:
-        return min(cluster.jobs * cluster.job_options.get("cores", 1), len(sweep.survey.missing))
+        return min(cluster.jobs * cluster.job_options.get("cores", 1), len(sweep.inventory.missing))
     return 1

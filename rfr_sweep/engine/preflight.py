@@ -14,7 +14,7 @@ from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.parts import Part, Tiles
-from rfr_sweep.store.store import Store, Survey
+from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
 from rfr_sweep.store.versions import check_resumable, known_faults
 from rfr_sweep.text import as_count, counted, format_bytes
@@ -23,7 +23,7 @@ _MOST_WORKERS = 4096
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     tiles: TileLimits = USUAL_TILES
     tiles_read_back: int = 512  # of earlier runs, for the summary
     bytes_read_again: int = 2**28  # of the latest shards, which a resume checks
@@ -39,7 +39,7 @@ class RunOptions:
     client: Any = None  # a Dask client or cluster, a scheduler's address or a scheduler file
     workers: int | None = None
     overwrite: bool = False
-    limits: Limits = field(default_factory=Limits)
+    limits: RunLimits = field(default_factory=RunLimits)
     part: Part | None = None
 
     def __post_init__(self) -> None:
@@ -68,7 +68,7 @@ class Sweep:
     options: RunOptions
     tiling: Tiling
     existing: Store | None
-    survey: Survey
+    inventory: Inventory
 
     @classmethod
     def checked(cls, spec: Spec, storage: Storage | None, options: RunOptions) -> "Sweep":
@@ -78,15 +78,15 @@ class Sweep:
         if existing is None:
             tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles, spec.digits)
             share = (options.part or Part(0, 1)).share(tiling)
-            return cls(spec, options, tiling, None, Survey.empty(share))
-        survey, attrs = (
-            existing.survey(options.share(existing.tiling)),
+            return cls(spec, options, tiling, None, Inventory.empty(share))
+        inventory, attrs = (
+            existing.inventory(options.share(existing.tiling)),
             existing.root()["attributes"],
         )
-        if len(survey.missing) or (options.part and not attrs.get("complete")):
+        if len(inventory.missing) or (options.part and not attrs.get("complete")):
             check_resumable(attrs, spec.plan, str(storage))
         # The store keeps its own tiling, whatever this version would choose.
-        return cls(spec, options, existing.tiling, existing, survey)
+        return cls(spec, options, existing.tiling, existing, inventory)
 
     @property
     def is_local(self) -> bool:
@@ -107,13 +107,13 @@ class Sweep:
 
     @cached_property
     def points_left(self) -> int:
-        return self.tiling.points_in(self.survey.missing)
+        return self.tiling.points_in(self.inventory.missing)
 
     def __str__(self) -> str:
         plan = self.spec.plan
         points, tiles = counted(plan.points, "point"), counted(self.tiling.tiles, "tile")
         part = self.options.part
-        share = f", of which part {part} has {len(self.survey.tiles):,}" if part else ""
+        share = f", of which part {part} has {len(self.inventory.tiles):,}" if part else ""
         return f"{plan.task.name}: {points} ({self.lattice}) in {tiles}{share}"
 
     def queue(self) -> QueueOptions | None:
@@ -121,7 +121,7 @@ class Sweep:
         if self.spec.cluster is None:
             return None
         each = bytes_per_worker(self.spec.plan, self.tiling)
-        return fitted_to_memory(self.spec.cluster, each, len(self.survey.missing))
+        return fitted_to_memory(self.spec.cluster, each, len(self.inventory.missing))
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
@@ -129,7 +129,7 @@ class Sweep:
         # While one thread compresses and writes, another keeps the GPU busy.
         cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
         wanted = int(self.options.workers or max(1, min(cores, free // each)))
-        workers = max(1, min(wanted, len(self.survey.missing)))
+        workers = max(1, min(wanted, len(self.inventory.missing)))
         if workers * each > free:
             raise InputError(
                 f"{counted(workers, 'worker')} of {format_bytes(each)} would not fit in the "

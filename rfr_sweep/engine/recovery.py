@@ -104,7 +104,7 @@ def _as_of_the_first_version(attrs: Document) -> Document:
 def _compare_sample(spec: Spec, store: Store) -> None:
     tiling, scratch = store.tiling, Scratch()
     order = dealt(tiling.tiles)
-    for tile in order[store.survey().is_done[order]][:_SAMPLE_TILES].tolist():
+    for tile in order[store.inventory().is_done[order]][:_SAMPLE_TILES].tolist():
         values = compute_part(spec.plan.part(tiling.region(tile)), scratch)
         files = shard_files(tiling, tile, values, scratch)
         for array, (key, pieces) in zip(tiling.arrays, files, strict=True):

@@ -24,7 +24,7 @@ from rfr_sweep.store.files import Storage, partial_key
 from rfr_sweep.store.metadata import DOCUMENT
 from rfr_sweep.store.parts import Part
 from rfr_sweep.store.storage import Location, storage_at
-from rfr_sweep.store.store import Survey, UnknownRootError, open_store
+from rfr_sweep.store.store import Inventory, UnknownRootError, open_store
 from rfr_sweep.text import counted, format_bytes, format_seconds
 
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
@@ -85,7 +85,9 @@ def _found(spec: Spec, storage: Storage, options: RunOptions, reporter: Reporter
         reporter.note(f"Note: the attributes in {DOCUMENT} were lost, and are now restored.")
         sweep = check()
     store, most = sweep.existing, options.limits.bytes_read_again
-    return check() if store and steps.discard_torn(store, sweep.survey, most, reporter) else sweep
+    return (
+        check() if store and steps.discard_torn(store, sweep.inventory, most, reporter) else sweep
+    )
 
 
 def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
@@ -93,14 +95,14 @@ def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
     for note in (*sweep.advice, str(sweep)):
         reporter.note(note)
     with storage.without_new_empty_folder():
-        tally, survey = _fill(sweep, storage, reporter)
+        tally, inventory = _fill(sweep, storage, reporter)
     is_complete = steps.finalise(sweep, tally.store, reporter)
     shares = [] if part else tally.summary(sweep.options.limits.tiles_read_back)
-    points = counted(tally.store.tiling.points_in(survey.tiles), "point")
+    points = counted(tally.store.tiling.points_in(inventory.tiles), "point")
     heading = (
         f"{f'Part {part} is done' if part else 'Complete'}: {points} in "
-        f"{format_bytes(survey.stored_bytes)}. This run computed {tally.tiles_computed:,} of "
-        f"{counted(len(survey.tiles), 'tile')} in {format_seconds(time.monotonic() - start)}."
+        f"{format_bytes(inventory.stored_bytes)}. This run computed {tally.tiles_computed:,} of "
+        f"{counted(len(inventory.tiles), 'tile')} in {format_seconds(time.monotonic() - start)}."
     )
     if part and not is_complete:
         ending = [f"`rfr-sweep status STORE --parts {part.count}` names the parts that are left."]
@@ -109,10 +111,10 @@ def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
     reporter.result("\n".join([heading, *ending]))
 
 
-def _fill(sweep: Sweep, storage: Storage, reporter: Reporter) -> tuple[Tally, Survey]:
+def _fill(sweep: Sweep, storage: Storage, reporter: Reporter) -> tuple[Tally, Inventory]:
     plan = sweep.spec.plan
     if sweep.existing and not sweep.points_left:
-        return Tally(plan, sweep.existing, reporter), sweep.survey
+        return Tally(plan, sweep.existing, reporter), sweep.inventory
     sweep.check_disk(storage)
     with _probe(storage):  # now, because the wait in a queue can take hours
         pass

@@ -16,7 +16,7 @@ from rfr_sweep.store.damage import shard_faults
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.metadata import FLUSHED
 from rfr_sweep.store.parts import dealt
-from rfr_sweep.store.store import Store, Survey
+from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.versions import MIXED, check_resumable, versions_in
 from rfr_sweep.text import counted
 
@@ -24,16 +24,16 @@ _ATTEMPTS = 3  # rounds in a row that finish no tile
 _GLANCES = (8, 512)  # tiles that a part looks for, before it lists the whole store
 
 
-def discard_torn(store: Store, survey: Survey, most_bytes: int, reporter: Reporter) -> bool:
+def discard_torn(store: Store, inventory: Inventory, most_bytes: int, reporter: Reporter) -> bool:
     """Delete the damaged shards of an unfinished store, and say whether there were any.
 
     Shards that were not flushed are all read. Of flushed ones the latest are, since a disk may
     report a write that is still in its cache.
     """
     attrs = store.root()["attributes"]
-    if (attrs.get("complete") and not len(survey.missing)) or not survey.modified.any():
+    if (attrs.get("complete") and not len(inventory.missing)) or not inventory.modified.any():
         return False
-    tiles = survey.latest(most_bytes if FLUSHED in attrs else inf)
+    tiles = inventory.latest(most_bytes if FLUSHED in attrs else inf)
     with reporter.waiting(f"the checksums of {counted(len(tiles), 'tile')} of an earlier run"):
         torn = [key for key, _ in shard_faults(store, tiles)]
     if torn:
@@ -48,8 +48,8 @@ def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
     store = sweep.existing or create_store(spec, storage, sweep.tiling, sweep.options.overwrite)
     attrs, devices = store.root()["attributes"], {plan.device}
     check_resumable(attrs, plan, str(storage))  # another version may have created it meanwhile
-    if done := len(sweep.survey.done):
-        reporter.note(f"Resuming: {done:,} of {len(sweep.survey.tiles):,} tiles are done")
+    if done := len(sweep.inventory.done):
+        reporter.note(f"Resuming: {done:,} of {len(sweep.inventory.tiles):,} tiles are done")
     if done or sweep.options.part:
         devices.update(attrs["device"].split(","))
     if len(devices) > 1:
@@ -66,27 +66,27 @@ def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
     return store
 
 
-def compute(sweep: Sweep, tally: Tally, executor: Executor, reporter: Reporter) -> Survey:
+def compute(sweep: Sweep, tally: Tally, executor: Executor, reporter: Reporter) -> Inventory:
     """Run what is missing of this run's share, and look again. Only files say that it is done."""
     plan, store, tiling = tally.plan, tally.store, tally.store.tiling
     if (trial := rehearsal(plan, tiling)) is not None:
         with reporter.compiling():
             executor.rehearse(trial)
     share = sweep.options.share(tiling)
-    make_job, survey, fruitless = partial(TileJob.of, store, plan), store.survey(share), 0
+    make_job, inventory, fruitless = partial(TileJob.of, store, plan), store.inventory(share), 0
     with (
         reporter.waiting(executor.awaited),
-        reporter.progress(*map(tiling.points_in, (survey.done, survey.tiles))) as advance,
+        reporter.progress(*map(tiling.points_in, (inventory.done, inventory.tiles))) as advance,
     ):
-        while (before := len(survey.missing)) and fruitless < _ATTEMPTS:
+        while (before := len(inventory.missing)) and fruitless < _ATTEMPTS:
             tally.errors.clear()
-            executor.run(make_job, survey.missing, partial(tally.record, advance))
+            executor.run(make_job, inventory.missing, partial(tally.record, advance))
             with reporter.waiting(f"a listing of {store.storage}"):
-                survey = store.survey(share)
-            fruitless = 0 if len(survey.missing) < before else fruitless + 1
-    if len(survey.missing):
-        raise tally.failure_report(survey)
-    return survey
+                inventory = store.inventory(share)
+            fruitless = 0 if len(inventory.missing) < before else fruitless + 1
+    if len(inventory.missing):
+        raise tally.failure_report(inventory)
+    return inventory
 
 
 def finalise(sweep: Sweep, store: Store, reporter: Reporter) -> bool:
@@ -110,8 +110,8 @@ def finalise(sweep: Sweep, store: Store, reporter: Reporter) -> bool:
 def _has_all_tiles(store: Store, is_flushed: bool, reporter: Reporter) -> bool:
     order = dealt(store.tiling.tiles)
     for count in _GLANCES:
-        if len(store.survey(np.sort(order[-count:])).missing):
+        if len(store.inventory(np.sort(order[-count:])).missing):
             return False
-    if len((survey := store.survey()).missing):
+    if len((inventory := store.inventory()).missing):
         return False
-    return is_flushed or not discard_torn(store, survey, 0, reporter)
+    return is_flushed or not discard_torn(store, inventory, 0, reporter)

@@ -9,7 +9,7 @@ from rfr_sweep.engine.progress import Advance, Reporter
 from rfr_sweep.engine.tile import Outcome, count_categories, describe_tile
 from rfr_sweep.errors import RESUME_HINT, RunError
 from rfr_sweep.store.shards import DamagedError, decode_cells
-from rfr_sweep.store.store import Store, Survey
+from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.text import counted
 from rfr_sweep.variables import OUTPUTS
 
@@ -51,12 +51,12 @@ class Tally:
     def _failure(self, tile: int, error: str) -> str:
         return f"{describe_tile(self.plan, self.store.tiling, tile)} failed: {error}"
 
-    def failure_report(self, survey: Survey) -> RunError:
-        missing = len(survey.missing)
+    def failure_report(self, inventory: Inventory) -> RunError:
+        missing = len(inventory.missing)
         lines = [self._failure(tile, error) for tile, error in sorted(self.errors.items())]
         if missing > len(lines):
             lines.append(f"{counted(missing - len(lines), 'tile')} not listed")
-        heading = f"{missing:,} of {counted(len(survey.tiles), 'tile')} kept failing:"
+        heading = f"{missing:,} of {counted(len(inventory.tiles), 'tile')} kept failing:"
         return RunError("\n  ".join([heading, *lines]) + f"\n{RESUME_HINT}")
 
     def summary(self, most_read_back: int) -> list[str]:

@@ -72,30 +72,30 @@ def read_status(storage: Storage, verify: bool = False, parts: int | None = None
 
 
 def _status(store: Store, verify: bool, parts: int | None) -> Status:
-    tiling, root, survey = store.tiling, store.root(), store.survey()
+    tiling, root, inventory = store.tiling, store.root(), store.inventory()
     claimed = root["attributes"].get("complete") is True
     faults = dict([*document_faults(store, root), *coordinate_faults(store, root)])
     missing = [key for key, why in faults.items() if why == MISSING]
     missing += [] if array_documents(root) else ["consolidated metadata"]
-    missing += _missing_shards(store) if claimed and len(survey.missing) else []
+    missing += _missing_shards(store) if claimed and len(inventory.missing) else []
     damaged = {key: why for key, why in faults.items() if why != MISSING}
     delete_error = None
     if verify:
-        damaged |= shard_faults(store, np.flatnonzero(survey.sizes))
+        damaged |= shard_faults(store, np.flatnonzero(inventory.sizes))
     if verify and (missing or damaged):
-        delete_error, survey = _retract(store, list(damaged)), store.survey()
-    complete = claimed and not (missing or damaged or len(survey.missing))
+        delete_error, inventory = _retract(store, list(damaged)), store.inventory()
+    complete = claimed and not (missing or damaged or len(inventory.missing))
     # Any part finalises a store that has all its tiles, so name the first.
-    to_run = survey.missing if complete or len(survey.missing) else np.zeros(1, np.intp)
+    to_run = inventory.missing if complete or len(inventory.missing) else np.zeros(1, np.intp)
     return Status(
         store=str(store.storage),
         task=json.loads(root["attributes"]["manifest"])["task"],
         complete=complete,
         points=prod(tiling.shape),
-        points_done=tiling.points_in(survey.done),
+        points_done=tiling.points_in(inventory.done),
         tiles=tiling.tiles,
-        tiles_done=len(survey.done),
-        bytes=survey.stored_bytes,
+        tiles_done=len(inventory.done),
+        bytes=inventory.stored_bytes,
         verified=verify,
         missing=missing,
         damaged=damaged,

@@ -178,18 +178,18 @@ class Store:
             lacks[tile] = False
         return lacks
 
-    def survey(self, tiles: Tiles | None = None) -> "Survey":
+    def inventory(self, tiles: Tiles | None = None) -> "Inventory":
         """Of the ascending `tiles`, or of all."""
-        survey = Survey.empty(np.arange(self.tiling.tiles) if tiles is None else tiles)
-        found = np.zeros(len(survey.tiles), np.uint8)
+        inventory = Inventory.empty(np.arange(self.tiling.tiles) if tiles is None else tiles)
+        found = np.zeros(len(inventory.tiles), np.uint8)
         for array in self.tiling.arrays:
             for tile, file in self.shards(array, tiles):
                 place = tile if tiles is None else tiles.searchsorted(tile)
                 found[place] += 1
-                survey.sizes[place] += file.size
-                survey.modified[place] = max(survey.modified[place], file.modified)
-        survey.is_done[:] = found == len(self.tiling.arrays)
-        return survey
+                inventory.sizes[place] += file.size
+                inventory.modified[place] = max(inventory.modified[place], file.modified)
+        inventory.is_done[:] = found == len(self.tiling.arrays)
+        return inventory
 
     def retract(self, keys: list[str]) -> None:
         """Delete files. A kill must not leave a store with holes that claims to be complete."""
@@ -217,14 +217,14 @@ def staged_at_top(storage: Storage) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Inventory:
     tiles: Tiles  # that were looked for. The other arrays have an entry for each.
     is_done: NDArray[np.bool_]
     sizes: NDArray[np.int64]
     modified: NDArray[np.float64]
 
     @classmethod
-    def empty(cls, tiles: Tiles) -> "Survey":
+    def empty(cls, tiles: Tiles) -> "Inventory":
         return cls(tiles, *(np.zeros(len(tiles), kind) for kind in (bool, np.int64, float)))
 
     @property

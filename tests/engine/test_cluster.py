@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster, get_task_stream
 import rfr_sweep as rfr
 from rfr_sweep.engine.executors import distributed as cluster_module
 from rfr_sweep.engine.executors.workers import check_workers, gpu_slot
-from rfr_sweep.engine.preflight import Limits, RunOptions
+from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
 from rfr_sweep.errors import InputError, RunError
@@ -210,7 +210,7 @@ def test_workers_that_stay_paused_end_the_run(store):
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", **tiny, **LOOPBACK) as cluster:
         wait_until(lambda: not cluster.scheduler.running)
         with pytest.raises(RunError, match="Dask has paused 1 of 1 worker near the memory limit"):
-            sweep(toy_plan(), store, cluster, limits=Limits(paused_seconds=0.1))
+            sweep(toy_plan(), store, cluster, limits=RunLimits(paused_seconds=0.1))
 
 
 def test_a_scheduler_without_this_package_is_named_first(store, tmp_path):
@@ -247,5 +247,8 @@ def test_a_lost_scheduler_ends_the_run(empty_cluster, store, undisturbed):
 def test_a_scheduler_that_does_not_answer_is_reported(store):
     with pytest.raises(RunError, match="cannot reach the scheduler"):
         sweep(
-            toy_plan(), store, f"tcp://127.0.0.1:{free_port()}", limits=Limits(connect_seconds=0.5)
+            toy_plan(),
+            store,
+            f"tcp://127.0.0.1:{free_port()}",
+            limits=RunLimits(connect_seconds=0.5),
         )

@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.engine.preflight import Limits
+from rfr_sweep.engine.preflight import RunLimits
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.parts import Part
 from rfr_sweep.store.shards import encode_chunk
@@ -69,7 +69,7 @@ def test_it_reads_the_latest_shards_and_all_that_were_never_flushed(store, log, 
     tear(oldest), tear(latest)
     os.utime(latest, (2e9, 2e9))
     edit_attributes(store, complete=False, shards_flushed=flushed)
-    sweep(toy_plan(log=log), store, limits=Limits(bytes_read_again=1))
+    sweep(toy_plan(log=log), store, limits=RunLimits(bytes_read_again=1))
     assert started(log) == again
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 import zarr
 
 import rfr_sweep as rfr
-from rfr_sweep.engine.preflight import Limits
+from rfr_sweep.engine.preflight import RunLimits
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.store import storage
 from rfr_sweep.store.store import open_store
@@ -96,7 +96,7 @@ def test_other_data_in_the_same_file_is_refused(store, tmp_path):
 def test_a_resume_keeps_the_layout_of_the_store(store, undisturbed):
     expected = undisturbed()
     shards(sweep(toy_plan(), store))[2].unlink()
-    assert contents(sweep(toy_plan(), store, limits=Limits(TileLimits(seconds=1e9)))) == expected
+    assert contents(sweep(toy_plan(), store, limits=RunLimits(TileLimits(seconds=1e9)))) == expected
 
 
 def test_a_users_attribute_survives_a_resume(store):
@@ -113,7 +113,7 @@ def test_the_summary_counts_the_tiles_of_earlier_runs(store, capsys):
     shards(store)[0].unlink()
     sweep(toy_plan(), store)
     assert f"Phases: {shares}" in capsys.readouterr().out
-    sweep(toy_plan(), store, limits=Limits(tiles_read_back=2))
+    sweep(toy_plan(), store, limits=RunLimits(tiles_read_back=2))
     assert "Phases, from a sample" in capsys.readouterr().out
 
 
@@ -183,7 +183,7 @@ def test_a_sweep_that_fits_only_when_compressed_runs(store, monkeypatch):
 
 
 def test_workers_that_do_not_fit_in_memory_are_refused(store):
-    limits = Limits(memory=lambda: 1500)
+    limits = RunLimits(memory=lambda: 1500)
     with pytest.raises(InputError, match="2 workers of 1 kB would not fit"):
         sweep(toy_plan(), store, workers=2, limits=limits)
     assert len(shards(sweep(toy_plan(), store, limits=limits))) == 4

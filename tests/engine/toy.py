@@ -11,7 +11,7 @@ import numpy as np
 from rfr_sweep.api.inputs import read_inputs
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.task import Task
-from rfr_sweep.engine.preflight import Limits, RunOptions
+from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
 from rfr_sweep.spec.reading import Spec, read_spec
@@ -89,7 +89,7 @@ def sweep(plan, store, client=None, *, cluster=None, **options):
 
 def run_tiled(spec, store, client=None, *, workers=None, overwrite=False, **tiles):
     """`rfr.run`, with other limits on the tiles."""
-    options = RunOptions(client, workers, overwrite, Limits(TileLimits(**tiles)))
+    options = RunOptions(client, workers, overwrite, RunLimits(TileLimits(**tiles)))
     run_spec(read_spec(spec), storage_at(store), options, Reporter())
     return open_store(store)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import prod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -21,7 +20,7 @@ from rfr_sweep.api.models.counts import (
     require_counts,
 )
 from rfr_sweep.api.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
-from rfr_sweep.api.task import REQUIRED, Block, Given, Task, Variables
+from rfr_sweep.api.task import REQUIRED, Box, Given, Task, Variables
 from rfr_sweep.errors import ArgumentError, InputError
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Synthetic
@@ -75,14 +74,14 @@ class Simulate(DataTask):
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
         return super().restored(dataset) | {"repeats": 1}  # the coordinate says which they are
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
-        inputs = block.inputs
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
+        inputs = box.inputs
         choices = inputs["activation"], inputs.get("spectrum", np.zeros(()))
         models = (*choices, inputs["repeat"], inputs["d"], *counts_of(inputs))
-        lams = np.broadcast_to(inputs["lam"], block.shape)
-        amplitudes = [np.broadcast_to(size, block.shape) for size in self._amplitudes(inputs)]
+        lams = np.broadcast_to(inputs["lam"], box.shape)
+        amplitudes = [np.broadcast_to(size, box.shape) for size in self._amplitudes(inputs)]
         with single_threaded_blas():
-            for (index, spectrum, *key), points in _groups(models, block.shape):
+            for (index, spectrum, *key), points in _groups(models, box.shape):
                 draw = Draw(self.seed, *key)
                 model = FiniteModel(
                     draw, self.sample(draw, spectrum), self.activations[index], self.init
@@ -125,9 +124,7 @@ class Simulate(DataTask):
         return list(self.source.notes) if isinstance(self.source, UserData) else []
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
-        sharing = prod(size for dim, size in Inputs(inputs).sizes.items() if dim not in own)
-        return float(model_seconds(*self._sizes(inputs)).mean()) / sharing + 1e-6
+        return float(model_seconds(*self._sizes(inputs)).mean()) / self.sharing(inputs) + 1e-6
 
     def scratch_bytes(self, inputs: Variables) -> int:
         return int(model_bytes(*self._sizes(inputs)).max())
@@ -147,7 +144,7 @@ class Simulate(DataTask):
 def _groups(
     keys: Iterable[NDArray[Any]], shape: tuple[int, ...]
 ) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
-    """Each combination of the keys that occurs in a block, with the flat indices of its points."""
+    """Each combination of the keys that occurs in a box, with the flat indices of its points."""
     distinct, which = combinations(*keys)
     which = np.broadcast_to(which, shape).ravel()
     members = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])

@@ -11,6 +11,7 @@ from rfr_sweep.analysis.cells import completed, evidence, require_phases
 from rfr_sweep.analysis.lattice import axis_name, prepared, sizes, spread, with_axes
 from rfr_sweep.analysis.reading import read
 from rfr_sweep.errors import InputError
+from rfr_sweep.variables import OWN_DIMS
 
 _MOST_VALUES = 2048  # along one side, which is more than a figure has pixels
 _MOST_FACETS = 24  # values of `row`, `col` or `hue`
@@ -66,7 +67,7 @@ def _check(dataset: xr.Dataset, roles: dict[str, str]) -> None:
 
 def _remedy(dataset: xr.Dataset, roles: dict[str, str], extra: list[str]) -> str:
     """A call that works: what varies replaces a fixed x or y, and the rest is selected."""
-    spare, roles = [dim for dim in extra if dim != "root"], dict(roles)
+    spare, roles = [dim for dim in extra if dim not in OWN_DIMS], dict(roles)
     for role in ("x", "y"):
         if spare and dataset[roles[role]].size == 1:
             roles[role] = spare.pop(0)

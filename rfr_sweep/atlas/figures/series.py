@@ -25,7 +25,7 @@ from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
-from rfr_sweep.variables import OUTPUTS, Phase
+from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
 PRINT_STYLE: list[Any] = [
@@ -171,8 +171,8 @@ class Series:
             ax.set_yticks([])
         else:
             kinds = self._draw_values(ax, panel)
-        if self._along_t:
-            ax.set(xlabel=style.described("t").tex, xlim=(-0.02, 1.02))
+        if self._abscissa:
+            ax.set(xlabel=style.described(self._abscissa).tex, xlim=(-0.02, 1.02))
             return kinds
         panels.frame(ax, self._ticks[0])
         status = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
@@ -184,8 +184,10 @@ class Series:
         return kinds | panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
 
     @property
-    def _along_t(self) -> bool:
-        return self.arrangement.x == "node" and "t" in self.values
+    def _abscissa(self) -> str | None:
+        """The output that takes the place of x, if there is one."""
+        name = ABSCISSAS.get(self.arrangement.x)
+        return name if name in self.values else None
 
     @property
     def _opacity(self) -> float:
@@ -197,9 +199,9 @@ class Series:
         ax.set(ylim=limits, ylabel=style.described(self.name).tex)
         for index, colour in enumerate(self._curve_colours):
             curve = panel if self.arrangement.y is None else panel.isel({self.arrangement.y: index})
-            places = curve["t"].values if self._along_t else x.place(x.values)
+            places = curve[self._abscissa].values if self._abscissa else x.place(x.values)
             values = curve[self.name].values
-            if self._along_t:
+            if self._abscissa:
                 ax.plot(places, values, color=colour, linewidth=1.5)
             elif OUTPUTS[self.name].own_dim:  # roots change their numbers where a pair appears
                 ax.plot(places, values, "o", color=colour, markersize=3)
@@ -221,7 +223,7 @@ class Series:
         if self.arrangement.y is None:
             return [style.INK]
         coordinate = self.values[self.arrangement.y]
-        if self.arrangement.y == "root":
+        if self.arrangement.y in OWN_DIMS:
             return [style.INK] * coordinate.size
         if is_numeric(coordinate) or coordinate.size > len(style.CURVE_COLOURS):
             return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
@@ -265,7 +267,7 @@ class Series:
         if self._grid.colour_bar:
             apart = self._scale.apart(page[self.name].values).values()
             return [*(panels.swatch(style.equation(self.name, v), c) for v, c in apart), *entries]
-        if self.arrangement.as_curves and self.arrangement.y not in (None, "root"):
+        if self.arrangement.as_curves and self.arrangement.y not in (None, *OWN_DIMS):
             curves = zip(self._curve_colours, self._equations(str(self.arrangement.y)), strict=True)
             return [*(Line2D([], [], color=c, label=label) for c, label in curves), *entries]
         return entries

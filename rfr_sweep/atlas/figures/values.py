@@ -6,7 +6,7 @@ import xarray as xr
 from rfr_sweep.analysis.cells import status_of
 from rfr_sweep.analysis.lattice import foreign_dims, repeating_axes, rescaling_axes, spread
 from rfr_sweep.atlas.arrangement import Arrangement
-from rfr_sweep.variables import Phase
+from rfr_sweep.variables import ABSCISSAS, Phase
 
 # Variables beside the one that is drawn.
 STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
@@ -14,7 +14,7 @@ STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
 
 def figure_values(cells: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
     """One variable with what it takes to draw it, and without the panels that would repeat."""
-    kept = [name, "t"] if arrangement.x == "node" and "t" in cells else [name]
+    kept = [key for key in (name, ABSCISSAS.get(arrangement.x)) if key in cells]
     values = cells[kept].assign({STATUS: status_of(cells, name)})
     for dim in repeating_axes(cells, name) - rescaling_axes(cells):  # those, only on request
         if dim in cells.dims and dim not in arrangement.plane:

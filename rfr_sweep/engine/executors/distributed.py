@@ -21,7 +21,7 @@ from rfr_sweep.engine.executors.workers import (
     check_workers,
     rehearse_on_worker,
 )
-from rfr_sweep.engine.preflight import Limits
+from rfr_sweep.engine.preflight import RunLimits
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.tile import Outcome, guessed_seconds
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
@@ -44,7 +44,7 @@ _LONGEST_TASK_SECONDS = 10.0
 
 
 @contextmanager
-def from_client(target: Any, reporter: Reporter, limits: Limits) -> Iterator[Executor]:
+def from_client(target: Any, reporter: Reporter, limits: RunLimits) -> Iterator[Executor]:
     """A client of the user's stays open. One that is made here is closed."""
     if isinstance(target, Client):
         yield Cluster(target, reporter, limits)
@@ -54,7 +54,7 @@ def from_client(target: Any, reporter: Reporter, limits: Limits) -> Iterator[Exe
 
 
 @contextmanager
-def from_queue(options: QueueOptions, reporter: Reporter, limits: Limits) -> Iterator[Executor]:
+def from_queue(options: QueueOptions, reporter: Reporter, limits: RunLimits) -> Iterator[Executor]:
     with (
         batch_jobs(options, reporter) as jobs,
         Client(jobs.cluster, set_as_default=False) as client,
@@ -89,7 +89,7 @@ def tiles_per_task(seconds_per_tile: float, threads: int, tiles_per_slot: int) -
 
 class Cluster(Executor):
     def __init__(
-        self, client: Client, reporter: Reporter, limits: Limits, jobs: BatchJobs | None = None
+        self, client: Client, reporter: Reporter, limits: RunLimits, jobs: BatchJobs | None = None
     ) -> None:
         self._client, self._reporter, self._limits, self._jobs = client, reporter, limits, jobs
         self._threads: dict[str, int] = {}  # by worker

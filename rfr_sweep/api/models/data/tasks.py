@@ -14,7 +14,7 @@ from rfr_sweep.api.inputs import Inputs, read_inputs, read_number
 from rfr_sweep.api.models.counts import count_coords, counts_of, read_seed, require_counts
 from rfr_sweep.api.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
 from rfr_sweep.api.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
-from rfr_sweep.api.task import REQUIRED, Block, Given, Model, Task, Variables
+from rfr_sweep.api.task import REQUIRED, Box, Given, Model, Task, Variables
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import CONVENTIONS, POSITIVE, Arrays, Domain
 
@@ -45,7 +45,7 @@ class EvaluateOnData(DataTask):
     model = DATA_MODEL
     arguments: ClassVar[Given] = {**_ARGUMENTS, "lam": REQUIRED}
     default_outputs: ClassVar[tuple[str, ...]] = ("test_error",)
-    # So each block has one activation, and threads decompose different ones.
+    # So each box has one activation, and threads decompose different ones.
     shared_axes = ("psi1", "ratio", "psi2", "lam")
     _seconds: ClassVar[float] = 1e-5
 
@@ -68,16 +68,16 @@ class EvaluateOnData(DataTask):
         _check_rows(rows, float(require_counts(inputs.variables)["n = psi2 d"].max()))
         return cls(activations, rows), inputs
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.api.models.data.shelf import estimate_for  # SciPy is slow to import
 
-        width, n = counts_of(block.inputs)
-        given = (block.inputs["activation"], width, n, block.inputs.get("lam", 0.0))
-        which, *axes = (np.broadcast_to(array, block.shape).ravel() for array in given)
-        for index in np.unique(block.inputs["activation"]):
+        width, n = counts_of(box.inputs)
+        given = (box.inputs["activation"], width, n, box.inputs.get("lam", 0.0))
+        which, *axes = (np.broadcast_to(array, box.shape).ravel() for array in given)
+        for index in np.unique(box.inputs["activation"]):
             estimate, points = estimate_for(self.rows, self.activations[index]), which == index
             width, n, lam = (axis[points] for axis in axes)
-            if "lam" not in block.inputs:
+            if "lam" not in box.inputs:
                 lam = estimate.best_ridge(width, n)
             for name, array in out.items():
                 values = lam if name == "best_lam" else estimate.test_error(width, n, lam)

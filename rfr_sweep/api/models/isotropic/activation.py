@@ -12,7 +12,7 @@ from rfr_sweep.api.activation_axis import RIDGES, ActivationTask, read_activatio
 from rfr_sweep.api.inputs import Inputs, read_inputs
 from rfr_sweep.api.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.api.models.isotropic.filling import fill_assessment, fill_optimum
-from rfr_sweep.api.task import REQUIRED, Block, Given, Task
+from rfr_sweep.api.task import REQUIRED, Box, Given, Task
 from rfr_sweep.variables import Arrays, Domain, psi1_of
 
 _DERIVED = {"gradient_norm": ("sensitivity", "weight_norm"), "excess": ("objective",)}
@@ -95,10 +95,10 @@ class TuneRidge(Evaluate):
     devices = ("cpu",)
     results_version, corrections = 1, ()
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.optimum import best_ridge
 
-        inputs = self._with_moments(block.inputs)
+        inputs = self._with_moments(box.inputs)
         lam = best_ridge(inputs)
         if "best_lam" in out:
             out["best_lam"][...] = lam

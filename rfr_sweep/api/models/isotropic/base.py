@@ -6,7 +6,7 @@ from typing import ClassVar
 import xarray as xr
 
 from rfr_sweep.api.models.isotropic.ridgeless import RATIO_AT_INFINITY, at_threshold
-from rfr_sweep.api.task import REQUIRED, Block, Correction, Given, Task
+from rfr_sweep.api.task import REQUIRED, Box, Correction, Given, Task
 from rfr_sweep.kernels.infinite_data import keeping_the_ratio
 from rfr_sweep.variables import SETTING_AXES, Arrays
 
@@ -24,8 +24,8 @@ class Isotropic(Task):
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         """Call the kernels, which are imported late so that planning needs no compiler."""
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
-        with keeping_the_ratio(block.inputs, out) as inputs:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
+        with keeping_the_ratio(box.inputs, out) as inputs:
             self.fill(inputs, out, device)
 
     @classmethod

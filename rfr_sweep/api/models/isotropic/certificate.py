@@ -10,7 +10,7 @@ import xarray as xr
 from rfr_sweep.api.inputs import Inputs
 from rfr_sweep.api.models.isotropic.optimum import PHASES, Optimize
 from rfr_sweep.api.models.isotropic.ridgeless import at_threshold
-from rfr_sweep.api.task import Block, Given, Task, Variables
+from rfr_sweep.api.task import Box, Given, Task, Variables
 from rfr_sweep.api.variance import VarianceTask
 from rfr_sweep.errors import InputError, install_hint
 from rfr_sweep.variables import Arrays, psi1_of
@@ -38,12 +38,12 @@ class Certify(VarianceTask):
     def undefined_at(cls, given: Given) -> xr.Variable | bool:
         return at_threshold(given)
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
         # A ratio stands for the float ψ₁ that `optimize` takes it for.
-        inputs = {**self.with_variance(block.inputs), "psi1": psi1_of(block.inputs)}
-        columns = {name: np.broadcast_to(array, block.shape) for name, array in inputs.items()}
+        inputs = {**self.with_variance(box.inputs), "psi1": psi1_of(box.inputs)}
+        columns = {name: np.broadcast_to(array, box.shape) for name, array in inputs.items()}
         prove = _prover()
-        for index in np.ndindex(block.shape):
+        for index in np.ndindex(box.shape):
             verdict = prove({name: float(column[index]) for name, column in columns.items()})
             for name, array in out.items():
                 array[index] = getattr(verdict, name)

@@ -1,4 +1,4 @@
-"""Who computes a block: Python if the call has no axes, and else the kernels, imported late."""
+"""Who computes a box: Python if the call has no axes, and else the kernels, imported late."""
 
 from itertools import count
 

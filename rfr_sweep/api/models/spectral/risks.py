@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.activation_axis import RIDGES, ActivationTask
-from rfr_sweep.api.task import Block, Variables
+from rfr_sweep.api.task import Box, Variables
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import SETTING_AXES, Arrays, Domain, psi1_of
 
@@ -39,8 +39,8 @@ class Evaluating(ActivationTask):
     def seconds_per_point(self, inputs: Variables) -> float:
         return 2e-8
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
-        self.assess(block.inputs, out)
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
+        self.assess(box.inputs, out)
 
     def assess(self, inputs: Arrays, out: Arrays) -> None:
         from rfr_sweep.kernels.spectral.evaluate import fill_risks
@@ -59,10 +59,10 @@ class Tuning(Evaluating):
         """Each share of the quadratic part has a curve of its own."""
         return 2e-5 if "f2" in inputs else 2e-6
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.spectral.optimum import best_ridge
 
-        inputs = block.inputs
+        inputs = box.inputs
         lam = best_ridge(*self.lists({**inputs, "lam": np.zeros(())}), inputs)
         if "best_lam" in out:
             out["best_lam"][...] = lam

@@ -150,7 +150,8 @@ class OptimizeWithSpectrum(WithSpectrum, Optimize):
         return [note for s in self.spectra for note in _few_dimensions(s, s.size, advice)]
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        return 1e-7 * (1 + min(max(len(each.eigenvalues) for each in self.spectra), 128) / 8)
+        blocks = min(max(len(each.eigenvalues) for each in self.spectra), 128)
+        return (1e-7 + 3e-6 / self.sharing(inputs)) * (1 + blocks / 8)
 
     @cached_property
     def _lists(self) -> list[Blocks]:

@@ -21,7 +21,7 @@ from rfr_sweep.api.models.spectral.risks import (
     Lists,
     Tuning,
 )
-from rfr_sweep.api.task import REQUIRED, Block, Given, Model, Phases, Task, Variables
+from rfr_sweep.api.task import REQUIRED, Box, Given, Model, Phases, Task, Variables
 from rfr_sweep.api.variance import VarianceTask, is_free
 from rfr_sweep.errors import InputError
 from rfr_sweep.theory.spectral.state import Blocks
@@ -174,13 +174,13 @@ class OptimizeOnSphere(VarianceTask):
             )
         return cls(FREE), inputs
 
-    def compute(self, block: Block, out: Arrays, device: str) -> None:
+    def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.spectral.degrees import fill_optimum
 
-        inputs = block.inputs
+        inputs = box.inputs
         direct = {name: array for name, array in out.items() if name != "gain"}
         if "gain" in out:
-            direct = {name: np.empty(block.shape) for name in ("objective", "t2")} | direct
+            direct = {name: np.empty(box.shape) for name in ("objective", "t2")} | direct
         fill_optimum(inputs, _quadratic_size(inputs["d"]), direct)
         if "gain" in out:
             with np.errstate(invalid="ignore"):
@@ -188,7 +188,7 @@ class OptimizeOnSphere(VarianceTask):
             out["gain"][...] = np.where(direct["t2"] > 0, np.fmax(gain, 0), 0)
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        return 1e-6
+        return 1e-6 + 1e-5 / self.sharing(inputs)
 
     def advice(self, inputs: Variables) -> list[str]:
         if not np.any(inputs.get("f2", 0)):
