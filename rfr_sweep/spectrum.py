@@ -144,6 +144,8 @@ def _read_list(key: str, value: Any) -> Floats:
         state = f"has {array.size:,} values" if array.size else "is empty"
         raise InputError(f"{key} {state}: give from 1 to {MOST_EIGENVALUES:,}")
     numbers = array.astype(np.float64) + 0.0
+    if key.endswith("eigenvalues"):  # those of a singular matrix, as a solver rounds them
+        numbers[(numbers < 0) & (numbers >= -1e-13 * numbers.max())] = 0
     least = "positive" if key == "multiplicity" else "not negative"
     is_valid = (numbers > 0 if key == "multiplicity" else numbers >= 0) & (numbers < np.inf)
     if not is_valid.all():

@@ -47,6 +47,7 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
         if name in given
     }
     _check_dimensions(variables)
+    _warn_of_no_signal(variables)
     indexes = _carried_indexes(given)
     stacks = {dim: i.to_index() for dim, i in indexes.items() if i.level_names}
     return Inputs(variables, {d: i for d, i in indexes.items() if d not in stacks}, stacks)
@@ -137,6 +138,18 @@ def _as_floats(value: Any) -> NDArray[np.float64] | None:
         return np.asarray(array.astype(np.float64, copy=False) + 0.0)
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def _warn_of_no_signal(variables: Mapping[str, xr.Variable]) -> None:
+    """Without `f2` all the risks are then 0, which speaks for itself."""
+    if {"snr", "tau", "f_star", "f2"} <= variables.keys():
+        is_noiseless = (variables["tau"] == 0) & (variables["f_star"] == 0)
+        if (is_noiseless & (variables["f2"] > 0)).any():
+            warnings.warn(
+                "snr with tau = f_star = 0 makes the target's linear part 0, so only f2 is left. "
+                "For a noiseless target give f1 in place of snr.",
+                stacklevel=1,
+            )
 
 
 def _check_dimensions(variables: Mapping[str, xr.Variable]) -> None:

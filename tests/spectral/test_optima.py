@@ -140,3 +140,20 @@ def test_a_point_has_the_same_bits_in_a_lattice_and_alone(function, model):
     )
     for name, values in alone.items():
         np.testing.assert_array_equal(values, points[name], err_msg=name)
+
+
+@pytest.mark.parametrize("psi2", [2, 7.8, 20, 300])
+def test_beside_a_singular_corner_nothing_linear_does_better(psi2):
+    axes = {"psi1": 1 + np.geomspace(1e-11, 1e-2, 150), "psi2": psi2, "alpha": [0, 0.1]}
+    axes |= {"lam": 1, "f1": [1, 5**0.5], "variance": "free"}
+    best, linear = rfr.optimize(**axes, d=24, f2=1), rfr.optimize(**axes, f_star=1)
+    assert (best.objective <= linear.objective * (1 + 1e-14)).all()
+
+
+def test_a_ratio_to_no_noise_is_pointed_out():
+    with pytest.warns(UserWarning, match="linear part 0.*give f1"):
+        rfr.evaluate.plan("relu", psi1=2, psi2=3, lam=1, snr=1, tau=[0, 1], d=6, f2=1)
+
+
+def test_eigenvalues_that_round_below_zero_are_zero():
+    assert rfr.Spectrum([16, 1, -1e-17]).digest == rfr.Spectrum([16, 1, 0]).digest

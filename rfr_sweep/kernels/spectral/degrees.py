@@ -179,12 +179,17 @@ def _mark_minima(work: Work, row: int, node: int, width: int) -> int:
 
 
 @inlined
-def _mark_hopes(work: Work, values: Floats, earlier: Floats, later: Floats, width: int) -> int:
-    """Of the unmarked settings, mark those whose minimum along a line may beat their winner."""
+def _mark_hopes(
+    work: Work, values: Floats, earlier: Floats, later: Floats, width: int, is_blind: bool
+) -> int:
+    """Of the unmarked settings, mark those whose minimum along a line may beat their winner.
+
+    `is_blind` says that the neighbours are too uneven to bound that minimum.
+    """
     marks, count = work.marks, 0
     for i in range(width):
         v = values[i]
-        may_win = v - (max(earlier[i], later[i]) - v) / 2 < work.bars[i]
+        may_win = is_blind | (v - (max(earlier[i], later[i]) - v) / 2 < work.bars[i])
         mark = int((v < earlier[i]) & (v <= later[i]) & may_win & (marks[i] == 0))
         marks[i] = mark
         count += mark
@@ -231,7 +236,9 @@ def _search(work: Work, polygon: Polygon, width: int) -> None:
                 earlier = values[below, node] if turn else values[row, left]
                 later = values[above, node] if turn else values[row, right]
                 _mark_minima(work, row, node, width)
-                if _mark_hopes(work, values[row, node], earlier, later, width):
+                at, count = (row, rows) if turn else (node, nodes)
+                is_blind = polygon.outermost < polygon.finest and (at == 2 or at == count - 1)
+                if _mark_hopes(work, values[row, node], earlier, later, width, is_blind):
                     queued = _enqueue(work, polygon, row, node, width, queued)
     _descend(work, polygon, queued)
 

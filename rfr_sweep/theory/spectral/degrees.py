@@ -40,6 +40,7 @@ class Polygon(NamedTuple):
     most_t2: float
     depth: int  # the grid's nodes have the odds 2ʲ, for |j| up to this
     finest: float  # 2^−depth
+    outermost: float  # the odds of the nodes next to the ends
 
 
 class Fit(NamedTuple):
@@ -66,10 +67,15 @@ def polygon_of(psi1: float, psi2: float, rho: float) -> Polygon:
     psi = min(psi1, psi2)
     nearest = min(abs(1 - 1 / psi), abs(1 - rho / psi), abs(1 - (1 + rho) / psi))
     depth = LEAST_DEPTH
-    while depth < MOST_DEPTH and nearest < 0.25 and nearest * (1 << depth) < 32:
+    while depth < MOST_DEPTH and nearest < 0.25 and nearest * (1 << depth) < 64:
         depth += 1
     widths = widths_of(psi1, psi2)
-    return Polygon(widths, psi, rho, min(1.0, psi), min(1.0, psi / rho), depth, 1 / (1 << depth))
+    finest = 1 / (1 << depth)
+    # Beside such a corner each edge can have a minimum of its own, far nearer than any cell. A node
+    # that all but touches the corner starts a walk along its edge.
+    is_beside = depth > LEAST_DEPTH and nearest > _SINGULAR
+    outermost = max(nearest * 2.0**-15, 2.0**-46) if is_beside else finest
+    return Polygon(widths, psi, rho, min(1.0, psi), min(1.0, psi / rho), depth, finest, outermost)
 
 
 @inlined
@@ -81,9 +87,12 @@ def node_count(polygon: Polygon) -> int:
 @inlined
 def _node(polygon: Polygon, index: int) -> tuple[float, float]:
     """x and 1 − x, from 0 to 1."""
+    last = node_count(polygon) - 1
     odds = polygon.finest / 2 * (1 << index) if index > 0 else 0.0
-    if index == node_count(polygon) - 1:
+    if index == last:
         return 1.0, 0.0
+    if index == 1 or index == last - 1:
+        odds = polygon.outermost if index == 1 else 1 / polygon.outermost
     return odds / (1 + odds), 1 / (1 + odds)
 
 

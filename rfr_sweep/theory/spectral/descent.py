@@ -215,7 +215,9 @@ def advanced(polygon: Polygon, walk: Walk, value: float, local: Local) -> Walk:
     if is_singular(polygon, fit):
         return Walk(fit, value, fit, 0)
     step, free = _edge_step(polygon, fit, local), _free_step(polygon, local)
-    if _stays_inside(fit, free) and (_is_convex(local) or _is_small(polygon, fit, value, step)):
+    # Beside a singular corner the Hessian is all but flat one way, so a walk finishes its edge.
+    may_leave = _is_convex(local) and polygon.outermost == polygon.finest
+    if _stays_inside(fit, free) and (may_leave or _is_small(polygon, fit, value, step)):
         step = free
     trial = _taken(polygon, fit, step)
     if _is_small(polygon, fit, value, step):
