@@ -21,11 +21,14 @@ def score_of(dataset: xr.Dataset) -> str | None:
     return next((name for name in _SCORES if name in dataset.data_vars), None)
 
 
-def winners(scores: xr.DataArray, draws: str | None = "repeat") -> xr.Dataset:
+def winners(
+    scores: xr.DataArray, draws: str | None = "repeat", digits: float = np.inf
+) -> xr.Dataset:
     """The `winner`, as an index along `activation`, and the `margin`: runner-up/winner − 1.
 
     There is no winner where a score is NaN, because that activation might have won. Along `draws`
-    the means compete, over the draws that all have. A lead within two standard errors is a tie.
+    the means compete, over the draws that all have. A lead within two standard errors is a tie,
+    and so is one that rounding to `digits` could have made.
 
     >>> found = winners(xr.DataArray([[3, 2, 8], [1, 1, 2], [1, np.nan, 2]], dims=("x", AXIS)))
     >>> found.winner.values.tolist(), found.margin.values.tolist()
@@ -46,7 +49,9 @@ def winners(scores: xr.DataArray, draws: str | None = "repeat") -> xr.Dataset:
         leads = np.diff(np.take_along_axis(values, leaders[..., None, :], -1))
         squares = np.sum((leads - (second - best)[..., None, None]) ** 2, axis=-2, where=whole)
         error = np.sqrt(squares / (count * (count - 1)))[..., 0]
-        is_tie = (margin <= _SAME) | (second - best <= _STANDARD_ERRORS * error) & (error < np.inf)
+        is_tie = (margin <= _SAME + 10 ** (1 - digits)) | (
+            second - best <= _STANDARD_ERRORS * error
+        ) & (error < np.inf)
     winner = np.where(np.isnan(margin), NO_WINNER, np.where(is_tie, TIE, leaders[..., 0]))
     cells = scores.isel({draws: 0, AXIS: 0}, drop=True)
     return xr.Dataset(

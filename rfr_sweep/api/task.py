@@ -191,7 +191,12 @@ class Task(ABC):
         wanted = [outputs] if single else list(outputs)
         for name in wanted:
             if not isinstance(name, str) or name not in known:
-                raise InputError(unknown_name(f"{self.name} output", name, known))
+                refusal = unknown_name(f"{self.name} output", name, known)
+                if self.model.chosen_by:
+                    refusal += (
+                        f". With {self.model.chosen_by}, the {self.model.name} model has no others."
+                    )
+                raise InputError(refusal)
         if not wanted:
             raise InputError(f"outputs is empty. The choices are: {', '.join(known)}")
         return tuple(name for name in known if name in wanted)

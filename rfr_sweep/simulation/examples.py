@@ -136,6 +136,7 @@ def _from_arrays(arrays: Mapping[str, Any]) -> Examples:
 
 def _rows(arrays: Mapping[str, Any], x_name: str, y_name: str) -> tuple[NDArray[Any], NDArray[Any]]:
     x, y = _numbers(x_name, arrays[x_name]), _numbers(y_name, arrays[y_name])
+    _warn_if_reordered(arrays[x_name], arrays[y_name], f"{x_name} and {y_name}")
     if x.ndim != 2 or not x.size:
         raise InputError(f"{x_name} has shape {x.shape}, but it must be rows × columns, not empty")
     if y.shape not in ((len(x),), (len(x), 1)):
@@ -144,6 +145,16 @@ def _rows(arrays: Mapping[str, Any], x_name: str, y_name: str) -> tuple[NDArray[
             f"{len(x)} rows of {x_name}"
         )
     return x, y.reshape(-1)
+
+
+def _warn_if_reordered(x: Any, y: Any, names: str) -> None:
+    is_indexed = all(isinstance(each, pd.DataFrame | pd.Series) for each in (x, y))
+    if is_indexed and len(x) == len(y) and not x.index.equals(y.index):
+        warnings.warn(
+            f"{names} have different indexes, and their rows are paired by position. To pair them "
+            "by label, give y.loc[X.index].",
+            stacklevel=1,
+        )
 
 
 def _numbers(name: str, value: Any) -> NDArray[Any]:

@@ -6,6 +6,7 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.activations import NAMES
+from rfr_sweep.analysis.winners import TIE, winners
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Contents, Options
 from tests.atlas.stores import make_atlas, make_store, pdf_pages
@@ -75,3 +76,8 @@ def test_the_command_draws_it(tmp_path):
     spec = {"task": "evaluate", "activation": ["linear", "tanh"], "psi1": PSI, "psi2": [1, 3]}
     folder = make_atlas(make_store(tmp_path, **spec, **SETTING), tmp_path / "a", "--format", "png")
     assert (folder / "winner.png").exists() and "Which of 2 activations" in pdf_pages(folder)[-1]
+
+
+def test_a_lead_that_rounding_could_have_made_is_a_tie():
+    scores = xr.DataArray([[1.0, 1.1], [1.0, 1.3]], dims=("x", "activation"))
+    assert winners(scores, digits=2).winner.values.tolist() == [TIE, 0]

@@ -148,3 +148,8 @@ def test_no_other_array_is_left_out_in_silence():
         simulate("relu", data={"X": X, "y": Y, "test_rows": X, "test_labels": Y}, **CALL)
     with pytest.warns(UserWarning, match="and not X_val, y_val"):
         simulate("relu", data={"X": X, "y": Y, "X_val": X, "y_val": Y, "latest": 3}, **CALL)
+
+
+def test_rows_that_are_indexed_in_another_order_are_pointed_out():
+    with pytest.warns(UserWarning, match="X and y have different indexes"):
+        simulate.plan("relu", data=(pd.DataFrame(X), pd.Series(Y).sort_values()), **CALL)

@@ -77,6 +77,6 @@ def _remedy(dataset: xr.Dataset, roles: dict[str, str], extra: list[str]) -> str
     part = f"dataset.sel({rest})" if rest else "dataset"
     named = ", ".join(f'{role}="{name}"' for role, name in roles.items())
     return (
-        f"this dataset also varies along {', '.join(extra)}. Give each such axis a role as row, "
-        f"col or hue, or choose one of its values, as in plot_phase({part}, {named})"
+        f"this dataset also varies along {', '.join(extra)}. Give each such axis a role as x, y, "
+        f"row, col or hue, or choose one of its values, as in plot_phase({part}, {named})"
     )

@@ -63,7 +63,9 @@ class Contest:
         cells, arrangement = read(self.scores, self.drawn, track), self.arrangement
         [score] = map(str, cells.data_vars)
         draws = "repeat" if "repeat" in arrangement.averaged else None
-        values = winners(cells[score], draws).assign_attrs(cells.attrs)
+        values = winners(cells[score], draws, cells.attrs.get("digits", np.inf)).assign_attrs(
+            cells.attrs
+        )
         values[STATUS] = winner_status(cells, values["winner"])
         if draws:
             values[DRAWS] = cells[score].notnull().all(AXIS).sum(draws).variable
@@ -143,7 +145,7 @@ class _Winners(Series):
     def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
         shade = 1 if self.arrangement.as_curves else -1
         looks = {i: (self.names[i], _shades(colour)[shade]) for i, colour in self._colours.items()}
-        tie = "too close to call" if DRAWS in page else "a tie"
+        tie = "too close to call" if DRAWS in page or "digits" in page.attrs else "a tie"
         looks[TIE] = tie, _shades(style.TIE_COLOUR)[-1]
         swatches = [
             panels.swatch(*look) for i, look in looks.items() if np.any(page["winner"] == i)

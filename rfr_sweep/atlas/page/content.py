@@ -88,7 +88,8 @@ def winner_content(cells: xr.Dataset) -> list[Json]:
     """Which activation wins and by how much, as two more variables, if activations compete."""
     if (score := score_of(cells)) is None:
         return []
-    found, what = winners(cells[score]), style.described(score).long_name.partition(" (")[0]
+    found = winners(cells[score], digits=cells.attrs.get("digits", np.inf))
+    what = style.described(score).long_name.partition(" (")[0]
     ignored = [dim for dim in cells[score].dims if dim not in found.dims]
     what = f"mean {what}" if len(ignored) > 1 else what
     known = xr.DataArray(winner_status(cells, found.winner))
