@@ -19,10 +19,10 @@ from rfr_sweep.variables import Arrays, Domain
 
 THREADS_VARIABLE = "RFR_SWEEP_THREADS"
 # A box is long enough to hide Python's part, which holds the GIL, and short enough for Ctrl-C.
-_SECONDS_PER_BLOCK = 0.02, 0.25
+_SECONDS_PER_BOX = 0.02, 0.25
 _MOST_SHARED_POINTS = 2**21
 _MOST_CURVES = 2**16  # a box makes arrays of this length, which should stay in the cache
-_SMALL_BYTES = 2**25
+_SMALL_RESULT_BYTES, _SMALL_SCRATCH_BYTES = 2**25, 2**24  # not worth asking what memory is free
 
 
 def compute_dataset(plan: Plan) -> xr.Dataset:
@@ -56,7 +56,7 @@ def _thread_count(requested: Any) -> int:
 
 def _refuse_if_too_large(plan: Plan) -> None:
     needed = plan.points * plan.bytes_per_point
-    if needed > _SMALL_BYTES and needed > (free := available_memory()):
+    if needed > _SMALL_RESULT_BYTES and needed > (free := available_memory()):
         raise InputError(
             f"the results of {plan.points:.3g} points need {needed / 1e9:.3g} GB of memory, and "
             f"{free / 1e9:.3g} GB is available. Write them to a store with rfr_sweep.run or "
@@ -67,7 +67,7 @@ def _refuse_if_too_large(plan: Plan) -> None:
 def _threads_that_fit(plan: Plan, threads: int) -> int:
     """Each thread needs the task's scratch memory, such as one simulated model."""
     needed = plan.task.scratch_bytes(plan.inputs.variables)
-    if needed <= _SMALL_BYTES:
+    if needed <= _SMALL_SCRATCH_BYTES:
         return threads
     free = available_memory() - plan.points * plan.bytes_per_point
     if needed > free:
@@ -81,7 +81,7 @@ def _threads_that_fit(plan: Plan, threads: int) -> int:
 def _regions(plan: Plan, threads: int) -> Iterator[Region]:
     """Boxes of even size that are whole along the shared dimensions, then along the last ones."""
     cost = plan.task.seconds_per_point(plan.inputs.variables)
-    least, most = (seconds / cost for seconds in _SECONDS_PER_BLOCK)
+    least, most = (seconds / cost for seconds in _SECONDS_PER_BOX)
     points = min(max(plan.points / (2 * threads if threads > 1 else 1), least), most)
     shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
     if plan.device == "cpu":

@@ -104,7 +104,8 @@ def test_short_tiles_share_tasks_and_give_the_same_files(client, tmp_path):
     with get_task_stream(client) as stream:
         run_tiled(spec, tmp_path / "cluster", client, points=1)
     run_tiled(spec, tmp_path / "local", points=1)
-    assert 16 < len(stream.data) < len(shards(tmp_path / "cluster", "alpha_l")) / 2 == 100
+    tasks = [task for task in stream.data if task["key"].startswith("tiles-")]
+    assert 16 < len(tasks) < len(shards(tmp_path / "cluster", "alpha_l")) / 2 == 100
     assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
 
 
