@@ -3,7 +3,7 @@
 from math import nan
 from typing import NamedTuple
 
-from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.jit import inlined, optimised_then_inlined
 from rfr_sweep.theory.limits import GREATEST_RIDGE, LEAST_RIDGE, limit
 from rfr_sweep.theory.risk import (
     Direction,
@@ -81,7 +81,7 @@ def _directions(widths: Widths, state: State) -> tuple[Direction, Direction, Dir
     )
 
 
-@inlined
+@optimised_then_inlined  # or a loop over settings takes 1.7 times as long
 def assess(case: Case, w: float, setting: Setting) -> Assessment:
     """The risks in the user's units, from the root w of the case's state equation."""
     widths, weights, f1_sq = case.equation.widths, setting.weights, setting.f1_sq

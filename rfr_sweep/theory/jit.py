@@ -20,9 +20,9 @@ _is_nested = ContextVar("is_nested", default=False)
 class Compilable:
     """A function of numbers and tuples of them, with IEEE arithmetic whoever runs it."""
 
-    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+    def __init__(self, function: Callable[..., Any], inline: bool, alone: bool = False) -> None:
         update_wrapper(self, function)
-        self.function, self.inline = function, inline
+        self.function, self.inline, self.alone = function, inline, alone
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if _is_nested.get():
@@ -47,6 +47,11 @@ class ByType(Compilable):
 def inlined(function: F) -> F:
     """Compile `function` into each caller, so that a loop round it can vectorise."""
     return cast(F, Compilable(function, inline=True))
+
+
+def optimised_then_inlined(function: F) -> F:
+    """As `inlined`, but optimised alone first. That compiles slowly, so measure what it gains."""
+    return cast(F, Compilable(function, inline=True, alone=True))
 
 
 def called(function: F) -> F:

@@ -47,7 +47,7 @@ def source_of(marked: Compilable) -> Callable[..., Any]:
 @cache
 def _compiled(marked: Compilable) -> Any:
     options = OPTIONS | {"forceinline": marked.inline, "no_cpython_wrapper": True}
-    if internals is None:
+    if internals is None or marked.alone:
         return njit(source_of(marked), **options)
     helper = internals.helper(source_of(marked), **options)
     if isinstance(marked, ByType):  # spares compiling two functions that only pass the call on
