@@ -1,7 +1,8 @@
 """The optimum at λ > 0 where each curve has one setting: `scanned_minimum`, with a curve a lane.
 
 There is no table to share, so all curves step from cell to cell together. One that reaches t = 0
-gives its lane to another, which keeps the vectors full.
+gives its lane to another, which keeps the vectors full. Three nodes clear most cells of any root.
+The others are set aside, across steps, and get their five nodes together.
 """
 
 from typing import NamedTuple
@@ -18,60 +19,65 @@ from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights
 from rfr_sweep.theory.search.cells import (
     NODES,
+    Cell,
     NodeFactors,
     Span,
     between,
     cell_of,
     inner_slopes,
+    keeps_its_sign,
+    leaning,
     needs_halving,
     quick_tests,
     span_from,
-    stretched_slopes,
 )
 from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.roots import Question
 
-_BRACKET, _DOUBT, _LAST = 1, 2, 4  # the marks of a cell
+_SUSPECT, _LAST, _BRACKET, _DOUBT = 1, 2, 4, 8  # the marks of a cell
 
 
-class Walkers(NamedTuple):
-    """The curves that still have cells, each at its present one."""
+class Cells(NamedTuple):
+    """A cell in each lane, each of its own curve."""
 
     questions: Lanes[Question]
-    owners: Lanes[int]  # their lanes in the batch
+    owners: Lanes[int]  # the curves' lanes in the batch
     spans: Lanes[Span]
-    places: Lanes[Place]
     slopes: tuple[Lanes[Factors], ...]  # for each node
+
+
+class Work(NamedTuple):
+    walkers: Cells  # the curves that still have cells, each at its present one
+    suspects: Cells  # the cells that may hold a root
+    places: Lanes[Place]
+    marks: Lanes[int]
+    queue: Queue
+    winners: Lanes[Candidate]
     has_sensitivity: bool  # in any objective
 
 
 @in_callers_frame
-def _no_walkers(kind: Curve, has_sensitivity: bool) -> Walkers:
+def _no_cells(kind: Curve) -> Cells:
     end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
-    return Walkers(
+    return Cells(
         lanes_like(Question(kind, 0.0, Weights(0.0, 0.0))),
         lanes_like(0),
         lanes_like(Span(end, end)),
-        lanes_like(place_at(kind, end)),
         (
             lanes_like(zeros), lanes_like(zeros), lanes_like(zeros), lanes_like(zeros),
             lanes_like(zeros),
         ),
-        has_sensitivity,
     )  # fmt: skip
 
 
 @called
-def _visit(walkers: Walkers, count: int, node: int) -> None:
-    """Find the places and the slopes at one node of the spans."""
-    questions, _, spans, places, _, has_sensitivity = walkers
-    share, slopes, lanes = NODES[node], walkers.slopes[node], range(whole_vectors(count))
+def _visit(work: Work, cells: Cells, count: int, node: int) -> None:
+    """Find the places and the slopes at one node of the cells."""
+    questions, spans, places = cells.questions, cells.spans, work.places
+    share, slopes, lanes = NODES[node], cells.slopes[node], range(whole_vectors(count))
     for i in lanes:
         places[i] = place_at(questions[i].curve, between(spans[i], share))
-    if node % 4 == 0:
-        for i in lanes:
-            slopes[i] = stretched_slopes(questions[i].curve, questions[i].layer, places[i])
-    elif has_sensitivity:
+    if work.has_sensitivity:
         for i in lanes:
             slopes[i] = inner_slopes(questions[i].curve, questions[i].layer, places[i])
     else:  # the compiler drops the half of the work that α = 0 would multiply
@@ -81,71 +87,100 @@ def _visit(walkers: Walkers, count: int, node: int) -> None:
 
 
 @inlined
-def _nodes(walkers: Walkers, i: int) -> NodeFactors:
-    slopes = walkers.slopes
-    return slopes[0][i], slopes[1][i], slopes[2][i], slopes[3][i], slopes[4][i]
-
-
-@inlined
-def _start_with_ends(walkers: Walkers, count: int, winners: Lanes[Candidate]) -> None:
+def _start_with_ends(work: Work, count: int) -> None:
     """Leaves the walkers with spans that stop at the linear end, and with the slopes there."""
-    questions, owners, spans, places, slopes, _ = walkers
+    (questions, owners, spans, slopes), places = work.walkers, work.places
     at_origin = lanes_like(places[0])
     for i in range(count):
         owners[i], spans[i] = i, Span(origin(questions[i].curve), linear_end(questions[i].curve))
-    _visit(walkers, count, 0)
+    _visit(work, work.walkers, count, 0)
     for i in range(count):
         at_origin[i] = places[i]
-    _visit(walkers, count, 4)
+    _visit(work, work.walkers, count, 4)
     for i in range(count):
-        best = with_end(no_candidate(), questions[i], places[i], slopes[4][i])
-        winners[i] = with_end(best, questions[i], at_origin[i], slopes[0][i])
+        first, last = leaning(slopes[0][i], spans[i].start), leaning(slopes[4][i], spans[i].stop)
+        best = with_end(no_candidate(), questions[i], places[i], last)
+        work.winners[i] = with_end(best, questions[i], at_origin[i], first)
 
 
 @inlined
-def _step(walkers: Walkers, count: int, marks: Lanes[int]) -> None:
+def _step(work: Work, count: int) -> None:
     """Move to the next cells, and mark them."""
-    questions, _, spans, _, slopes, _ = walkers
+    questions, _, spans, (starts, _, middles, _, stops) = work.walkers
     for i in range(whole_vectors(count)):
         spans[i] = span_from(spans[i].stop, questions[i].curve.t_end, questions[i].layer)
-        slopes[0][i] = slopes[4][i]
-    for node in range(1, 5):
-        _visit(walkers, count, node)
+        starts[i] = stops[i]
+    _visit(work, work.walkers, count, 2)
+    _visit(work, work.walkers, count, 4)
     for i in range(whole_vectors(count)):
-        brackets, doubt = quick_tests(_nodes(walkers, i), questions[i].weights)
-        marks[i] = _BRACKET * brackets + _DOUBT * doubt + (0 if spans[i].stop.t > 0 else _LAST)
+        is_clear = keeps_its_sign(starts[i], middles[i], stops[i], questions[i].weights)
+        work.marks[i] = (0 if is_clear else _SUSPECT) + (0 if spans[i].stop.t > 0 else _LAST)
 
 
 @inlined
-def _walk(walkers: Walkers, count: int, queue: Queue, winners: Lanes[Candidate]) -> None:
-    questions, owners, spans, _, slopes, _ = walkers
-    marks, queued = lanes_like(0), 0
+def _copy(source: Cells, lane: int, target: Cells, to: int) -> None:
+    target.questions[to], target.owners[to] = source.questions[lane], source.owners[lane]
+    target.spans[to], target.slopes[4][to] = source.spans[lane], source.slopes[4][lane]
+
+
+@inlined
+def _nodes(cells: Cells, i: int) -> NodeFactors:
+    slopes, (start, stop) = cells.slopes, cells.spans[i]
+    first, last = leaning(slopes[0][i], start), leaning(slopes[4][i], stop)
+    return first, slopes[1][i], slopes[2][i], slopes[3][i], last
+
+
+@called
+def _examine(work: Work, count: int) -> None:
+    """Let the minima in the suspects compete."""
+    suspects, marks, winners, queued = work.suspects, lanes_like(0), work.winners, 0
+    questions, owners, spans, _ = suspects
+    values = lanes_like(NODES)
+    _visit(work, suspects, count, 1)
+    _visit(work, suspects, count, 3)
+    for i in range(whole_vectors(count)):
+        nodes, weights = _nodes(suspects, i), questions[i].weights
+        brackets, doubt = quick_tests(nodes, weights)
+        marks[i] = _BRACKET * brackets + _DOUBT * doubt
+        values[i] = cell_of(spans[i], nodes, weights).values
+    for i in range(count):
+        question, cell, owner = questions[i], Cell(spans[i], values[i]), owners[i]
+        if marks[i] & _DOUBT and needs_halving(cell, _nodes(suspects, i), question.weights):
+            winners[owner] = better(winners[owner], minimum_in_span(question, cell.span))
+        elif marks[i] & _BRACKET:
+            work.queue.jobs[queued] = Job(question, cell, owner)
+            queued += 1
+    polish(work.queue, queued, winners)
+
+
+@inlined
+def _walk(work: Work, count: int) -> None:
+    walkers, suspects, held = work.walkers, work.suspects, 0
     while count:
-        _step(walkers, count, marks)
+        _step(work, count)
         for i in range(count - 1, -1, -1):
-            if marks[i] & (_BRACKET | _DOUBT):
-                question, nodes, owner = questions[i], _nodes(walkers, i), owners[i]
-                cell = cell_of(spans[i], nodes, question.weights)
-                if marks[i] & _DOUBT and needs_halving(cell, nodes, question.weights):
-                    winners[owner] = better(winners[owner], minimum_in_span(question, cell.span))
-                elif marks[i] & _BRACKET:
-                    queue.jobs[queued] = Job(question, cell, owner)
-                    queued += 1
-            if marks[i] & _LAST:
+            if work.marks[i] & _SUSPECT:
+                _copy(walkers, i, suspects, held)
+                suspects.slopes[0][held] = walkers.slopes[0][i]
+                suspects.slopes[2][held] = walkers.slopes[2][i]
+                held += 1
+            if work.marks[i] & _LAST:
                 count -= 1
-                questions[i], owners[i] = questions[count], owners[count]
-                spans[i], slopes[4][i] = spans[count], slopes[4][count]
-        if count == 0 or queued + count > LANES:
-            polish(queue, queued, winners)
-            queued = 0
+                if i < count:
+                    _copy(walkers, count, walkers, i)
+            if held == LANES or (held and not count):
+                _examine(work, held)
+                held = 0
 
 
 @kernel
 def walked_optima(
     kind: Curve, table: Curves, settings: Settings, has_sensitivity: bool, out: Optima
 ) -> None:
-    found, walkers, queue = empty_found(), _no_walkers(kind, has_sensitivity), empty_queue(kind)
-    curves = lanes_like(kind)
+    found, walkers, suspects = empty_found(), _no_cells(kind), _no_cells(kind)
+    curves, places = lanes_like(kind), lanes_like(place_at(kind, linear_end(kind)))
+    marks, queue = lanes_like(0), empty_queue(kind)
+    work = Work(walkers, suspects, places, marks, queue, found.winners, has_sensitivity)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)
@@ -155,7 +190,7 @@ def walked_optima(
         for i in range(batch.height):
             weights = found.settings[i].weights
             walkers.questions[i] = Question(curves[i], layer_width(curves[i]), weights)
-        _start_with_ends(walkers, batch.height, found.winners)
-        _walk(walkers, batch.height, queue, found.winners)
+        _start_with_ends(work, batch.height)
+        _walk(work, batch.height)
         write_optima(out, found, batch, table.rows, settings.columns)
         batch = next_batch(batch, table.rows, settings.columns)

@@ -57,29 +57,53 @@ def between(span: Span, x: float) -> Position:
 
 
 @inlined
-def stretched_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
-    """The slopes times the distance from the singularity: the same roots, and less curvature.
+def inner_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
+    """The slopes times the distance from the singularity: the same roots, and less curvature."""
+    stretch, (b, v, sb, sv) = place.position.y + layer, slopes_at(curve, place)
+    return Factors(stretch * b, stretch * v, stretch * sb, stretch * sv)
 
-    An end whose slope is zero within rounding is a local minimum, so ends lean that way.
-    """
-    position = place.position
-    stretch, at_origin = position.y + layer, position.t == 0
-    lean = stretch * (ROUNDING if at_origin else -ROUNDING if position.y == 0 else 0.0)
+
+@inlined
+def leaning(slopes: Factors, position: Position) -> Factors:
+    """An end whose slope is zero within rounding is a local minimum, so ends lean that way."""
+    at_origin, (b, v, sb, sv) = position.t == 0, slopes
+    lean = ROUNDING if at_origin else -ROUNDING if position.y == 0 else 0.0
     lift = _JUST_RISING if at_origin else 0.0
-    b, v, sb, sv = slopes_at(curve, place)
     return Factors(
-        stretch * b + lean * abs(b) + lift,
-        stretch * v + lean * abs(v),
-        stretch * sb + lean * abs(sb) + lift,
-        stretch * sv + lean * abs(sv),
+        b + lean * abs(b) + lift, v + lean * abs(v), sb + lean * abs(sb) + lift, sv + lean * abs(sv)
     )
 
 
 @inlined
-def inner_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
-    """`stretched_slopes` of a place that is no end, in fewer steps."""
-    stretch, (b, v, sb, sv) = place.position.y + layer, slopes_at(curve, place)
-    return Factors(stretch * b, stretch * v, stretch * sb, stretch * sv)
+def stretched_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
+    """`inner_slopes` of a place that may be an end."""
+    return leaning(inner_slopes(curve, layer, place), place.position)
+
+
+@inlined
+def _chord_error(start: float, middle: float, stop: float) -> float:
+    """The bound of `chord_errors` for one factor."""
+    return abs((start - middle) + (stop - middle)) + (abs(start - stop) + abs(middle)) / 8
+
+
+@inlined
+def chord_errors(start: Factors, middle: Factors, stop: Factors) -> Factors:
+    """For each factor, a bound on how far a cell's slope strays from the chords of its halves."""
+    return Factors(
+        _chord_error(start[0], middle[0], stop[0]),
+        _chord_error(start[1], middle[1], stop[1]),
+        _chord_error(start[2], middle[2], stop[2]),
+        _chord_error(start[3], middle[3], stop[3]),
+    )
+
+
+@inlined
+def keeps_its_sign(start: Factors, middle: Factors, stop: Factors, weights: Weights) -> bool:
+    """Whether three nodes show that O′ has no root in a cell. For the one-block curves only."""
+    error = objective_of(chord_errors(start, middle, stop), weights)
+    one, two = objective_of(start, weights), objective_of(middle, weights)
+    three = objective_of(stop, weights)
+    return (min(one, two, three) > error) | (max(one, two, three) < -error)
 
 
 @inlined
