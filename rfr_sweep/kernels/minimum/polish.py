@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
 from rfr_sweep.theory.curves.curve import Curve, Place, candidate_at, linear_end, place_at
-from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.jit import called
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.search.cells import NODES, Cell, Span
@@ -32,6 +32,7 @@ class Queue(NamedTuple):
     jobs: Lanes[Job]
     guesses: Lanes[Guess]
     places: Lanes[Place]
+    slopes: Lanes[float]
     outcomes: Lanes[tuple[Candidate, int]]
 
 
@@ -43,31 +44,35 @@ def empty_queue(kind: Curve) -> Queue:
         lanes_like(Job(Question(kind, 0.0, Weights(0.0, 0.0)), cell, 0)),
         lanes_like(first_guess(cell)),
         lanes_like(place_at(kind, end)),
+        lanes_like(0.0),
         lanes_like((no_candidate(), 0)),
     )
 
 
-@inlined
-def _locate(queue: Queue, count: int) -> None:
-    """A loop of its own, because a CPU overlaps short chains of divisions better than long ones."""
+@called
+def _evaluate(queue: Queue, count: int) -> None:
+    """Two loops, because a CPU overlaps short chains of divisions better than long ones."""
+    jobs, guesses, places, slopes, _ = queue
     for i in range(whole_vectors(count)):
-        queue.places[i] = place_at(queue.jobs[i].question.curve, queue.guesses[i].position)
+        places[i] = place_at(jobs[i].question.curve, guesses[i].position)
+    for i in range(whole_vectors(count)):
+        slopes[i] = slope_at(jobs[i].question, places[i])
 
 
 @called
 def polish(queue: Queue, count: int, winners: Lanes[Candidate]) -> None:
     """Find each job's minimum, and let it compete in the job's lane."""
-    jobs, guesses, places, outcomes = queue
+    jobs, guesses, places, slopes, outcomes = queue
     for i in range(whole_vectors(count)):
         guesses[i] = first_guess(jobs[i].cell)
     for _ in range(CORRECTIONS):
-        _locate(queue, count)
+        _evaluate(queue, count)
         for i in range(whole_vectors(count)):
-            guesses[i] = corrected(guesses[i], slope_at(jobs[i].question, places[i]))
-    _locate(queue, count)
+            guesses[i] = corrected(guesses[i], slopes[i])
+    _evaluate(queue, count)
     for i in range(whole_vectors(count)):
         question, cell, _ = jobs[i]
-        accurate = is_accurate(guesses[i], slope_at(question, places[i]), cell)
+        accurate = is_accurate(guesses[i], slopes[i], cell)
         outcomes[i] = candidate_at(question.curve, question.weights, places[i]), int(accurate)
     for i in range(count):
         candidate, is_done = outcomes[i]

@@ -25,7 +25,6 @@ from rfr_sweep.theory.search.cells import (
     between,
     cell_of,
     inner_slopes,
-    keeps_its_sign,
     leaning,
     needs_halving,
     quick_tests,
@@ -33,6 +32,7 @@ from rfr_sweep.theory.search.cells import (
 )
 from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.roots import Question
+from rfr_sweep.theory.search.screen import keeps_its_sign
 
 _SUSPECT, _LAST, _BRACKET, _DOUBT = 1, 2, 4, 8  # the marks of a cell
 
@@ -113,7 +113,8 @@ def _step(work: Work, count: int) -> None:
     _visit(work, work.walkers, count, 2)
     _visit(work, work.walkers, count, 4)
     for i in range(whole_vectors(count)):
-        is_clear = keeps_its_sign(starts[i], middles[i], stops[i], questions[i].weights)
+        _, layer, weights = questions[i]
+        is_clear = keeps_its_sign(spans[i], layer, (starts[i], middles[i], stops[i]), weights)
         work.marks[i] = (0 if is_clear else _SUSPECT) + (0 if spans[i].stop.t > 0 else _LAST)
 
 

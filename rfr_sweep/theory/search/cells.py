@@ -81,32 +81,6 @@ def stretched_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
 
 
 @inlined
-def _chord_error(start: float, middle: float, stop: float) -> float:
-    """The bound of `chord_errors` for one factor."""
-    return abs((start - middle) + (stop - middle)) + (abs(start - stop) + abs(middle)) / 8
-
-
-@inlined
-def chord_errors(start: Factors, middle: Factors, stop: Factors) -> Factors:
-    """For each factor, a bound on how far a cell's slope strays from the chords of its halves."""
-    return Factors(
-        _chord_error(start[0], middle[0], stop[0]),
-        _chord_error(start[1], middle[1], stop[1]),
-        _chord_error(start[2], middle[2], stop[2]),
-        _chord_error(start[3], middle[3], stop[3]),
-    )
-
-
-@inlined
-def keeps_its_sign(start: Factors, middle: Factors, stop: Factors, weights: Weights) -> bool:
-    """Whether three nodes show that O′ has no root in a cell. For the one-block curves only."""
-    error = objective_of(chord_errors(start, middle, stop), weights)
-    one, two = objective_of(start, weights), objective_of(middle, weights)
-    three = objective_of(stop, weights)
-    return (min(one, two, three) > error) | (max(one, two, three) < -error)
-
-
-@inlined
 def chebyshev(values: Five) -> Five:
     """The coefficients of the quartic through the values, in T₀(z) … T₄(z) with z = 1 − 2x."""
     f0, f1, f2, f3, f4 = values

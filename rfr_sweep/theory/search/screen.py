@@ -1,0 +1,43 @@
+"""Clearing a cell of any root of O′ with three of its nodes. For the curves of the paper's model.
+
+Each factor's slope stays near the chords of the cell's two halves. The margin is an estimate, but
+one that no weight enters: it holds for every objective if it holds on the three-parameter family
+of curves. The tests search that family for the worst case, which uses a quarter of the margin.
+"""
+
+from typing import TypeAlias
+
+from rfr_sweep.theory.jit import inlined
+from rfr_sweep.theory.risk import Factors, Weights, objective_of
+from rfr_sweep.theory.search.cells import Span
+
+ThreeNodes: TypeAlias = tuple[Factors, Factors, Factors]  # the start, the middle and the stop
+
+
+@inlined
+def _margin(start: float, middle: float, stop: float) -> float:
+    """The bound of `chord_margins` for one factor."""
+    return abs((start - middle) + (stop - middle)) + (abs(start - stop) + abs(middle)) / 8
+
+
+@inlined
+def chord_margins(span: Span, layer: float, nodes: ThreeNodes) -> Factors:
+    """For each factor, a bound on how far its stretched slope strays from the two chords."""
+    start, middle, stop = nodes
+    # SB′ alone can vanish at all three nodes, where the rest of it cancels its term 2t.
+    cancelled = span.start.t * (span.stop.y + layer) / 64
+    return Factors(
+        _margin(start[0], middle[0], stop[0]),
+        _margin(start[1], middle[1], stop[1]),
+        _margin(start[2], middle[2], stop[2]) + cancelled,
+        _margin(start[3], middle[3], stop[3]),
+    )
+
+
+@inlined
+def keeps_its_sign(span: Span, layer: float, nodes: ThreeNodes, weights: Weights) -> bool:
+    """Whether O′ is clearly without a root in the span."""
+    margin = objective_of(chord_margins(span, layer, nodes), weights)
+    start, middle = objective_of(nodes[0], weights), objective_of(nodes[1], weights)
+    stop = objective_of(nodes[2], weights)
+    return (min(start, middle, stop) > margin) | (max(start, middle, stop) < -margin)
