@@ -87,5 +87,8 @@ def printer(apart: bool) -> Iterator[Printer]:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
+    import dask.array  # noqa: F401  (else xarray imports it later, while the figures are awaited)
+
     for _ in pickle.load(sys.stdin.buffer).steps():
         print(flush=True)  # which also ends this process, if nobody reads it any more
+    os._exit(0)  # the files are closed, and freeing the figures would only delay the parent
