@@ -56,10 +56,7 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
 def warn_of_overflow(inputs: Inputs) -> None:
     for name in inputs.variables.keys() & _RAISED_TO_POWERS:
         values = inputs.variables[name].values
-        if (
-            values.min() < 1 / _SAFE_SIZE
-            or values.max(where=values < np.inf, initial=1) > _SAFE_SIZE
-        ):
+        if values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any():
             warnings.warn(
                 f"{name} has values outside [{1 / _SAFE_SIZE:g}, {_SAFE_SIZE:g}], where the "
                 "formulas can overflow, and results can be undefined or wrong",
