@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -127,12 +128,20 @@ class Plan:
             )
             for name in self.outputs
         }
-        return with_stacks(xr.Dataset(variables, self.coords, self.attrs), self.inputs.stacks)
+        coords = {name: _indexed(name, coordinate) for name, coordinate in self.coords.items()}
+        return with_stacks(xr.Dataset(variables, coords, self.attrs), self.inputs.stacks)
 
     def _box(self, region: Mapping[str, slice]) -> Box:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
         return Box(inputs, shape)
+
+
+def _indexed(name: str, coordinate: xr.Variable) -> xr.Variable:
+    """To make an index of plain numbers itself, xarray would import Dask."""
+    if coordinate.dims != (name,) or coordinate.dtype != np.float64:
+        return coordinate
+    return xr.Variable(name, pd.Index(coordinate.values), coordinate.attrs, coordinate.encoding)
 
 
 def _cut(variable: xr.Variable, region: Mapping[str, slice]) -> NDArray[Any]:

@@ -91,3 +91,9 @@ def test_a_call_without_axes_needs_no_compiler():
     calls = f"r.optimize({setting}, variance=1); r.evaluate('relu', {setting}, outputs='excess')"
     imported = imported_by("-c", f"import rfr_sweep as r; {calls}")
     assert "xarray" in imported and not imported & {"numba", "dask.array"}
+
+
+def test_a_lattice_in_memory_needs_no_dask():
+    call = "import rfr_sweep as r; r.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1)"
+    imported = imported_by("-c", call)
+    assert "numba" in imported and "dask" not in imported
