@@ -54,14 +54,25 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
 
 
 def warn_of_overflow(inputs: Inputs) -> None:
-    for name in inputs.variables.keys() & _RAISED_TO_POWERS:
-        values = inputs.variables[name].values
-        if values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any():
-            warnings.warn(
-                f"{name} has values outside [{1 / _SAFE_SIZE:g}, {_SAFE_SIZE:g}], where the "
-                "formulas can overflow, and results can be undefined or wrong",
-                stacklevel=4,
-            )
+    given = {name: variable.values for name, variable in inputs.variables.items()}
+    faults = [
+        f"{name} has values outside [{1 / _SAFE_SIZE:g}, {_SAFE_SIZE:g}]"
+        for name in _RAISED_TO_POWERS
+        if name in given and _leaves_safe_range(given[name])
+    ]
+    if "f1" in given:
+        noise = max(given[name].max() for name in ("tau", "f_star"))
+        if noise / _SAFE_SIZE**0.5 > given["f1"].min():
+            faults.append(f"f1 and the noise reach an SNR below {1 / _SAFE_SIZE:g}")
+    for fault in faults:
+        warnings.warn(
+            f"{fault}, where the formulas can overflow, and results can be undefined or wrong",
+            stacklevel=4,
+        )
+
+
+def _leaves_safe_range(values: NDArray[Any]) -> bool:
+    return values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any()
 
 
 def axis_values(name: str, value: Any) -> Any:

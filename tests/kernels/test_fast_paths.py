@@ -176,3 +176,10 @@ def test_one_setting_a_curve_has_the_bits_of_several(regime):
     for column in range(2):
         alone = rfr.optimize(**points | {"alpha": alphas[column]}, **options)
         assert_same_bits(both.isel(column=column), alone)
+
+
+def test_one_setting_a_curve_has_the_bits_of_several_where_slopes_overflow():
+    call = {"psi1": [1e-100], "psi2": 1e-100, "lam": 1e100, "f1": 1, "tau": 1e150, "variance": 1}
+    with pytest.warns(UserWarning, match="f1 and the noise reach an SNR below 1e-100"):
+        alone, both = rfr.optimize(**call), rfr.optimize(**call, alpha=[0, 0.5])
+    assert_same_bits(both.isel(alpha=0), alone)

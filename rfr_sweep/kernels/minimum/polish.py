@@ -51,7 +51,7 @@ def empty_queue(kind: Curve) -> Queue:
 
 @called
 def _evaluate(queue: Queue, count: int) -> None:
-    """Two loops, because a CPU overlaps short chains of divisions better than long ones."""
+    """O′ at the guesses. In two loops, since a CPU overlaps short chains of divisions better."""
     jobs, guesses, places, slopes, _ = queue
     for i in range(whole_vectors(count)):
         places[i] = place_at(jobs[i].question.curve, guesses[i].position)

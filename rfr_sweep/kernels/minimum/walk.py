@@ -1,8 +1,9 @@
-"""The optimum at λ > 0 where each curve has one setting: `scanned_minimum`, with a curve a lane.
+"""The optimum at λ > 0 where each curve has one setting, with a curve a lane.
 
 There is no table to share, so all curves step from cell to cell together. One that reaches t = 0
 gives its lane to another, which keeps the vectors full. Three nodes clear most cells of any root.
-The others are set aside, across steps, and get their five nodes together.
+The others are set aside, across steps, and get their five nodes together. A cleared cell has no
+candidate, so the result has the bits of `scanned_minimum` as far as `screen.py`'s margin holds.
 """
 
 from typing import NamedTuple
@@ -34,21 +35,22 @@ from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.roots import Question
 from rfr_sweep.theory.search.screen import keeps_its_sign
 
-_SUSPECT, _LAST, _BRACKET, _DOUBT = 1, 2, 4, 8  # the marks of a cell
+_SUSPECT, _LAST = 1, 2  # the marks of a walker's cell
+_BRACKET, _DOUBT = 1, 2  # those of a suspect
 
 
-class Cells(NamedTuple):
+class CellLanes(NamedTuple):
     """A cell in each lane, each of its own curve."""
 
     questions: Lanes[Question]
     owners: Lanes[int]  # the curves' lanes in the batch
     spans: Lanes[Span]
-    slopes: tuple[Lanes[Factors], ...]  # for each node
+    slopes: tuple[Lanes[Factors], ...]  # for each node, and not yet `leaning`
 
 
 class Work(NamedTuple):
-    walkers: Cells  # the curves that still have cells, each at its present one
-    suspects: Cells  # the cells that may hold a root
+    walkers: CellLanes  # the curves that still have cells, each at its present one
+    suspects: CellLanes  # the cells that may hold a root
     places: Lanes[Place]
     marks: Lanes[int]
     queue: Queue
@@ -57,9 +59,9 @@ class Work(NamedTuple):
 
 
 @in_callers_frame
-def _no_cells(kind: Curve) -> Cells:
+def _no_cells(kind: Curve) -> CellLanes:
     end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
-    return Cells(
+    return CellLanes(
         lanes_like(Question(kind, 0.0, Weights(0.0, 0.0))),
         lanes_like(0),
         lanes_like(Span(end, end)),
@@ -71,13 +73,13 @@ def _no_cells(kind: Curve) -> Cells:
 
 
 @called
-def _visit(work: Work, cells: Cells, count: int, node: int) -> None:
+def _visit(work: Work, cells: CellLanes, count: int, node: int, in_full: bool) -> None:
     """Find the places and the slopes at one node of the cells."""
     questions, spans, places = cells.questions, cells.spans, work.places
     share, slopes, lanes = NODES[node], cells.slopes[node], range(whole_vectors(count))
     for i in lanes:
         places[i] = place_at(questions[i].curve, between(spans[i], share))
-    if work.has_sensitivity:
+    if in_full:
         for i in lanes:
             slopes[i] = inner_slopes(questions[i].curve, questions[i].layer, places[i])
     else:  # the compiler drops the half of the work that α = 0 would multiply
@@ -93,14 +95,14 @@ def _start_with_ends(work: Work, count: int) -> None:
     at_origin = lanes_like(places[0])
     for i in range(count):
         owners[i], spans[i] = i, Span(origin(questions[i].curve), linear_end(questions[i].curve))
-    _visit(work, work.walkers, count, 0)
+    _visit(work, work.walkers, count, 0, True)
     for i in range(count):
         at_origin[i] = places[i]
-    _visit(work, work.walkers, count, 4)
+    _visit(work, work.walkers, count, 4, True)
     for i in range(count):
-        first, last = leaning(slopes[0][i], spans[i].start), leaning(slopes[4][i], spans[i].stop)
-        best = with_end(no_candidate(), questions[i], places[i], last)
-        work.winners[i] = with_end(best, questions[i], at_origin[i], first)
+        question, (start, stop) = questions[i], spans[i]
+        best = with_end(no_candidate(), question, places[i], leaning(slopes[4][i], stop))
+        work.winners[i] = with_end(best, question, at_origin[i], leaning(slopes[0][i], start))
 
 
 @inlined
@@ -110,8 +112,8 @@ def _step(work: Work, count: int) -> None:
     for i in range(whole_vectors(count)):
         spans[i] = span_from(spans[i].stop, questions[i].curve.t_end, questions[i].layer)
         starts[i] = stops[i]
-    _visit(work, work.walkers, count, 2)
-    _visit(work, work.walkers, count, 4)
+    _visit(work, work.walkers, count, 2, work.has_sensitivity)
+    _visit(work, work.walkers, count, 4, work.has_sensitivity)
     for i in range(whole_vectors(count)):
         _, layer, weights = questions[i]
         is_clear = keeps_its_sign(spans[i], layer, (starts[i], middles[i], stops[i]), weights)
@@ -119,13 +121,14 @@ def _step(work: Work, count: int) -> None:
 
 
 @inlined
-def _copy(source: Cells, lane: int, target: Cells, to: int) -> None:
+def _copy(source: CellLanes, lane: int, target: CellLanes, to: int) -> None:
+    """Of the slopes only the last, which is all that the next step needs."""
     target.questions[to], target.owners[to] = source.questions[lane], source.owners[lane]
     target.spans[to], target.slopes[4][to] = source.spans[lane], source.slopes[4][lane]
 
 
 @inlined
-def _nodes(cells: Cells, i: int) -> NodeFactors:
+def _nodes(cells: CellLanes, i: int) -> NodeFactors:
     slopes, (start, stop) = cells.slopes, cells.spans[i]
     first, last = leaning(slopes[0][i], start), leaning(slopes[4][i], stop)
     return first, slopes[1][i], slopes[2][i], slopes[3][i], last
@@ -137,8 +140,8 @@ def _examine(work: Work, count: int) -> None:
     suspects, marks, winners, queued = work.suspects, lanes_like(0), work.winners, 0
     questions, owners, spans, _ = suspects
     values = lanes_like(NODES)
-    _visit(work, suspects, count, 1)
-    _visit(work, suspects, count, 3)
+    _visit(work, suspects, count, 1, work.has_sensitivity)
+    _visit(work, suspects, count, 3, work.has_sensitivity)
     for i in range(whole_vectors(count)):
         nodes, weights = _nodes(suspects, i), questions[i].weights
         brackets, doubt = quick_tests(nodes, weights)
@@ -167,7 +170,7 @@ def _walk(work: Work, count: int) -> None:
                 held += 1
             if work.marks[i] & _LAST:
                 count -= 1
-                if i < count:
+                if i < count:  # neighbouring curves mostly end together
                     _copy(walkers, count, walkers, i)
             if held == LANES or (held and not count):
                 _examine(work, held)

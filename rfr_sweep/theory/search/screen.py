@@ -16,7 +16,7 @@ ThreeNodes: TypeAlias = tuple[Factors, Factors, Factors]  # the start, the middl
 
 @inlined
 def _margin(start: float, middle: float, stop: float) -> float:
-    """The bound of `chord_margins` for one factor."""
+    """The bend, with shares of the rise and of the size for where the bend happens to vanish."""
     return abs((start - middle) + (stop - middle)) + (abs(start - stop) + abs(middle)) / 8
 
 
@@ -25,11 +25,11 @@ def chord_margins(span: Span, layer: float, nodes: ThreeNodes) -> Factors:
     """For each factor, a bound on how far its stretched slope strays from the two chords."""
     start, middle, stop = nodes
     # SB′ alone can vanish at all three nodes, where the rest of it cancels its term 2t.
-    cancelled = span.start.t * (span.stop.y + layer) / 64
+    least_for_sb = span.start.t * (span.stop.y + layer) / 64
     return Factors(
         _margin(start[0], middle[0], stop[0]),
         _margin(start[1], middle[1], stop[1]),
-        _margin(start[2], middle[2], stop[2]) + cancelled,
+        _margin(start[2], middle[2], stop[2]) + least_for_sb,
         _margin(start[3], middle[3], stop[3]),
     )
 
