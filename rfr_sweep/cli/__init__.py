@@ -1,5 +1,8 @@
 """The ``rfr-sweep`` command. Each command imports its work late, so that --help is instant."""
 
+import logging
+import sys
+from functools import cache
 from typing import Any
 
 import click
@@ -25,6 +28,17 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(error, InputError) else 1)
 
 
+class _Notes(logging.Handler):
+    """Prints each message once, to whatever is stderr by then: a progress bar takes its place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._print = cache(lambda text: print(text, file=sys.stderr))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._print(record.getMessage())
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="rfr-sweep")
 def main() -> None:
@@ -32,6 +46,10 @@ def main() -> None:
 
     Exit status 2 means bad input, and 1 a failed or unfinished run.
     """
+    if sys.stderr.isatty():  # somebody waits, and a first compilation takes many seconds
+        logger = logging.getLogger("rfr_sweep")
+        logger.setLevel(logging.INFO)
+        logger.handlers = [_Notes()]
 
 
 main.add_command(init)

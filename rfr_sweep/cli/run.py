@@ -52,7 +52,9 @@ def run(
         share = None if part is None else Part.read(part)
         options = RunOptions(scheduler, workers, overwrite, part=share)
         if storage is None or dry_run:
-            click.echo("\n".join(forecast(Sweep.checked(checked, storage, options), storage)))
+            sweep = Sweep.checked(checked, storage, options)
+            click.echo("Timing a few tiles, after compiling any kernel not cached...", err=True)
+            click.echo("\n".join(forecast(sweep, storage)))
         else:
             run_spec(checked, storage, options, Reporter())
 

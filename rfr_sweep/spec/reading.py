@@ -54,7 +54,7 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     given = with_standard_keys(table, [*keys, *_OWN_KEYS], "key")
     _check_points(prod(read_axis(k, v).size for k, v in given.items() if _is_axis(k, v)))
     dtype = _dtype(given.get("dtype", "float64"))
-    digits = as_count("digits", given["digits"], _MOST_DIGITS[dtype]) if "digits" in given else None
+    digits = _digits(given.get("digits", "all"), dtype)
     cluster = (
         read_queue_options(given["cluster"], [*keys, *_OWN_KEYS]) if "cluster" in given else None
     )
@@ -74,6 +74,17 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     canonical = {"task": name, **{key: standard[key] for key in values}}
     stored = {"outputs": plan.outputs, "dtype": dtype} | ({"digits": digits} if digits else {})
     return Spec(plan, dtype, cluster, canonical | stored, digits)
+
+
+def _digits(typed: Any, dtype: str) -> int | None:
+    if standard_name(typed, ["all"]):
+        return None
+    try:
+        return as_count("digits", typed, _MOST_DIGITS[dtype])
+    except InputError as error:
+        raise InputError(
+            f'{error}. For {dtype}, give 1 to {_MOST_DIGITS[dtype]} or "all".'
+        ) from None
 
 
 def _is_axis(key: str, value: Any) -> bool:

@@ -35,6 +35,7 @@ class Status:
     damaged: dict[str, str]  # the reason, by file
     delete_error: str | None  # why the damaged files are still there
     missing_parts: str | None = None  # on request, as `sbatch --array` takes them
+    digits: int | None = None  # that the floats keep, if they are rounded
 
     def lines(self) -> Iterator[str]:
         state = "complete" if self.complete else "not complete"
@@ -42,6 +43,8 @@ class Status:
         yield f"points  {self.points_done:,} of {self.points:,} ({self._percent}%)"
         yield f"tiles   {self.tiles_done:,} of {self.tiles:,}"
         yield f"size    {format_bytes(self.bytes)}"
+        if self.digits:
+            yield f"floats  rounded to {counted(self.digits, 'significant digit')}"
         yield from _listed([f"missing {key}" for key in self.missing])
         yield from _listed([f"damaged {key}: {why}" for key, why in self.damaged.items()])
         if self.delete_error:
@@ -101,6 +104,7 @@ def _status(store: Store, verify: bool, parts: int | None) -> Status:
         damaged=damaged,
         delete_error=delete_error if damaged else None,
         missing_parts=as_ranges(parts_with(to_run, tiling, parts)) if parts else None,
+        digits=root["attributes"].get("digits"),
     )
 
 

@@ -1,6 +1,7 @@
 """The kernel cache, with real processes and a private copy of the package."""
 
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -35,10 +36,12 @@ def home(tmp_path):
     return tmp_path
 
 
-def start(home, cache="cache", prelude=""):
+def start(home, cache="cache", prelude="", stderr=None):
     environment = os.environ | {"RFR_SWEEP_CACHE": str(home / cache), "PYTHONPATH": str(home)}
     command = [sys.executable, "-B", "-c", prelude + SCRIPT]
-    return subprocess.Popen(command, cwd=home, env=environment, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=home, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True
+    )
 
 
 def answer(process):
@@ -88,3 +91,13 @@ caching.NullCache = hidden  # Numba itself needs it
 """
     assert answer(start(home, prelude=prelude)) == "0.75 compiled"
     assert not (home / "cache").exists()
+
+
+def test_a_command_tells_its_terminal_when_it_compiles(home):
+    terminal, stderr = pty.openpty()
+    for source in ("compiled", "cached"):
+        process = start(home, prelude="import rfr_sweep.cli as c; c.main.callback()", stderr=stderr)
+        assert answer(process) == f"0.75 {source}"
+    os.close(stderr)
+    with os.fdopen(terminal, "rb", 0) as screen:
+        assert screen.read(999) == b"Kernels are compiled on first use. This takes a while...\r\n"

@@ -43,10 +43,18 @@ def test_a_rounded_store_says_so_and_is_not_resumed_otherwise(store, dtype):
     xr.testing.assert_allclose(stored, exact, rtol=5e-3, atol=0)
     xr.testing.assert_identical(stored.phase, exact.phase)
     assert stored.attrs["digits"] == json.loads(stored.attrs["spec"])["digits"] == 3
-    assert command("status", store, "--verify").exit_code == 0
+    status = command("status", store, "--verify")
+    assert status.exit_code == 0 and "rounded to 3 significant digits" in status.stdout
     for other in ({"Digits": 4}, {"Digits": None}):
         with pytest.raises(InputError, match="digits: the store has 3"):
             rfr.run(spec | other, store)
+
+
+def test_all_digits_are_the_default(store):
+    assert "digits" not in rfr.run(AXES | {"digits": "All"}, store).attrs
+    xr.testing.assert_equal(rfr.run(AXES, store), rfr.optimize(**AXES))
+    with pytest.raises(InputError, match='For float32, give 1 to 6 or "all"'):
+        rfr.run(AXES | {"digits": 7, "dtype": "float32"}, store)
 
 
 def test_a_rounded_store_and_its_copy_give_the_exact_boundaries(store, tmp_path):

@@ -6,6 +6,7 @@ kernel sources, the compiler and the CPU. If anything is wrong with it, the kern
 """
 
 import hashlib
+import logging
 import os
 import sys
 import uuid
@@ -75,6 +76,7 @@ class _Entries:
             digest, payload = entry[:_DIGEST_BYTES], entry[_DIGEST_BYTES:]
             if hashlib.sha256(payload).digest() == digest:
                 return payload
+        logging.getLogger(__name__).info("Kernels are compiled on first use. This takes a while...")
         return None
 
     def write(self, key: object, payload: bytes) -> None:
