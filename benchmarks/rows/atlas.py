@@ -1,11 +1,12 @@
 """Whole runs of `rfr-sweep atlas`. Run as a module, it makes one and prints its peak memory.
 
-Both sides draw the same store, which the released code sweeps. The largest takes minutes and 3 GB
-of disk, so name a folder in RFR_SWEEP_BENCH_STORES to keep the stores, or to use those in it.
+But for the quickstart, both sides draw the same store, which the released code sweeps. The largest
+takes minutes and 3 GB of disk, so name a folder in RFR_SWEEP_BENCH_STORES to keep the stores.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -32,7 +33,7 @@ _SPECS: dict[str, Any] = {
         "dtype": "float32",
     },
     "axis": {"psi1": _PSI | {"num": 10**6}, **_ONE},
-    "tiny": {"psi1": _PSI | {"num": 8}, **_ONE, "lam": [0, 0.01]},
+    "tiny": {"psi1": _PSI | {"num": 8}, **_ONE, "lam": [0, 0.01], "snr": [1, 2]},
 }
 _SWEEP = "import json, sys, rfr_sweep; rfr_sweep.run(json.loads(sys.argv[1]), sys.argv[2])"
 
@@ -42,20 +43,22 @@ def _store(name: str, side: Side) -> Path:
     return folder / f"{'tiny' if side.quick else name}.zarr"
 
 
+def _sweep(spec: Any, store: Path, side: Side) -> None:
+    side.python("-c", _SWEEP, json.dumps(spec), store)
+
+
 def _prepare(name: str, side: Side) -> None:
-    """Make the stores that are missing. The first atlas of a tiny one compiles the kernels."""
-    for needed in ("tiny", name):
-        if not (store := _store(needed, side)).exists():
-            spec = _SPECS.get(store.stem, str(side.package / "sweeps" / "quickstart.toml"))
-            side.python("-c", _SWEEP, json.dumps(spec), store)
-    if not (side.folder / "tiny").exists():
-        side.python("-m", "rfr_sweep", "atlas", _store("tiny", side), "-o", "tiny")
+    """Make the store if it is missing. A coarse copy compiles the kernels that its sweep does."""
+    if not (store := _store(name, side)).exists():
+        _sweep(_SPECS[store.stem], store, side)
+    widths = {key: _PSI | {"num": 8} for key in ("psi1", "psi2")}
+    _sweep(_SPECS[name] | widths, side.folder / f"coarse-{name}.zarr", side)
 
 
-def _seconds(name: str, options: tuple[str, ...], side: Side) -> float:
-    arguments = "-m", __name__, "atlas", _store(name, side), "-o", name, *options
+def _seconds_of(store: Path, options: tuple[str, ...], side: Side) -> float:
+    arguments = "-m", __name__, "atlas", store, "-o", store.stem, *options
     wall, processor, peak = map(float, side.python(*arguments).split())
-    print(f"  {name}, {side.folder.name}: {peak / 1e9:.2f} GB", flush=True)
+    print(f"  {store.stem}, {side.folder.name}: {peak / 1e9:.2f} GB", flush=True)
     return processor if side.processor_time else wall
 
 
@@ -75,14 +78,24 @@ def _watch(arguments: list[str]) -> tuple[float, float, int]:
     return time.perf_counter() - start, used.children_user + used.children_system, peak
 
 
-def _row(title: str, name: str, floor: float, aim: float, *options: str, repeats: int = 1) -> Row:
-    return Row(
-        title, partial(_seconds, name, options), floor, aim, partial(_prepare, name), repeats
-    )
+def _row(title: str, name: str, floor: float, aim: float) -> Row:
+    def seconds(side: Side) -> float:
+        return _seconds_of(_store(name, side), (), side)
+
+    return Row(title, seconds, floor, aim, partial(_prepare, name), most_repeats=1)
+
+
+def _as_in_the_quickstart(side: Side) -> float:
+    """With only the kernels that its own sweep has compiled, as a newcomer has them."""
+    side.empty_cache()
+    spec = _SPECS["tiny"] if side.quick else str(side.package / "sweeps" / "quickstart.toml")
+    shutil.rmtree(store := side.folder / "quickstart.zarr", ignore_errors=True)
+    _sweep(spec, store, side)
+    return _seconds_of(store, ("--format=png", "--pages=1"), side)
 
 
 ROWS = [
-    _row("the quickstart's atlas", "quickstart", 1.3, 2.5, "--format=png", "--pages=1", repeats=3),
+    Row("the quickstart's atlas", _as_in_the_quickstart, 1.3, 2.5),
     _row("the atlas of 1e9 points", "billion", 2, 3),
     _row("the atlas of one axis of 1e6 values", "axis", 5, 20),
 ]

@@ -72,7 +72,7 @@ def warn_of_overflow(inputs: Inputs) -> None:
 
 
 def _leaves_safe_range(values: NDArray[Any]) -> bool:
-    return values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any()
+    return bool(values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any())
 
 
 def axis_values(name: str, value: Any) -> Any:

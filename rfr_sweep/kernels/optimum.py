@@ -22,6 +22,11 @@ from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
+# On fewer curves the walk saves milliseconds, and compiling it takes seconds. So a process that has
+# the scan keeps to it, as an atlas does between a lattice's cells. The bits are the same.
+FEWEST_WALKED = 2**14
+_scanned_kinds: set[type] = set()
+
 
 def fill_optimum(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
     """The scale is free unless `inputs` has a `variance`."""
@@ -76,16 +81,22 @@ def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
 def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) -> None:
     optima = Optima(*wanted(Optima._fields, flat))
     if not isinstance(kind, Ridgeless):
-        if settings.columns > 1:
-            scanned_optima(kind, curves, settings, optima)
-        else:
-            walked_optima(kind, curves, settings, bool(settings.alpha.any()), optima)
+        _search_with_ridge(kind, curves, settings, optima)
     elif flat.keys() == {"phase"}:
         ridgeless_phases(curves, settings, optima.phase)
     elif 2 * settings.columns > LANES:  # then a batch has one curve
         optima_of_long_rows(curves, settings, optima, flat.keys() == {"phase", "objective"})
     else:
         optima_of_short_rows(curves, settings, optima)
+
+
+def _search_with_ridge(kind: Curve, curves: Curves, settings: Settings, optima: Optima) -> None:
+    is_small_sequel = type(kind) in _scanned_kinds and len(curves.rows) < FEWEST_WALKED
+    if settings.columns > 1 or is_small_sequel:
+        scanned_optima(kind, curves, settings, optima)
+        _scanned_kinds.add(type(kind))
+    else:
+        walked_optima(kind, curves, settings, bool(settings.alpha.any()), optima)
 
 
 def _describe(inputs: Arrays, out: Arrays) -> None:

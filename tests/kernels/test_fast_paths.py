@@ -11,6 +11,7 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.kernels.minimum.curves import curve_for, kind_of
+from rfr_sweep.kernels.optimum import FEWEST_WALKED
 from rfr_sweep.theory.curves.curve import layer_width
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
@@ -176,10 +177,16 @@ def test_one_setting_a_curve_has_the_bits_of_several(regime):
     for column in range(2):
         alone = rfr.optimize(**points | {"alpha": alphas[column]}, **options)
         assert_same_bits(both.isel(column=column), alone)
+    few = {name: array[::9] for name, array in points.items()}  # which the scan takes too
+    assert few["alpha"].size < FEWEST_WALKED <= points["alpha"].size
+    assert_same_bits(
+        both.isel(column=0, point=slice(None, None, 9)), rfr.optimize(**few, **options)
+    )
 
 
 def test_one_setting_a_curve_has_the_bits_of_several_where_slopes_overflow():
-    call = {"psi1": [1e-100], "psi2": 1e-100, "lam": 1e100, "f1": 1, "tau": 1e150, "variance": 1}
+    call = {"psi2": 1e-100, "lam": 1e100, "f1": 1, "tau": 1e150, "variance": 1}
+    call["psi1"] = np.linspace(1e-100, 2e-100, FEWEST_WALKED)
     with pytest.warns(UserWarning, match="f1 and the noise reach an SNR below 1e-100"):
         alone, both = rfr.optimize(**call), rfr.optimize(**call, alpha=[0, 0.5])
     assert_same_bits(both.isel(alpha=0), alone)

@@ -97,3 +97,14 @@ def test_a_lattice_in_memory_needs_no_dask():
     call = "import rfr_sweep as r; r.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1)"
     imported = imported_by("-c", call)
     assert "numba" in imported and "dask" not in imported
+
+
+def test_the_boundaries_of_a_lattice_need_no_further_kernel():
+    script = """
+import rfr_sweep as r
+from rfr_sweep.kernels.minimum.walk import walked_optima
+found = r.boundaries(r.optimize(psi1=[1, 9], psi2=3, lam=0.01, snr=[1, 2], variance=1))
+print(len(found) > 0, walked_optima.signatures)
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "True []\n", run.stderr
