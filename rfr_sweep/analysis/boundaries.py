@@ -37,7 +37,7 @@ CELL, DEFINED, MOVE = "cell", "defined", "move"
 _INTERNAL = {CELL: np.intp, DEFINED: bool, MOVE: float}
 _LINE, _STEP = "line", "step"  # within a block
 
-POINTS_PER_BLOCK = 2**20
+POINTS_PER_BLOCK = 2**21  # each costs a round of small calls for its bisections
 _BISECTIONS_PER_LINE = 100  # about three transitions of 32 steps
 
 
