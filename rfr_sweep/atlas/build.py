@@ -119,8 +119,9 @@ def write_atlas(
 
         printing.begin(job)
         contents.scope.write_tables(staging, survey, track)
-        page = explorer(part, arrangement, name, contents.sections, limits, track, survey)
-        (staging / "index.html").write_bytes(page.encode())
+        (staging / "index.html").write_bytes(
+            explorer(part, arrangement, name, contents.sections, limits, track, survey)
+        )
         printing.finish(job, track)
         files = publish(staging)
     return Atlas(files, [text for _, text in contents.notes])

@@ -24,7 +24,7 @@ from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 # On fewer curves the walk saves milliseconds, and compiling it takes seconds. So a process that has
 # the scan keeps to it, as an atlas does between a lattice's cells. The bits are the same.
-FEWEST_WALKED = 2**14
+FEWEST_WALKED = 2**15
 _scanned_kinds: set[type] = set()
 
 

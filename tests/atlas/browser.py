@@ -31,7 +31,7 @@ def make_page(dataset, folder, name="test", **limits):
     contents = Contents.of(dataset, options)
     arguments = contents.dataset, contents.arrangement, name, contents.sections, options.limits
     path = folder / f"page-{len(list(folder.iterdir()))}.html"
-    path.write_text(explorer(*arguments, silently, contents.scope.survey(silently)), "utf-8")
+    path.write_bytes(explorer(*arguments, silently, contents.scope.survey(silently)))
     return path
 
 

@@ -170,7 +170,7 @@ def test_long_ridgeless_rows_have_the_bits_of_their_points(outputs):
 @pytest.mark.parametrize("regime", ["fixed", "free"])
 def test_one_setting_a_curve_has_the_bits_of_several(regime):
     """With α = 0 everywhere, the first leaves out the sensitivity's slopes too."""
-    points = scattered(awkward_points(regime, 15_000))
+    points = scattered(awkward_points(regime, 17_000))
     alphas = xr.concat([points["alpha"], 0 * points["alpha"]], "column")
     options = {"variance": variance_of(regime)}
     both = rfr.optimize(**points | {"alpha": alphas}, **options)

@@ -47,12 +47,12 @@ def explorer(
     limits: Limits,
     track: Track,
     survey: Survey | None,
-) -> str:
+) -> bytes:
     """The page for `dataset`, thinned until it fits. Its lines are those of the `survey`."""
     phases = phases_of(dataset)
     variables = list(dict.fromkeys([*(phases.explored if phases else ()), *names(dataset)]))
     about = {"name": name, "sections": list(sections.items())}
-    room = limits.page_bytes - len(_page(name, about).encode())
+    room = limits.page_bytes - len(_page(name, about))
     for_phases = _PHASE_BYTES * min(prod(sizes(dataset).values()), limits.page_phases)
     for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}), 1)
     sampler = Sampler(dataset, arrangement, limits, survey.picks if survey else {})
@@ -61,7 +61,7 @@ def explorer(
         content = _content(sample, arrangement, variables, survey)
         content["notes"] = _notes(dataset, sample, survey if content["lines"] else None)
         page = _page(name, content | about)
-        if (excess := len(page.encode()) - limits.page_bytes) <= 0:
+        if (excess := len(page) - limits.page_bytes) <= 0:
             return page
         fewer = sampler.thinned(sample, int(sample.size / (1.05 * (1 + excess / room) ** 1.25)))
         if fewer.size == sample.size:
@@ -152,14 +152,13 @@ def _activation_basis(lattice: xr.DataArray, phases: Phases | None) -> Json:
     }
 
 
-def _page(name: str, content: Json) -> str:
+def _page(name: str, content: Json) -> bytes:
     own = files("rfr_sweep.atlas.page")
     scripts = "\n".join((own / f"{part}.js").read_text("utf-8") for part in _SCRIPTS.split())
-    return Template((own / "index.html").read_text("utf-8")).substitute(
-        name=escape(name),
-        style=(own / "style.css").read_text("utf-8"),
-        # Without a "<" no text can close the element that holds it.
-        content=json.dumps(content, allow_nan=False).replace("<", r"\u003c"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
-        script=scripts,
-    )
+    before, after = (own / "index.html").read_text("utf-8").split("$content")
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    css = (own / "style.css").read_text("utf-8")
+    parts = {"name": escape(name), "style": css, "plotly": plotly, "script": scripts}
+    head, tail = (Template(half).substitute(parts).encode() for half in (before, after))
+    # The data stay ASCII, at a byte a character. Without a "<" no text can close their element.
+    return json.dumps(content, allow_nan=False).replace("<", r"\u003c").encode().join([head, tail])
