@@ -90,7 +90,7 @@ def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
     solved = origin.solve(origin.inputs, missing)
     added = {}
     for name in missing:
-        fill = 0 if solved[name].dtype.kind == "i" else np.nan
-        values = solved[name].set_dims(computed.sizes)
-        added[name] = values.where(computed.variable, fill).astype(values.dtype)
+        values = solved.pop(name).set_dims(computed.sizes)
+        fill = 0 if values.dtype.kind == "i" else np.nan
+        added[name] = values.where(computed.variable, fill).astype(values.dtype, copy=False)
     return cells.assign(added)

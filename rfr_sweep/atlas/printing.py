@@ -5,7 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,15 +23,15 @@ from rfr_sweep.machine import collect_garbage_rarely
 class Job:
     folder: Path
     cover: Callable[[], Figure]
-    drawings: Mapping[str, Callable[[], Figure]]  # by the stem of the file name
+    drawings: dict[str, Callable[[], Figure]]  # by the stem of the file name
     formats: tuple[str, ...]
 
     def steps(self) -> Iterator[None]:
-        """One for each figure."""
+        """One for each figure. It uses up the drawings, which frees their cells."""
         with matplotlib.style.context(PRINT_STYLE), PdfPages(self.folder / "atlas.pdf") as pdf:
             pdf.savefig(self.cover())
-            for stem, drawing in self.drawings.items():
-                self._save(drawing(), stem, pdf)
+            for stem in list(self.drawings):
+                self._save(self.drawings.pop(stem)(), stem, pdf)
                 gc.collect(1)  # a figure is full of cycles, and holds its pictures
                 yield
 
