@@ -59,12 +59,9 @@ class Plan:
     def points(self) -> int:
         return prod(self.sizes.values())
 
-    @property
+    @cached_property
     def shared_dims(self) -> tuple[str, ...]:
-        """The dimensions along which only the task's shared axes vary."""
-        variables = self.inputs.variables.items()
-        unshared = {d for name, v in variables if name not in self.task.shared_axes for d in v.dims}
-        return tuple(dim for dim in self.sizes if dim not in unshared)
+        return tuple(self.task.shared_sizes(self.inputs.variables))
 
     @property
     def bytes_per_point(self) -> int:

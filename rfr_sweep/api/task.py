@@ -165,10 +165,14 @@ class Task(ABC):
         """A rough, machine-independent cost. It sizes tiles, so it is fixed for given inputs."""
         return 1e-7
 
+    def shared_sizes(self, inputs: Variables) -> dict[str, int]:
+        """The dimensions along which only the `shared_axes` vary."""
+        own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
+        return {dim: size for dim, size in Inputs(inputs).sizes.items() if dim not in own}
+
     def sharing(self, inputs: Variables) -> int:
         """How many points share the work of one curve, or of one trained model."""
-        own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
-        return prod(size for dim, size in Inputs(inputs).sizes.items() if dim not in own)
+        return prod(self.shared_sizes(inputs).values())
 
     def scratch_bytes(self, inputs: Variables) -> int:
         """The memory that one box needs beside its outputs."""
