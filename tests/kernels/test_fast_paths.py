@@ -81,9 +81,10 @@ def assert_same_bits(lattice, points):
 @pytest.mark.parametrize("variance", [1, "free"])
 def test_a_lattice_has_the_bits_of_its_points(variance):
     options = {"variance": variance, "outputs": EVERYTHING}
-    assert_same_bits(
-        rfr.optimize(**LATTICE, **options), rfr.optimize(**as_points(LATTICE), **options)
-    )
+    axes = LATTICE | {"psi2": [0.4, *LATTICE["psi2"]]}
+    points = as_points(axes)
+    assert (points["lam"] > 0).sum() >= FEWEST_WALKED  # else the lattice's kernel takes them too
+    assert_same_bits(rfr.optimize(**axes, **options), rfr.optimize(**points, **options))
 
 
 def test_an_evaluated_lattice_has_the_bits_of_its_points():
