@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 import rfr_sweep as rfr
 from experiments.plotting import COLOURS
 from rfr_sweep.activations import NAMES
-from rfr_sweep.simulation.examples import Examples
+from rfr_sweep.tables.examples import Examples
 
 REPEATS = 3  # first layers behind each measured error
 WIDTHS = np.array([32, 128, 512])

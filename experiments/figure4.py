@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import rfr_sweep as rfr
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.simulation.examples import Examples
+from rfr_sweep.tables.examples import Examples
 
 REPEATS = 4
 PAPERS_N = 4000

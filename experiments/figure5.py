@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from experiments.mnist import Split, splits
 from experiments.plotting import COLOURS, error_bars, panels
-from rfr_sweep.simulation.examples import Examples
+from rfr_sweep.tables.examples import Examples
 from rfr_sweep.variables import Floats
 
 REPEATS = 4

@@ -13,7 +13,7 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError, install_hint
-from rfr_sweep.simulation.examples import Examples, read_examples
+from rfr_sweep.tables.examples import Examples, read_examples
 
 _HELD_OUT = 0.2  # for validation, and for the test unless the file sets rows aside
 _NAMES = {

@@ -10,16 +10,16 @@ from rfr_sweep._version import __version__
 
 if TYPE_CHECKING:
     from rfr_sweep.activations import Activation, simplest_activation
-    from rfr_sweep.analysis.boundaries import boundaries
-    from rfr_sweep.analysis.tables import phase_lines, special_points
-    from rfr_sweep.api.tasks.certify import certify
-    from rfr_sweep.api.tasks.evaluate import evaluate
-    from rfr_sweep.api.tasks.landscape import landscape
-    from rfr_sweep.api.tasks.optimize import optimize
-    from rfr_sweep.api.tasks.simulate import simulate
-    from rfr_sweep.api.tasks.thresholds import thresholds
-    from rfr_sweep.api.tasks.tune_ridge import tune_ridge
+    from rfr_sweep.api.functions.certify import certify
+    from rfr_sweep.api.functions.evaluate import evaluate
+    from rfr_sweep.api.functions.landscape import landscape
+    from rfr_sweep.api.functions.optimize import optimize
+    from rfr_sweep.api.functions.simulate import simulate
+    from rfr_sweep.api.functions.thresholds import thresholds
+    from rfr_sweep.api.functions.tune_ridge import tune_ridge
     from rfr_sweep.atlas.figures.phase_map import plot_phase
+    from rfr_sweep.boundary.boundaries import boundaries
+    from rfr_sweep.boundary.tables import phase_lines, special_points
     from rfr_sweep.engine.run import run
     from rfr_sweep.spectrum import Spectrum
 
@@ -45,19 +45,19 @@ __all__ = [
 _HOMES = {
     "Activation": "activations",
     "Spectrum": "spectrum",
-    "boundaries": "analysis.boundaries",
-    "certify": "api.tasks.certify",
-    "evaluate": "api.tasks.evaluate",
-    "landscape": "api.tasks.landscape",
-    "optimize": "api.tasks.optimize",
-    "phase_lines": "analysis.tables",
+    "boundaries": "boundary.boundaries",
+    "certify": "api.functions.certify",
+    "evaluate": "api.functions.evaluate",
+    "landscape": "api.functions.landscape",
+    "optimize": "api.functions.optimize",
+    "phase_lines": "boundary.tables",
     "plot_phase": "atlas.figures.phase_map",
     "run": "engine.run",
     "simplest_activation": "activations",
-    "simulate": "api.tasks.simulate",
-    "special_points": "analysis.tables",
-    "thresholds": "api.tasks.thresholds",
-    "tune_ridge": "api.tasks.tune_ridge",
+    "simulate": "api.functions.simulate",
+    "special_points": "boundary.tables",
+    "thresholds": "api.functions.thresholds",
+    "tune_ridge": "api.functions.tune_ridge",
 }
 
 

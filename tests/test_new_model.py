@@ -9,10 +9,10 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.api.inputs import read_inputs, read_number
-from rfr_sweep.api.models import TASKS
-from rfr_sweep.api.task import REQUIRED, Model, Phases, Task
 from rfr_sweep.errors import InputError
+from rfr_sweep.models import TASKS
+from rfr_sweep.tasks.inputs import read_inputs, read_number
+from rfr_sweep.tasks.task import REQUIRED, Model, Phases, Task
 from rfr_sweep.variables import POSITIVE, Phase
 from tests.atlas.stores import make_atlas, pdf_pages
 

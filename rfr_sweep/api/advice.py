@@ -9,10 +9,10 @@ from math import sqrt
 import numpy as np
 
 from rfr_sweep.activations import NAMES, Activation
-from rfr_sweep.api.models.data.rows import Rows
-from rfr_sweep.api.models.data.shelf import estimate_for
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.models.data.rows import Rows
+from rfr_sweep.models.data.shelf import estimate_for
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import Sample, to_sphere
 from rfr_sweep.simulation.experiment import model_bytes

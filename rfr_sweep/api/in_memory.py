@@ -10,10 +10,10 @@ from typing import Any
 
 import xarray as xr
 
-from rfr_sweep.api.inputs import read_number
 from rfr_sweep.api.plan import Plan, Region
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.tasks.inputs import read_number
 from rfr_sweep.text import unquoted
 from rfr_sweep.variables import Arrays, Domain
 

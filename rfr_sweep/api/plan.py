@@ -11,10 +11,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.api.inputs import Inputs
 from rfr_sweep.api.pairing import check_stacks, with_stacks
-from rfr_sweep.api.task import PAPERS_MODEL, Box, Task
 from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.tasks.inputs import Inputs
+from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task
 from rfr_sweep.variables import OUTPUTS, Arrays
 
 Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions

@@ -9,12 +9,12 @@ from typing import Any, ParamSpec
 import xarray as xr
 
 from rfr_sweep.api.in_memory import compute_dataset
-from rfr_sweep.api.inputs import warn_of_overflow
-from rfr_sweep.api.models import TASKS
 from rfr_sweep.api.pairing import in_order_of, labelled_by_inputs, warn_of_columns
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import REQUIRED, Given, Task
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
+from rfr_sweep.models import TASKS
+from rfr_sweep.tasks.inputs import warn_of_overflow
+from rfr_sweep.tasks.task import REQUIRED, Given, Task
 
 P = ParamSpec("P")
 

@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.analysis.axes import is_numeric
-from rfr_sweep.analysis.cells import evidence, has_phases, phases_of
-from rfr_sweep.analysis.lattice import (
+from rfr_sweep.errors import InputError
+from rfr_sweep.results.axes import is_numeric
+from rfr_sweep.results.lattice import (
     Picks,
     axis_name,
     cut_until,
@@ -18,9 +18,9 @@ from rfr_sweep.analysis.lattice import (
     sizes,
     spread,
 )
-from rfr_sweep.analysis.origin import origin_of
-from rfr_sweep.analysis.reading import within_read_limit
-from rfr_sweep.errors import InputError
+from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.reading import within_read_limit
+from rfr_sweep.results.status import evidence, has_phases, phases_of
 from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]

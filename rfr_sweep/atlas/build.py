@@ -9,13 +9,6 @@ from pathlib import Path
 import xarray as xr
 from matplotlib.figure import Figure
 
-from rfr_sweep.analysis.agreement import confirm
-from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.cells import completed, evidence, has_phases
-from rfr_sweep.analysis.lattice import Picks, fixed_inputs, prepared, with_axes
-from rfr_sweep.analysis.reading import Track, read, silently
-from rfr_sweep.analysis.selection import Selections, selected, standard_selections
-from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.atlas.arrangement import (
     Arrangement,
     Roles,
@@ -33,8 +26,15 @@ from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
 from rfr_sweep.atlas.printing import Job, printer
 from rfr_sweep.atlas.searching import Scope
+from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores
+from rfr_sweep.results.agreement import confirm
+from rfr_sweep.results.axes import Axis
+from rfr_sweep.results.lattice import Picks, fixed_inputs, prepared, with_axes
+from rfr_sweep.results.reading import Track, read, silently
+from rfr_sweep.results.selection import Selections, selected, standard_selections
+from rfr_sweep.results.status import completed, evidence, has_phases
 from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 

@@ -6,10 +6,10 @@ from textwrap import shorten
 
 import xarray as xr
 
-from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.lattice import Picks, inputs, names, sizes
-from rfr_sweep.analysis.origin import origin_of
 from rfr_sweep.atlas.style import PHASE_LABELS, described
+from rfr_sweep.results.axes import Axis, is_numeric, value_labels
+from rfr_sweep.results.lattice import Picks, inputs, names, sizes
+from rfr_sweep.results.origin import origin_of
 
 Section = list[tuple[str, str]]  # rows of a key and its text
 

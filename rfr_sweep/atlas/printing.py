@@ -14,9 +14,9 @@ import matplotlib.style
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from rfr_sweep.analysis.reading import Track
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.machine import collect_garbage_rarely
+from rfr_sweep.results.reading import Track
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Self
 import pandas as pd
 import xarray as xr
 
-from rfr_sweep.analysis.boundaries import columns, crossable, listed, search_cost, transitions
-from rfr_sweep.analysis.cells import has_phases
-from rfr_sweep.analysis.lattice import Counts, Picks, cut_until, sizes, spread
-from rfr_sweep.analysis.origin import origin_of
-from rfr_sweep.analysis.reading import Track
-from rfr_sweep.analysis.survey import Survey
-from rfr_sweep.analysis.tables import points_table
 from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.boundary.boundaries import columns, crossable, listed, search_cost, transitions
+from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.boundary.tables import points_table
+from rfr_sweep.results.lattice import Counts, Picks, cut_until, sizes, spread
+from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.reading import Track
+from rfr_sweep.results.status import has_phases
 
 _FEWEST_SEARCHED = 32  # values of x and of y, however costly the model
 

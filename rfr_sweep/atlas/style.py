@@ -11,9 +11,9 @@ from matplotlib import colormaps
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import value_labels
-from rfr_sweep.analysis.lattice import fixed_inputs
-from rfr_sweep.analysis.origin import origin_of
+from rfr_sweep.results.axes import value_labels
+from rfr_sweep.results.lattice import fixed_inputs
+from rfr_sweep.results.origin import origin_of
 from rfr_sweep.text import counted
 from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.ticker import MaxNLocator
 
-from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
+from rfr_sweep.results.axes import Axis, is_numeric, value_labels
 from rfr_sweep.variables import Floats
 
 _FEW_VALUES = 5  # up to here every value has a tick of its own

@@ -41,11 +41,11 @@ def advise(
     from rich.progress import Progress
 
     from rfr_sweep.api import advice
-    from rfr_sweep.api.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS
     from rfr_sweep.cli.advise_text import json_text, plain_text
-    from rfr_sweep.simulation.csv_file import read_csv_file
-    from rfr_sweep.simulation.examples import Examples
+    from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS
     from rfr_sweep.simulation.user_data import SCALINGS, UserData
+    from rfr_sweep.tables.csv_file import read_csv_file
+    from rfr_sweep.tables.examples import Examples
 
     width, scale = (
         as_count("--features", features, _MOST_FEATURES),

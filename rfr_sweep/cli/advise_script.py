@@ -1,7 +1,7 @@
 """The lines of scikit-learn that build the advised model. They repeat the measurement exactly."""
 
 from rfr_sweep.api.advice import Advice
-from rfr_sweep.simulation.csv_file import CsvFile
+from rfr_sweep.tables.csv_file import CsvFile
 
 _CENTRE = "StandardScaler(with_std=False)"
 # The steps before the features, and what multiplies the weights, for each scale.

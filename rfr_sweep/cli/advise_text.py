@@ -6,7 +6,7 @@ from typing import Any
 
 from rfr_sweep.api.advice import STANDARD_ERRORS, Advice, Candidate, Measured
 from rfr_sweep.cli.advise_script import script
-from rfr_sweep.simulation.csv_file import CsvFile
+from rfr_sweep.tables.csv_file import CsvFile
 from rfr_sweep.text import counted
 
 _WIDTH = 88

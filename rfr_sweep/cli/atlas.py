@@ -62,9 +62,9 @@ def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any)
     from rfr_sweep.machine import collect_garbage_rarely
 
     collect_garbage_rarely()
-    from rfr_sweep.analysis.gaps import with_gaps
     from rfr_sweep.atlas.arrangement import Roles
     from rfr_sweep.atlas.build import Options, write_atlas
+    from rfr_sweep.results.gaps import with_gaps
     from rfr_sweep.store.opening import open_results
     from rfr_sweep.store.storage import storage_at
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
-from rfr_sweep.simulation.examples import Data, Examples, read_examples, reread_examples
+from rfr_sweep.tables.examples import Data, Examples, read_examples, reread_examples
 from rfr_sweep.variables import Floats
 
 _CENTRED = "X and y are centred on their training means, and "

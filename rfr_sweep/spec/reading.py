@@ -9,11 +9,11 @@ from typing import Any
 
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.planning import keys_of, plan_task, refuse_unserved, task_for, task_names
-from rfr_sweep.api.ranges import read_axis
-from rfr_sweep.api.task import REQUIRED, Task
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
 from rfr_sweep.spec.toml_file import load_toml
+from rfr_sweep.tasks.ranges import read_axis
+from rfr_sweep.tasks.task import REQUIRED, Task
 from rfr_sweep.text import as_count, choice, standard_name, with_standard_keys
 from rfr_sweep.variables import INPUTS, OUTPUTS
 

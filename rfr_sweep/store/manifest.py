@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import PAPERS_MODEL, Task
+from rfr_sweep.tasks.task import PAPERS_MODEL, Task
 
 _LISTED_VALUES = 12
 

@@ -12,11 +12,11 @@ import xarray as xr
 
 from rfr_sweep._version import __version__
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Variables
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.manifest import make_manifest, plain, to_json
 from rfr_sweep.store.shards import chunk_codecs, encode_chunk, is_text, shard_codecs
 from rfr_sweep.store.tiling import StoredArray, Tiling
+from rfr_sweep.tasks.task import Variables
 from rfr_sweep.variables import OUTPUTS
 
 FORMAT_VERSION = 1

@@ -8,8 +8,8 @@ import xarray as xr
 
 from rfr_sweep import Activation
 from rfr_sweep.activations import NAMES, resolve_activations
-from rfr_sweep.api.activation_axis import read_activations
 from rfr_sweep.errors import InputError
+from rfr_sweep.tasks.activation_axis import read_activations
 
 
 def names(value):

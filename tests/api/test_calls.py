@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rfr_sweep as rfr
-from rfr_sweep.api.models import TASKS
-from rfr_sweep.api.task import REQUIRED
+from rfr_sweep.models import TASKS
+from rfr_sweep.tasks.task import REQUIRED
 
 GOOD = {"psi1": 2, "psi2": 3, "lam": 0, "snr": 1}
 

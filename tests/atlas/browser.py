@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
-from rfr_sweep.analysis.reading import silently
 from rfr_sweep.atlas.build import Contents, Options
 from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
 from rfr_sweep.atlas.style import PHASE_LABELS
+from rfr_sweep.results.reading import silently
 from tests.atlas.stores import program
 
 DESKTOP, PHONE = (1360, 800), (390, 664)

@@ -15,10 +15,10 @@ import zarr
 from matplotlib.image import imread
 
 import rfr_sweep as rfr
-from rfr_sweep.analysis import reading
-from rfr_sweep.analysis.lattice import prepared
 from rfr_sweep.atlas.build import Options, write_atlas
 from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.results import reading
+from rfr_sweep.results.lattice import prepared
 from rfr_sweep.store.store import open_store
 from tests.atlas.stores import PLANE, make_atlas, make_store, pdf_pages, run_atlas
 

@@ -14,12 +14,12 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
-from rfr_sweep.analysis.cells import status_of
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Contents, Options, write_atlas
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import Phase
 
 PSI = np.geomspace(0.1, 100, 16)

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import rfr_sweep as rfr
-from rfr_sweep.analysis.cells import status, status_of
-from rfr_sweep.analysis.gaps import with_gaps
+from rfr_sweep.results.gaps import with_gaps
+from rfr_sweep.results.status import status, status_of
 from rfr_sweep.store.opening import open_results
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.variables import Phase

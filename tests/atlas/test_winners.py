@@ -6,9 +6,9 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.activations import NAMES
-from rfr_sweep.analysis.winners import TIE, winners
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Contents, Options
+from rfr_sweep.results.winners import TIE, winners
 from tests.atlas.stores import make_atlas, make_store, pdf_pages
 
 PSI = np.geomspace(0.1, 100, 12)

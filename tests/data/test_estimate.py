@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 
 import rfr_sweep as rfr
-from rfr_sweep.api.models.data.kernel import kernel_matrix
+from rfr_sweep.models.data.kernel import kernel_matrix
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(240, 6)) * [3, 2, 1, 1, 0.5, 0.2]

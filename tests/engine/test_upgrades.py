@@ -9,9 +9,9 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
-from rfr_sweep.api.models.isotropic.optimum import Optimize
-from rfr_sweep.api.task import Correction
 from rfr_sweep.errors import InputError
+from rfr_sweep.models.isotropic.optimum import Optimize
+from rfr_sweep.tasks.task import Correction
 from tests.engine.support import command, contents, shards
 from tests.engine.toy import Toy, started, sweep, toy_plan
 

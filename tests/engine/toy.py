@@ -8,9 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rfr_sweep.api.inputs import read_inputs
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.api.task import Task
 from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
@@ -19,6 +17,8 @@ from rfr_sweep.store.folder import Folder
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import open_store
 from rfr_sweep.store.tiling import TileLimits
+from rfr_sweep.tasks.inputs import read_inputs
+from rfr_sweep.tasks.task import Task
 
 
 @dataclass(frozen=True)

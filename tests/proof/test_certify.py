@@ -13,8 +13,8 @@ import xarray as xr
 from flint import ctx
 
 import rfr_sweep as rfr
-from rfr_sweep.analysis.cells import status
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.status import status
 from tests.atlas.stores import make_atlas, pdf_pages
 from tests.engine.support import ROOT, command
 

@@ -7,7 +7,7 @@ import pytest
 import rfr_sweep as rfr
 from experiments.trial import PROOF, compared, proved_batch, summary
 from experiments.trial_points import solved
-from rfr_sweep.api.models.isotropic.ridgeless import LEVEL_END
+from rfr_sweep.models.isotropic.ridgeless import LEVEL_END
 from rfr_sweep.theory.curves.curve import layer_width, linear_end, origin, place_at
 from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
 from rfr_sweep.theory.optimum import better, no_candidate, phase_of

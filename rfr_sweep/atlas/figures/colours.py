@@ -8,9 +8,9 @@ import xarray as xr
 from matplotlib import colormaps, rcParams
 from matplotlib.colors import Colormap, ListedColormap, is_color_like
 
-from rfr_sweep.analysis.axes import value_labels
 from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.axes import value_labels
 from rfr_sweep.text import choice
 from rfr_sweep.variables import PHASE_NAMES, Phase
 

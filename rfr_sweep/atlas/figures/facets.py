@@ -5,12 +5,12 @@ from typing import Self
 
 import xarray as xr
 
-from rfr_sweep.analysis.agreement import confirm
-from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.cells import completed, evidence, require_phases
-from rfr_sweep.analysis.lattice import axis_name, prepared, sizes, spread, with_axes
-from rfr_sweep.analysis.reading import read
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.agreement import confirm
+from rfr_sweep.results.axes import Axis
+from rfr_sweep.results.lattice import axis_name, prepared, sizes, spread, with_axes
+from rfr_sweep.results.reading import read
+from rfr_sweep.results.status import completed, evidence, require_phases
 from rfr_sweep.variables import OWN_DIMS
 
 _MOST_VALUES = 2048  # along one side, which is more than a figure has pixels

@@ -11,9 +11,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import Formatter, Locator
 
-from rfr_sweep.analysis.axes import Axis, value_labels
 from rfr_sweep.atlas.style import literal, wrapped
 from rfr_sweep.atlas.ticks import ticks_of
+from rfr_sweep.results.axes import Axis, value_labels
 from rfr_sweep.variables import Floats
 
 POINTS_PER_INCH = 72

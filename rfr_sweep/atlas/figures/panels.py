@@ -18,9 +18,6 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import GAP, Axis
-from rfr_sweep.analysis.diagrams import Diagram
-from rfr_sweep.analysis.following import CRITICAL, TRIPLE
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.style import (
     GAP_COLOUR,
@@ -30,6 +27,9 @@ from rfr_sweep.atlas.style import (
     Scale,
     described,
 )
+from rfr_sweep.boundary.diagrams import Diagram
+from rfr_sweep.boundary.following import CRITICAL, TRIPLE
+from rfr_sweep.results.axes import GAP, Axis
 from rfr_sweep.variables import Floats, Phase
 
 Pixels = NDArray[np.uint8]

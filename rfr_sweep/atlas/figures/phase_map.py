@@ -14,15 +14,15 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import Axis, value_labels
-from rfr_sweep.analysis.cells import status
-from rfr_sweep.analysis.diagrams import diagrams
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.colours import Colours, hue_colours, line_colour, phase_colours
 from rfr_sweep.atlas.figures.facets import Facets
 from rfr_sweep.atlas.figures.lettering import POINTS_PER_INCH, Ticks, fitted, legend_columns
+from rfr_sweep.boundary.diagrams import diagrams
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.axes import Axis, value_labels
+from rfr_sweep.results.status import status
 from rfr_sweep.variables import Phase
 
 _ALONE, _PANEL, _MARGINS = (6.4, 4.6), 2.05, (0.6, 1.05)  # in inches

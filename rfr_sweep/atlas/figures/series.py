@@ -16,15 +16,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
 
-from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.diagrams import Diagram, Diagrams
-from rfr_sweep.analysis.lattice import foreign_dims, sizes
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
+from rfr_sweep.boundary.diagrams import Diagram, Diagrams
+from rfr_sweep.results.axes import Axis, is_numeric, value_labels
+from rfr_sweep.results.lattice import foreign_dims, sizes
 from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.

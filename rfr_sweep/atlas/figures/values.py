@@ -3,9 +3,9 @@
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.analysis.cells import status_of
-from rfr_sweep.analysis.lattice import foreign_dims, repeating_axes, rescaling_axes, spread
 from rfr_sweep.atlas.arrangement import Arrangement
+from rfr_sweep.results.lattice import foreign_dims, repeating_axes, rescaling_axes, spread
+from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import ABSCISSAS, Phase
 
 # Variables beside the one that is drawn.

@@ -17,16 +17,16 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
-from rfr_sweep.analysis.axes import GAP
-from rfr_sweep.analysis.lattice import Picks, fixed_inputs, with_axes
-from rfr_sweep.analysis.reading import Track, read
-from rfr_sweep.analysis.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, Roles, arrange, choose_values
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Sheet
 from rfr_sweep.atlas.figures.series import Series
 from rfr_sweep.atlas.figures.values import DRAWS, STATUS
+from rfr_sweep.results.axes import GAP
+from rfr_sweep.results.lattice import Picks, fixed_inputs, with_axes
+from rfr_sweep.results.reading import Track, read
+from rfr_sweep.results.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import Phase
 
 _LEADS = (0.001, 0.01, 0.1)  # at which the shade deepens

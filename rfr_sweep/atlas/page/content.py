@@ -11,12 +11,12 @@ import xarray as xr
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import Axis, is_numeric, value_labels
-from rfr_sweep.analysis.lattice import foreign_dims
-from rfr_sweep.analysis.winners import AXIS, NO_WINNER, TIE, score_of, winner_status, winners
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.axes import Axis, is_numeric, value_labels
+from rfr_sweep.results.lattice import foreign_dims
+from rfr_sweep.results.winners import AXIS, NO_WINNER, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import OUTPUTS, Phase
 
 Json = dict[str, Any]

@@ -10,12 +10,6 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.activations import simplest_activation
-from rfr_sweep.analysis.axes import value_labels
-from rfr_sweep.analysis.cells import has_phases, phases_of, status
-from rfr_sweep.analysis.lattice import Picks, fixed_inputs, names, sizes, typical_index
-from rfr_sweep.analysis.reading import Track
-from rfr_sweep.analysis.survey import Survey
-from rfr_sweep.api.task import Phases
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, figure_variables
 from rfr_sweep.atlas.description import Section, thinning
@@ -30,7 +24,13 @@ from rfr_sweep.atlas.page.content import (
 )
 from rfr_sweep.atlas.page.lines import lines_content
 from rfr_sweep.atlas.page.sampling import Sample, Sampler
+from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.axes import value_labels
+from rfr_sweep.results.lattice import Picks, fixed_inputs, names, sizes, typical_index
+from rfr_sweep.results.reading import Track
+from rfr_sweep.results.status import has_phases, phases_of, status
+from rfr_sweep.tasks.task import Phases
 from rfr_sweep.variables import Phase
 
 _NUMBER_BYTES, _PHASE_BYTES = 3.0, 0.03  # first guesses, after compression and base64

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.analysis.axes import Axis
-from rfr_sweep.analysis.boundaries import CELL, crossable
-from rfr_sweep.analysis.lattice import Picks, foreign_dims, rescaling_axes, sizes
-from rfr_sweep.analysis.survey import Survey
 from rfr_sweep.atlas.page.content import Json, array_content, packed
+from rfr_sweep.boundary.boundaries import CELL, crossable
+from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.results.axes import Axis
+from rfr_sweep.results.lattice import Picks, foreign_dims, rescaling_axes, sizes
 from rfr_sweep.variables import Floats
 
 Paths = dict[str, list[Floats]]  # by kind: rows (x, y), as shares of the axes' lengths

@@ -8,13 +8,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.analysis.axes import Axis, is_numeric
-from rfr_sweep.analysis.cells import completed, evidence, has_phases, outside_gaps, status
-from rfr_sweep.analysis.lattice import Counts, Picks, Weights, cut_until, names, sizes, spread
-from rfr_sweep.analysis.reading import Track, read, within_read_limit
-from rfr_sweep.analysis.winners import AXIS, score_of
 from rfr_sweep.atlas.arrangement import Arrangement, idle_axes
 from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.results.axes import Axis, is_numeric
+from rfr_sweep.results.lattice import Counts, Picks, Weights, cut_until, names, sizes, spread
+from rfr_sweep.results.reading import Track, read, within_read_limit
+from rfr_sweep.results.status import completed, evidence, has_phases, outside_gaps, status
+from rfr_sweep.results.winners import AXIS, score_of
 
 _PLANE_WEIGHT, _IDLE_WEIGHT = 16, 0.25  # values that such an axis keeps for each of a slider's
 _MOST_ALONG_AN_AXIS = 2048

@@ -1,0 +1,62 @@
+"""The risks of given activations at given ridges."""
+
+from collections.abc import Iterable
+
+from rfr_sweep.activations import ActivationLike
+from rfr_sweep.api.planning import public
+from rfr_sweep.models.data.rows import USUAL_MOST_ROWS
+from rfr_sweep.tables.examples import Data
+from rfr_sweep.tasks.inputs import Values
+from rfr_sweep.tasks.spectrum_axis import SpectrumLike
+
+
+@public
+def evaluate(
+    activation: ActivationLike,
+    *,
+    psi1: Values | None = None,
+    ratio: Values | None = None,
+    psi2: Values | None = None,
+    lam: Values,
+    snr: Values | None = None,
+    f1: Values | None = None,
+    tau: Values = 1,
+    f_star: Values = 0,
+    alpha: Values = 0,
+    d: Values | None = None,
+    f2: Values | None = None,
+    spectrum: SpectrumLike | None = None,
+    data: Data | None = None,
+    target: str | None = None,
+    scale: str | None = None,
+    max_rows: int = USUAL_MOST_ROWS,
+    seed: int = 0,
+    outputs: Iterable[str] | None = None,
+    device: str = "cpu",
+    threads: int | None = None,
+) -> None:
+    """Compute an activation's risks, and the objective's derivatives in μ₁², μ★² and λ.
+
+    `activation` is a name, an `Activation`, a function, or a list of them. The other inputs are
+    those of `optimize`. At λ = 0 the derivatives are NaN, and so is everything at ψ₁ = ψ₂ unless
+    the activation is linear.
+
+    `d` and `f2` choose the sphere at finite d, and `spectrum` Gaussian inputs, to which `d` adds
+    the pair blocks. Those models have no derivatives.
+
+    >>> import rfr_sweep as rfr
+    >>> risks = rfr.evaluate(["linear", "relu"], psi1=2, psi2=3, lam=0, snr=1)
+    >>> risks.test_error.values.round(3).tolist()
+    [0.5, 2.685]
+
+    These models assume the form of the inputs and the target, and mislead on real data. With
+    `data`, the test error is estimated from your rows instead, and includes their noise. `data`,
+    `target`, `scale` and the default `psi2` are as in `simulate`. Of a longer table, `max_rows`
+    rows are drawn with `seed`.
+
+    >>> import numpy as np
+    >>> x = np.random.default_rng(0).normal(size=(200, 3))
+    >>> risks = rfr.evaluate(["linear", "relu"], data=(x, abs(x[:, 0])), psi1=20, lam=1e-3)
+    >>> risks.test_error.idxmin().item()
+    'relu'
+    """

@@ -1,0 +1,1 @@
+"""Where a result's optimum changes: transitions, lines and special points. Nothing here draws."""

@@ -1,0 +1,85 @@
+"""The lines and the special points of phase diagrams, as tables."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from rfr_sweep.boundary.bisection import Indices
+from rfr_sweep.boundary.boundaries import searchable
+from rfr_sweep.boundary.planes import ALONG, PHASES, VALUES
+from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.errors import InputError
+from rfr_sweep.results.lattice import inputs
+from rfr_sweep.variables import PHASE_NAMES, Floats
+
+
+def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
+    """The boundaries in every plane over `x` and `y`, as lines that are ready to plot.
+
+    The columns are those of `boundaries`, and `line`, which numbers the lines of all the planes. A
+    line has one `kind` and one pair of phases, and its rows are in drawing order. It runs to the
+    edge of the lattice, to one of the `special_points`, or back to its first row.
+
+    >>> import rfr_sweep as rfr
+    >>> best = rfr.optimize(psi1=[4, 8, 16], psi2=[3, 4], lam=0, snr=1)
+    >>> rfr.phase_lines(best)[["line", "psi1", "psi2", "kind"]].round(6)
+       line  psi1      psi2        kind
+    0     0   5.0  3.000000  continuous
+    1     0   8.0  3.872983  continuous
+    2     0   8.5  4.000000  continuous
+    """
+    survey = _surveyed(dataset, x, y)
+    lines = [(plane, line) for plane, trace in enumerate(survey.traces) for line in trace.lines]
+    number = np.repeat(np.arange(len(lines)), [len(line.vertices) for _, line in lines])
+    vertices = np.vstack([np.zeros((0, 5)), *(line.vertices for _, line in lines)])
+    below, above = np.array(PHASE_NAMES)[vertices[:, PHASES].astype(int).T]
+    planes = np.array([plane for plane, _ in lines], int)[number]
+    return _inputs(survey, planes, vertices[:, VALUES]).assign(
+        along=np.array(survey.axes)[vertices[:, ALONG].astype(int)],
+        phase_below=below,
+        phase_above=above,
+        kind=np.array([line.kind for _, line in lines], str)[number],
+        line=number,
+    )
+
+
+def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
+    """Where the lines of every plane over `x` and `y` end, to 1e-6 relative.
+
+    A row has every input, and a `kind`. At a "triple" point three lines meet, and so three phases,
+    counting the two sides of a jump inside a phase as two. At a "critical" point a jump shrinks to
+    nothing. The lattice only has to cross the lines that lead there, so it can be coarse.
+
+    >>> import numpy as np, rfr_sweep as rfr
+    >>> axis = np.geomspace(1, 100, 20)
+    >>> best = rfr.optimize(ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
+    >>> rfr.special_points(best, "ratio", "snr")[["ratio", "snr", "kind"]].round(4)
+         ratio    snr      kind
+    0  26.5546  5.962  critical
+    """
+    return points_table(_surveyed(dataset, x, y))
+
+
+def points_table(survey: Survey) -> pd.DataFrame:
+    points = [
+        (plane, point)
+        for plane, trace in enumerate(survey.traces)
+        for point in sorted(trace.points, key=lambda point: tuple(point.place))
+    ]
+    values = survey.planes.values([point.place for _, point in points])
+    table = _inputs(survey, np.array([plane for plane, _ in points], int), values)
+    return table.assign(kind=np.array([point.kind for _, point in points], str))
+
+
+def _inputs(survey: Survey, planes: Indices, values: Floats) -> pd.DataFrame:
+    given = survey.planes.inputs(planes) | dict(zip(survey.axes, values.T, strict=True))
+    return pd.DataFrame({name: given[name] for name in inputs(survey.whole)})
+
+
+def _surveyed(dataset: xr.Dataset, x: str, y: str) -> Survey:
+    dataset, axes = searchable(dataset, x, y)
+    if len(axes) < 2:
+        raise InputError(f"a plane needs two different axes, and x and y name only {axes[0]}")
+    return Survey.of(dataset, axes, {})

@@ -1,0 +1,1 @@
+"""Gaussian inputs with any covariance spectrum."""

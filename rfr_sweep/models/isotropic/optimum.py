@@ -1,0 +1,127 @@
+"""The isotropic model's optimal activation, the curve that it lies on, and its thresholds."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import xarray as xr
+
+from rfr_sweep.errors import InputError
+from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
+from rfr_sweep.models.isotropic.filling import fill_optimum
+from rfr_sweep.models.isotropic.ridgeless import LEVEL_END
+from rfr_sweep.tasks.inputs import Inputs, read_number
+from rfr_sweep.tasks.task import Given, Phases, Task, Variables
+from rfr_sweep.tasks.variance import VarianceTask
+from rfr_sweep.variables import Arrays, Domain, Phase, psi1_of
+
+_NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)
+
+
+def _place_on_curve(found: Variables) -> list[xr.Variable]:
+    """t over its range, and the linear share."""
+    t = found["t"]
+    psi1, psi2 = (psi.set_dims(t.sizes).data for psi in (psi1_of(found), found["psi2"]))
+    return [t.copy(data=t.data / np.minimum(np.minimum(psi1, psi2), 1)), found["linear_share"]]
+
+
+PHASES = Phases(
+    meanings={
+        Phase.LINEAR: "The optimal activation has μ★ = 0.",
+        Phase.NONLINEAR: "It has μ₁ > 0 and μ★ > 0.",
+        Phase.PURELY_NONLINEAR: "It has μ₁ = 0.",
+        Phase.UNDEFINED: "λ = 0 with ψ₁ = ψ₂, the interpolation threshold.",
+    },
+    order_parameters=_place_on_curve,
+    order_outputs=("t", "linear_share"),
+    drawn=("phase", "objective", "linear_share"),
+    explored=("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "linear_share"),
+)
+
+
+@dataclass(frozen=True)
+class Optimize(VarianceTask, Isotropic):
+    name = "optimize"
+    arguments: ClassVar[Given] = {**POINT, "variance": None}
+    default_outputs = ("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t")
+    optional_outputs: ClassVar[tuple[str, ...]] = (
+        "linear_share",
+        "slope",
+        "curvature",
+        "critical_t",
+        "x",
+    )
+    phases = PHASES
+    corrections = (*Isotropic.corrections, LEVEL_END)
+    devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
+
+    @classmethod
+    def read(cls, given: Given) -> tuple[Task, Inputs]:
+        variance, inputs = cls.read_variance(given)
+        return cls(variance), inputs
+
+    def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
+        fill_optimum(self.with_variance(inputs), out, device)
+
+    def own_sizes(self, output: str) -> dict[str, int]:
+        return {"root": 7} if output == "critical_t" else {}
+
+    def advice(self, inputs: Variables) -> list[str]:
+        notes = []
+        if self.has_idle_ridges(inputs):
+            notes.append(
+                'With variance = "free", every lam > 0 gives the phase linear and only rescales '
+                "mu1. To see lam move the boundary, fix the scale: variance = 1."
+            )
+        if noise := [name for name in self.rescaling_axes(inputs) if inputs[name].size > 1]:
+            notes.append(
+                f"At a fixed snr, {' and '.join(noise)} cannot change the phase, only the scale of "
+                "the risks. To see the noise move the boundary, sweep f1 in place of snr."
+            )
+        return notes
+
+
+@dataclass(frozen=True)
+class Landscape(VarianceTask, Isotropic):
+    num: int
+
+    name = "landscape"
+    arguments: ClassVar[Given] = {**POINT, "variance": None, "num": 200}
+    default_outputs = ("t", "c", "objective", "test_error", "sensitivity", "linear_share")
+    chooses_by_alpha = False
+
+    @classmethod
+    def read(cls, given: Given) -> tuple[Task, Inputs]:
+        variance, inputs = cls.read_variance({k: v for k, v in given.items() if k != "num"})
+        return cls(variance, int(read_number("num", given["num"], _NODE_COUNTS))), inputs
+
+    @classmethod
+    def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
+        if "node" not in dataset.dims:
+            raise InputError("it has lost its dimension node")
+        return {"num": dataset.sizes["node"]}
+
+    def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
+        from rfr_sweep.kernels.landscape import fill_landscape
+
+        fill_landscape(self.with_variance(inputs), self.num, out)
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"num": self.num}
+
+    def own_sizes(self, output: str) -> dict[str, int]:
+        return {"node": self.num}
+
+    def seconds_per_point(self, inputs: Variables) -> float:
+        return 1e-7 * self.num
+
+
+class Thresholds(Isotropic):
+    name = "thresholds"
+    arguments: ClassVar[Given] = {**WIDTHS, **SETTINGS}
+    default_outputs = ("alpha_l", "alpha_c", "alpha_r", "beta1", "beta2", "beta3")
+
+    def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
+        from rfr_sweep.kernels.thresholds import fill_thresholds
+
+        fill_thresholds(inputs, out)

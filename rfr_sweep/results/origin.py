@@ -1,0 +1,124 @@
+"""The way back from a result to the task and the inputs that gave it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from rfr_sweep.api.in_memory import compute_arrays
+from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.planning import task_of_model
+from rfr_sweep.errors import InputError
+from rfr_sweep.tasks.inputs import Inputs
+from rfr_sweep.tasks.task import PAPERS_MODEL, Task, Variables
+from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS
+
+_HOW_TO_KEEP = (
+    "Select without drop=True, keep the attributes, and join results along a labelled dimension, "
+    'as in xr.concat([a, b], pd.Index([1, 0.05], name="variance")).'
+)
+
+
+def origin_of(dataset: xr.Dataset) -> "Origin":
+    """Of any result or store, also after `sel`, `concat` or a round trip through xarray."""
+    if not isinstance(dataset, xr.Dataset):
+        raise InputError(
+            "expected an xarray.Dataset from rfr_sweep. Select outputs with dataset[[names]]."
+        )
+    if "task" not in dataset.attrs:
+        raise InputError(
+            "expected an xarray.Dataset from rfr_sweep, but this one lacks the attribute `task`. "
+            "If its attributes were dropped, restore them and the `variance` among them with "
+            "dataset.assign_attrs(original.attrs)."
+        )
+    model = dataset.attrs.get("model", PAPERS_MODEL.name)
+    return Origin(task_of_model(dataset.attrs["task"], model), dataset)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A task's declared facts need only `kind`. `plan` needs all inputs, or says what is lost."""
+
+    kind: type[Task]
+    dataset: xr.Dataset
+
+    @cached_property
+    def inputs(self) -> dict[str, xr.Variable]:
+        """Those that are coordinates. Of two spellings of one input, an axis goes first."""
+        known, coords = {*self.kind.arguments, *COUNTERS}, self.dataset.coords
+        found = {
+            name: coords.variables[name] for name in INPUTS if name in known and name in coords
+        }
+        for first, second in EITHER_OR:
+            if first in found and second in found:
+                del found[first if second in self.dataset.dims else second]
+        return found
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """The arguments that are attributes. A coordinate of the same name goes before them."""
+        attrs = self.dataset.attrs
+        return {k: attrs[k] for k in self.kind.arguments if k in attrs and k not in self.inputs}
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.options | self.inputs
+
+    @cached_property
+    def searcher(self) -> "Origin":
+        """What solves the points between the cells."""
+        return Origin(self.kind.searched_by, self.dataset) if self.kind.searched_by else self
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The plan of the dataset's cells, with the task's default outputs."""
+        try:
+            given = self.given | self.kind.restored(self.dataset)
+            self.require_labels()
+            self._require([k for k, v in self.kind.arguments.items() if v is not None], given)
+            task, inputs = self.kind.read({**self.kind.arguments, **given})
+            self._require(inputs.variables, self.inputs)
+        except InputError as error:
+            raise InputError(
+                f"this result of {self.kind.name} cannot be solved again: {error}\n{_HOW_TO_KEEP}"
+            ) from None
+        return Plan.of(task, inputs)
+
+    @cached_property
+    def seconds(self) -> float:
+        """What one point costs, by the task's own estimate."""
+        return self.plan.task.seconds_per_point(self.plan.inputs.variables)
+
+    def require_labels(self) -> None:
+        for dim in self.dataset.dims:
+            if dim in self.kind.arguments and dim not in self.dataset.coords:
+                raise InputError(
+                    f"the dimension {dim} has no values: give them with "
+                    f"dataset.assign_coords({dim}=[...])"
+                )
+
+    @staticmethod
+    def _require(needed: Iterable[str], present: Iterable[str]) -> None:
+        if lost := [name for name in needed if name not in present]:
+            raise InputError(f"it has lost its {lost[0]}")
+
+    def solve(self, points: Variables, outputs: Iterable[str]) -> dict[str, xr.Variable]:
+        """The task's outputs at other values of the inputs, which are not checked again."""
+        variables = {name: self._encoded(name, points[name]) for name in self.plan.inputs.variables}
+        plan = Plan.of(self.plan.task, Inputs(variables), outputs)
+        return {
+            name: xr.Variable(tuple(plan.output_sizes(name)), values, fastpath=True)
+            for name, values in compute_arrays(plan).items()
+        }
+
+    def _encoded(self, name: str, variable: xr.Variable) -> xr.Variable:
+        own = self.plan.inputs.variables[name]
+        values = variable.values
+        if INPUTS[name].is_labelled:
+            indices = pd.Series(own.values.ravel(), self.inputs[name].values.ravel())
+            values = indices.groupby(level=0).first()[values.ravel()].to_numpy()
+        return xr.Variable(variable.dims, np.asarray(values, own.dtype).reshape(variable.shape))

@@ -1,0 +1,95 @@
+"""The part of a lattice that a user names in words, spelled as a spec would take it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+import numpy as np
+import xarray as xr
+
+from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.results.axes import value_labels
+from rfr_sweep.results.lattice import fixed_inputs, sizes
+from rfr_sweep.text import as_number, choice, squashed, standard_name
+
+Selections = Mapping[str, list[str]]  # by axis: values, ranges LOW:HIGH, or lists of them
+
+_PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
+
+
+def standard_selections(dataset: xr.Dataset, typed: Selections) -> dict[str, list[str]]:
+    """With the dataset's own names and labels, and one value or range in each text."""
+    found: dict[str, list[str]] = {}
+    for key, texts in typed.items():
+        name = choice("axis", key, dict.fromkeys([*sizes(dataset), *fixed_inputs(dataset)]))
+        coordinate = dataset[name]
+        for parts in (text.split(",") for text in texts):
+            items = (
+                map(str.strip, parts) if _has_numbers(coordinate) else _labels(coordinate, parts)
+            )
+            found.setdefault(name, []).extend(items)
+    return found
+
+
+def _has_numbers(coordinate: xr.DataArray) -> bool:
+    return coordinate.dtype.kind in "fiu"
+
+
+def _labels(coordinate: xr.DataArray, parts: list[str]) -> Iterator[str]:
+    """A label may hold commas, so each is the longest run of parts that spells one."""
+    labels = [str(value) for value in np.ravel(coordinate.values)]
+    by_meaning = {_meaning(label): label for label in labels}
+    while parts:
+        for length in range(len(parts), 0, -1):
+            text = ",".join(parts[:length]).strip()
+            if label := standard_name(text, labels) or by_meaning.get(_meaning(text)):
+                break
+        else:
+            raise InputError(unknown_name(str(coordinate.name), ",".join(parts).strip(), labels))
+        parts = parts[length:]
+        yield label
+
+
+def _meaning(text: str) -> object:
+    """Text of the form "{ a = 1, b = 2 }" in any order and spelling, or else the text itself."""
+    pairs = [part.partition("=") for part in text.strip("{}[]\"' ").split(",")]
+    with suppress(InputError):
+        return frozenset((squashed(key), f"{as_number(key, v):.6g}") for key, _, v in pairs)
+    return squashed(text.strip("{}[]\"' "))
+
+
+def selected(dataset: xr.Dataset, selections: Selections) -> xr.Dataset:
+    """The part that `selections` name, once they are standard."""
+    for name, texts in selections.items():
+        coordinate = dataset[name] if name in dataset.dims else dataset[name].expand_dims(name)
+        found = np.unique([index for text in texts for index in _matches(coordinate, text)])
+        if name in dataset.dims:
+            contiguous = found[-1] - found[0] + 1 == found.size
+            dataset = dataset.isel({name: slice(found[0], found[-1] + 1) if contiguous else found})
+    return dataset
+
+
+def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:
+    name, values = coordinate.name, coordinate.values
+    if not _has_numbers(coordinate):
+        return np.flatnonzero([str(value) == text for value in values])
+    low, is_range, high = text.partition(":")
+    if is_range:
+        found = (values >= _number(name, low or "-inf")) & (values <= _number(name, high or "inf"))
+        if found.any():
+            return np.flatnonzero(found)
+    else:
+        number = _number(name, text)
+        found = np.isclose(values, number, rtol=_PRINTED_PRECISION, atol=0)
+        if found.any():
+            near = np.flatnonzero(found)
+            return near if np.isinf(number) else [near[np.argmin(np.abs(values[near] - number))]]
+    centre = int(np.searchsorted(values, _number(name, low or high)))
+    nearby = value_labels(coordinate[max(centre - 4, 0) : centre + 4])
+    raise InputError(f"{name} = {text} is not in the store. Nearest values: {', '.join(nearby)}")
+
+
+def _number(name: object, text: str) -> float:
+    try:
+        return as_number(str(name), text)
+    except InputError as error:
+        raise InputError(f"{error} or a range LOW:HIGH") from None

@@ -1,0 +1,1 @@
+"""Users' files, frames and arrays, read into rows of numbers."""
