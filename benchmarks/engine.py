@@ -31,7 +31,7 @@ from benchmarks.problems import TWO_OUTPUTS
 from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
-from rfr_sweep.engine.tile import TileJob, compute_part, shard_files
+from rfr_sweep.engine.tile import PlannedTile, compute_part, shard_files
 from rfr_sweep.spec.reading import read_spec
 from rfr_sweep.store import tiling as tilings
 from rfr_sweep.store.creation import create_store, write_supporting_files
@@ -189,7 +189,7 @@ def write_ridgeless_slab(path: Path) -> None:
     write_supporting_files(store, spec)
     for tile in range(tiling.tiles):
         if tiling.position(tile)[2] == 0 and (
-            error := TileJob.of(store, spec.plan, tile).run().error
+            error := PlannedTile.of(store, spec.plan, tile).run().error
         ):
             raise RuntimeError(error)
 

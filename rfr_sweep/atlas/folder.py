@@ -64,7 +64,7 @@ def _earlier_files(folder: Path) -> list[Path]:
         return [p for p in files if p.name in digests and digests[p.name] == _digest(p)]
     if "<title>Atlas of " not in text:
         return []
-    # Version 0.1.0 lists nothing. It named its figures after outputs, and wrote the page last.
+    # The earliest pages list nothing. Their figures are named after outputs, and are not newer.
     figure, written = rf"({'|'.join(OUTPUTS)})(-\d+)?\.(png|svg)", page.stat().st_mtime
     return [p for p in files if re.fullmatch(figure, p.name) and p.stat().st_mtime <= written]
 

@@ -13,10 +13,10 @@ from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.files import Storage
+from rfr_sweep.store.manifest import check_resumable, known_faults
 from rfr_sweep.store.parts import Part, Tiles
 from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
-from rfr_sweep.store.versions import check_resumable, known_faults
 from rfr_sweep.text import as_count, counted, format_bytes
 
 _MOST_WORKERS = 4096

@@ -8,7 +8,6 @@ import numpy as np
 from rfr_sweep.engine.tile import compute_part, describe_tile, shard_files
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store.backup import find_backup
 from rfr_sweep.store.creation import require_same_sweep
 from rfr_sweep.store.damage import coordinate_faults
 from rfr_sweep.store.files import Storage
@@ -26,7 +25,7 @@ from rfr_sweep.store.metadata import (
 from rfr_sweep.store.parts import dealt
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.shards import DamagedError, decode_cells
-from rfr_sweep.store.store import Store
+from rfr_sweep.store.store import Store, find_backup
 from rfr_sweep.store.tiling import StoredArray, Tiling, choose_tiling
 from rfr_sweep.variables import OUTPUTS
 

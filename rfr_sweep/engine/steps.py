@@ -10,17 +10,17 @@ from rfr_sweep.engine.executors.base import Executor
 from rfr_sweep.engine.preflight import Sweep
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.tally import Tally
-from rfr_sweep.engine.tile import TileJob, rehearsal
+from rfr_sweep.engine.tile import PlannedTile, rehearsal
 from rfr_sweep.store.creation import create_store, write_supporting_files
 from rfr_sweep.store.damage import shard_faults
 from rfr_sweep.store.files import Storage
+from rfr_sweep.store.manifest import MIXED, check_resumable, versions_in
 from rfr_sweep.store.metadata import FLUSHED
 from rfr_sweep.store.parts import dealt
 from rfr_sweep.store.store import Inventory, Store
-from rfr_sweep.store.versions import MIXED, check_resumable, versions_in
 from rfr_sweep.text import counted
 
-_ATTEMPTS = 3  # rounds in a row that finish no tile
+_ATTEMPTS = 3  # a run gives up after this many rounds in a row that finish no tile
 _GLANCES = (8, 512)  # tiles that a part looks for, before it lists the whole store
 
 
@@ -73,14 +73,15 @@ def compute(sweep: Sweep, tally: Tally, executor: Executor, reporter: Reporter) 
         with reporter.compiling():
             executor.rehearse(trial)
     share = sweep.options.share(tiling)
-    make_job, inventory, fruitless = partial(TileJob.of, store, plan), store.inventory(share), 0
+    plan_tile = partial(PlannedTile.of, store, plan)
+    inventory, fruitless = store.inventory(share), 0
     with (
         reporter.waiting(executor.awaited),
         reporter.progress(*map(tiling.points_in, (inventory.done, inventory.tiles))) as advance,
     ):
         while (before := len(inventory.missing)) and fruitless < _ATTEMPTS:
             tally.errors.clear()
-            executor.run(make_job, inventory.missing, partial(tally.record, advance))
+            executor.run(plan_tile, inventory.missing, partial(tally.record, advance))
             with reporter.waiting(f"a listing of {store.storage}"):
                 inventory = store.inventory(share)
             fruitless = 0 if len(inventory.missing) < before else fruitless + 1

@@ -18,7 +18,8 @@ from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.variables import OUTPUTS, Arrays
 
 _REHEARSED_SECONDS = 0.05
-# From the most faithful: the values of each shared axis, and whether the others keep both ends.
+# The sizes that a rehearsal tries, from the most like a real tile: the most values of an axis along
+# which points share work, and whether each other axis keeps both its ends or only the first.
 _REHEARSALS = ((128, True), (16, True), (2, True), (1, False))
 
 
@@ -33,23 +34,28 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class TileJob:
+class PlannedTile:
+    """All that a worker needs to compute one tile and write it."""
+
     store: Store
     tile: int
-    part: Plan  # with only this tile's stretch of each axis
+    plan: Plan  # with only this tile's stretch of each axis
 
     @classmethod
-    def of(cls, store: Store, plan: Plan, tile: int) -> "TileJob":
+    def of(cls, store: Store, plan: Plan, tile: int) -> "PlannedTile":
         return cls(store, tile, plan.part(store.tiling.region(tile)))
 
     def run(self) -> Outcome:
         return self.stage()()
 
     def stage(self) -> Callable[[], Outcome]:
-        """Do what needs a core. The rest waits for the disk, and may overlap the next tile."""
+        """Compute and encode the tile, and return a function that gives its files their names.
+
+        That function only waits for the disk, so it may overlap the next tile.
+        """
         try:
             with borrowed_scratch() as scratch:
-                values, name = compute_part(self.part, scratch), self.part.tallied
+                values, name = compute_part(self.plan, scratch), self.plan.tallied
                 counts = count_categories(name, values[name]) if name else ()
                 files = shard_files(self.store.tiling, self.tile, values, scratch)
                 publish = self.store.storage.stage(files, self.store.root)

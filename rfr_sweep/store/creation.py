@@ -7,7 +7,6 @@ import uuid
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store.backup import backup_key, to_backup
 from rfr_sweep.store.damage import coordinate_faults
 from rfr_sweep.store.files import PARTIAL, Storage
 from rfr_sweep.store.manifest import differences, make_manifest
@@ -18,11 +17,13 @@ from rfr_sweep.store.metadata import (
     GENERATOR,
     Document,
     array_documents,
+    backup_key,
     consolidated,
     from_bytes,
     group_document,
     root_document,
     supporting_files,
+    to_backup,
     to_bytes,
 )
 from rfr_sweep.store.store import (
@@ -79,7 +80,7 @@ def write_supporting_files(store: Store, spec: Spec) -> None:
         for key, content in supporting_files(spec.plan, store.tiling, root).items()
         if key in wrong or (key.endswith(DOCUMENT) and not from_bytes(storage.read(key)))
     }
-    attrs, key = root["attributes"], backup_key(store.tiling)
+    attrs, key = root["attributes"], backup_key(store.tiling.arrays[-1].name)
     is_left_alone = attrs.get("complete") and FLUSHED not in attrs  # an earlier version finished it
     if not is_left_alone and storage.read(key) != (backup := to_backup(attrs)):
         files[key] = backup

@@ -3,18 +3,26 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from io import BytesIO
 from itertools import islice
 from math import prod
 
 import numpy as np
 
 from rfr_sweep.machine import available_cores
-from rfr_sweep.store.backup import backup_key, from_backup
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.manifest import holds_axis
-from rfr_sweep.store.metadata import DOCUMENT, Document, array_documents, coord_key, from_bytes
+from rfr_sweep.store.metadata import (
+    DOCUMENT,
+    Document,
+    array_documents,
+    backup_key,
+    coord_key,
+    from_backup,
+    from_bytes,
+)
 from rfr_sweep.store.parts import Tiles
-from rfr_sweep.store.shards import DamagedError, decode_chunk, read_chunks
+from rfr_sweep.store.shards import DamagedError, ShardFile, decode_chunk
 from rfr_sweep.store.store import Store, documents_of
 from rfr_sweep.store.tiling import StoredArray
 
@@ -27,7 +35,7 @@ Faults = Iterator[tuple[str, str]]  # a file's key, and what is wrong with it
 
 
 def coordinate_faults(store: Store, root: Document) -> Faults:
-    """A checksum cannot show that a file holds this sweep's values, so the manifest is asked."""
+    """The coordinates that are lost, damaged, or hold other values than the manifest records."""
     nodes = documents_of(store.storage, root, store.tiling.names)
     for name in filter(nodes.__contains__, store.tiling.coords):
         key = coord_key(name, len(nodes[name]["shape"]))
@@ -51,7 +59,10 @@ def _check_coordinate(content: bytes | None, name: str, node: Document, root: Do
 
 
 def document_faults(store: Store, root: Document) -> Faults:
-    """Users may add attributes, and Zarr adds empty entries when it rewrites a document."""
+    """The arrays' documents that are lost or changed, and a damaged copy of the root's attributes.
+
+    Users may add attributes, and Zarr adds empty entries when it rewrites one: neither is a fault.
+    """
     for name in store.tiling.names:
         key, copy = f"{name}/{DOCUMENT}", array_documents(root).get(name, {})
         if (content := store.storage.read(key)) is None:
@@ -60,7 +71,7 @@ def document_faults(store: Store, root: Document) -> Faults:
             yield key, "it is not a JSON object"
         elif any(own.get(k) != v for k, v in copy.items() if v and k != "attributes"):
             yield key, "it differs from its copy in the root"
-    content = store.storage.read(key := backup_key(store.tiling))
+    content = store.storage.read(key := backup_key(store.tiling.arrays[-1].name))
     if content is not None and from_backup(content) is None:
         yield key, "a checksum fails"
 
@@ -78,7 +89,7 @@ def shard_faults(store: Store, tiles: Tiles) -> Faults:
 def _shard_fault(storage: Storage, array: StoredArray, key: str) -> str | None:
     try:
         if (content := storage.read(key)) is not None:
-            read_chunks(array, content)
+            ShardFile(array, BytesIO(content)).compressed_chunks()
     except DamagedError as error:
         return str(error)
     return None

@@ -1,4 +1,8 @@
-"""What decides a store's numbers. A resume must agree with the store on all of it."""
+"""What decides a store's numbers, and so whether a run may add to them.
+
+The manifest is a root attribute, in JSON. A resume must agree with all of it but the version of
+the task's results, which may be later unless a result that the store holds has been corrected.
+"""
 
 import hashlib
 import json
@@ -10,7 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.errors import InputError
 from rfr_sweep.tasks.task import PAPERS_MODEL, Task
+
+MIXED = "results_versions"  # the root attribute of a store that several versions wrote to
 
 _LISTED_VALUES = 12
 
@@ -53,7 +60,10 @@ def differences(stored: str, wanted: str, task: Task) -> list[str]:
 
 
 def _in_todays_form(old: _Flat, new: _Flat, task: Task) -> _Flat:
-    """What an earlier version did not record cannot differ. Versions have rules of their own."""
+    """`old`, with the entries that an earlier rfr-sweep did not record, so that they do not differ.
+
+    It also gets the new results version, which is for `check_resumable` to judge.
+    """
     unrecorded = {path: new.get(path) for path in (("settings", k) for k in task.later_settings)}
     implied = unrecorded | {("model",): PAPERS_MODEL.name}
     version = ("results_version",)
@@ -95,3 +105,31 @@ def _shown(value: Any) -> str:
     if isinstance(value, dict) and {"num", "sha256"} <= set(value):
         return "{num} values from {first} to {last} (hash {sha256:.8})".format(**value)
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def versions_in(attrs: Mapping[str, Any]) -> set[int]:
+    """The results versions that have written to the store with these root attributes."""
+    later = str(attrs.get(MIXED, "")).split(",")
+    return {
+        json.loads(attrs["manifest"])["results_version"],
+        *map(int, filter(str.isdecimal, later)),
+    }
+
+
+def known_faults(attrs: Mapping[str, Any], plan: Plan) -> list[str]:
+    """What has been corrected in this sweep's results since the store was begun."""
+    return plan.corrections_since(min(versions_in(attrs)))
+
+
+def check_resumable(attrs: Mapping[str, Any], plan: Plan, store: str) -> None:
+    """Refuse to add this version's results to a later version's, or to wrong ones."""
+    if (latest := max(versions_in(attrs))) > plan.task.results_version:
+        raise InputError(
+            f"{store} has results_version {latest}, and this rfr-sweep has "
+            f"{plan.task.results_version}: upgrade rfr-sweep to finish it"
+        )
+    if faults := known_faults(attrs, plan):
+        raise InputError(
+            f"{store} was begun before a wrong result was corrected ({'; '.join(faults)}), so this "
+            "run cannot finish it. It stays readable as it is. Run the sweep into another store."
+        )

@@ -1,5 +1,6 @@
 """Everything in a store but its shards, built in memory: Zarr documents and coordinates."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -22,7 +23,8 @@ from rfr_sweep.variables import OUTPUTS
 FORMAT_VERSION = 1
 GENERATOR = "rfr-sweep"
 DOCUMENT = "zarr.json"
-FLUSHED = "shards_flushed"  # a root attribute. Version 0.1.0 left its shards in the page cache.
+# A root attribute. Without it, the shards were not flushed, and a crash may have torn any.
+FLUSHED = "shards_flushed"
 
 _LIBRARIES = ("dask", "numba", "numcodecs", "numpy", "scipy", "xarray", "zarr")
 
@@ -94,6 +96,30 @@ def from_bytes(content: bytes | None) -> Document:
 def attributes_of(document: Document) -> dict[str, Any]:
     attrs = document.get("attributes")
     return attrs if isinstance(attrs, dict) else {}
+
+
+def backup_key(output: str) -> str:
+    """The file with a second copy of the root's attributes, which xarray erases when it appends.
+
+    It lies in an output's folder, because Zarr warns of any unknown name at the top.
+    """
+    return f"{output}/sweep.json"
+
+
+def to_backup(attrs: Mapping[str, Any]) -> bytes:
+    kept = {name: value for name, value in attrs.items() if name != "complete"}
+    return to_bytes({"attributes": kept, "sha256": _digest(kept)})
+
+
+def from_backup(content: bytes | None) -> dict[str, Any] | None:
+    """The attributes, or None if the copy is missing or damaged."""
+    document = from_bytes(content)
+    attrs = attributes_of(document)
+    return attrs if document.get("sha256") == _digest(attrs) else None
+
+
+def _digest(attrs: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(attrs).encode()).hexdigest()
 
 
 def encoding(array: StoredArray) -> Document:

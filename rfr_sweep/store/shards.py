@@ -6,6 +6,7 @@ Here the copy, the compression and the checksum run on the caller's thread, with
 
 import struct
 from collections.abc import Iterator
+from io import BytesIO
 from math import prod
 from os import SEEK_END
 from typing import Any, BinaryIO
@@ -102,41 +103,48 @@ def encode_shard(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> 
     yield _with_checksum(index.tobytes())
 
 
-def read_chunks(array: StoredArray, content: bytes) -> list[bytes]:
-    """A shard's compressed chunks. Raises DamagedError unless every byte is accounted for."""
-    if not array.shape:
-        return [without_checksum(content)]
-    index_size = 16 * prod(blocks_in(array.shard, array.chunk)) + _CRC.size
-    if len(content) < index_size:
-        raise DamagedError("it is too short to hold its index")
-    spans = np.frombuffer(without_checksum(content[-index_size:]), "<u8").reshape(-1, 2)
-    spans = spans[spans[:, 0] != _ABSENT]
-    if int(spans[:, 1].sum()) + index_size != len(content):
-        raise DamagedError("its length differs from what its index says")
-    return [without_checksum(content[start : start + size]) for start, size in spans.tolist()]
-
-
 class ShardFile:
-    """Reads single chunks. Raises DamagedError if the index or the chunk is not as written."""
+    """Reads a shard: its chunks, then an index of their places. A scalar's is one bare chunk.
+
+    Whatever is read and is not as it was written raises DamagedError.
+    """
 
     def __init__(self, array: StoredArray, file: BinaryIO) -> None:
-        self.array, self.file, grid = array, file, blocks_in(array.shard, array.chunk)
-        index_size = 16 * prod(grid) + _CRC.size
-        file.seek(max(file.seek(0, SEEK_END) - index_size, 0))
-        self.spans = np.frombuffer(without_checksum(file.read()), "<u8").reshape(*grid, 2)
+        self.array, self._file, grid = array, file, blocks_in(array.shard, array.chunk)
+        index_size = 16 * prod(grid) + _CRC.size if array.shape else 0
+        self._chunk_bytes = file.seek(0, SEEK_END) - index_size
+        if self._chunk_bytes < 0:
+            raise DamagedError("it is too short to hold its index")
+        self._spans = np.array([0, self._chunk_bytes], "<u8")  # each chunk's start and size
+        if array.shape:
+            index = self._checked(self._chunk_bytes, index_size)
+            self._spans = np.frombuffer(index, "<u8").reshape(*grid, 2)
 
     def chunk(self, position: Shape) -> NDArray[Any] | None:
-        start, size = self.spans[position].tolist()
+        """The cells of one chunk, or None if it lies beyond the lattice's edge."""
+        start, size = self._spans[position].tolist()
         if start == _ABSENT:
             return None
-        self.file.seek(start)
-        cells = blosc.decompress(without_checksum(self.file.read(size)))
+        cells = blosc.decompress(self._checked(start, size))
         return np.frombuffer(cells, self.array.dtype).reshape(self.array.chunk)
+
+    def compressed_chunks(self) -> list[bytes]:
+        """All the chunks, in their order. This checks every byte of the file."""
+        spans = self._spans.reshape(-1, 2)
+        spans = spans[spans[:, 0] != _ABSENT]
+        if int(spans[:, 1].sum()) != self._chunk_bytes:
+            raise DamagedError("its length differs from what its index says")
+        return [self._checked(start, size) for start, size in spans.tolist()]
+
+    def _checked(self, start: int, size: int) -> bytes:
+        self._file.seek(start)
+        return without_checksum(self._file.read(size))
 
 
 def decode_cells(array: StoredArray, content: bytes) -> NDArray[Any]:
     """All the cells of a shard, with the fill that pads its edges, in the order of its chunks."""
-    return np.frombuffer(b"".join(map(blosc.decompress, read_chunks(array, content))), array.dtype)
+    chunks = ShardFile(array, BytesIO(content)).compressed_chunks()
+    return np.frombuffer(b"".join(map(blosc.decompress, chunks)), array.dtype)
 
 
 def without_checksum(content: bytes) -> bytes:

@@ -16,7 +16,6 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store.backup import find_backup
 from rfr_sweep.store.files import PARTIAL, File, Storage
 from rfr_sweep.store.metadata import (
     DOCUMENT,
@@ -25,7 +24,9 @@ from rfr_sweep.store.metadata import (
     Document,
     array_documents,
     attributes_of,
+    backup_key,
     describes,
+    from_backup,
     from_bytes,
     to_bytes,
 )
@@ -89,6 +90,12 @@ def require_root(storage: Storage) -> Document:
     return root
 
 
+def find_backup(storage: Storage) -> dict[str, Any] | None:
+    """The root's attributes from their second copy, if there is a sound one."""
+    keys = [backup_key(name) for name in storage.names() if name in OUTPUTS]
+    return next(filter(None, (from_backup(storage.read(key)) for key in keys)), None)
+
+
 def unknown_root(storage: Storage, reason: str) -> UnknownRootError:
     remedy = "the `rfr-sweep run` that made it restores them"
     cause = 'xarray\'s to_zarr(mode="a")'
@@ -113,11 +120,11 @@ class StoreChangedError(RunError):
 
 @dataclass(frozen=True)
 class Store:
-    """Small enough to travel with every tile."""
+    """Where a store lies and how it is cut. It is small enough to travel with every tile."""
 
     storage: Storage
     tiling: Tiling
-    fingerprint: str
+    fingerprint: str  # of the sweep in it, by which a writer notices that it has been replaced
 
     @classmethod
     def find(cls, storage: Storage) -> "Store":
@@ -179,7 +186,7 @@ class Store:
         return lacks
 
     def inventory(self, tiles: Tiles | None = None) -> "Inventory":
-        """Of the ascending `tiles`, or of all."""
+        """What the store holds of `tiles`, which must ascend, or of all its tiles."""
         inventory = Inventory.empty(np.arange(self.tiling.tiles) if tiles is None else tiles)
         found = np.zeros(len(inventory.tiles), np.uint8)
         for array in self.tiling.arrays:
@@ -218,6 +225,8 @@ def staged_at_top(storage: Storage) -> list[str]:
 
 @dataclass(frozen=True)
 class Inventory:
+    """What one look at a store found of some of its tiles."""
+
     tiles: Tiles  # that were looked for. The other arrays have an entry for each.
     is_done: NDArray[np.bool_]
     sizes: NDArray[np.int64]

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -168,6 +169,27 @@ def test_a_worker_with_other_kernels_writes_nothing(client, store, monkeypatch):
     with pytest.raises(RunError, match="results_version 1, and the driver's 2"):
         sweep(plan, store, client)
     assert not shards(store)
+
+
+def test_a_worker_of_this_version_with_other_code_writes_nothing(
+    empty_cluster, store, tmp_path, monkeypatch
+):
+    package = shutil.copytree(Path(rfr.__file__).parent, tmp_path / "rfr_sweep")
+    for edited in (package / "atlas" / "__init__.py", package / "theory" / "risk.py"):
+        edited.write_bytes(edited.read_bytes() + b"EDITED = True\n")
+    crlf = package / "api" / "plan.py"
+    crlf.write_bytes(crlf.read_bytes().replace(b"\n", b"\r\n"))
+    address = empty_cluster.scheduler_address
+    spec = {"task": "thresholds", "psi1": 1, "psi2": 3, "snr": 1}
+    options = ["--no-nanny", "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+    with background("-m", "distributed.cli.dask_worker", address, *options, cwd=tmp_path):
+        with pytest.raises(InputError, match=r"worker \S+ has .* its theory/risk\.py differs"):
+            rfr.run(spec, store, address)
+        assert not store.exists()
+        monkeypatch.setattr(cluster_module, "check_workers", lambda *arguments: None)
+        with pytest.raises(RunError, match=r"joined late has .* its code differs"):
+            rfr.run(spec, store, address)
+    assert not shards(store, "alpha_l")
 
 
 def test_a_worker_that_sees_another_folder_is_refused_first(client, tmp_path, monkeypatch):

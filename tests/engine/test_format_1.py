@@ -1,4 +1,4 @@
-"""A store that version 0.1.0 wrote. It is never written again: every version must read it."""
+"""A store of the earliest kind. It is never written again: every version must read it."""
 
 import json
 import shutil

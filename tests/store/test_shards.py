@@ -1,5 +1,7 @@
 """The hand-built shards, against Zarr's own reader."""
 
+import io
+
 import numpy as np
 import pytest
 import zarr
@@ -66,4 +68,4 @@ def test_every_flipped_bit_and_every_truncation_is_detected():
     flipped = [(number ^ 1 << bit).to_bytes(size) for bit in range(8 * size)]
     for damaged in flipped + [content[:length] for length in range(size)]:
         with pytest.raises(shards.DamagedError):
-            shards.read_chunks(array, damaged)
+            shards.ShardFile(array, io.BytesIO(damaged)).compressed_chunks()

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.tile import Outcome, TileJob
+from rfr_sweep.engine.tile import Outcome, PlannedTile
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.parts import Tiles
 
-JobMaker = Callable[[int], TileJob]
+TilePlanner = Callable[[int], PlannedTile]
 Listener = Callable[[Outcome], None]
 
 
@@ -26,7 +26,7 @@ class Executor(ABC):
         """What a run that makes no progress is waiting for. Another thread asks."""
 
     @abstractmethod
-    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
+    def run(self, plan_tile: TilePlanner, tiles: Tiles, listener: Listener) -> None:
         """Run each tile once. `listener` is called on this thread, and stops all by raising."""
 
 

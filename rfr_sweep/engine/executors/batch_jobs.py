@@ -52,7 +52,7 @@ def _scheduler(options: QueueOptions) -> Any:
 
 
 @dataclass
-class _Job:
+class _BatchJob:
     handle: Any  # dask-jobqueue's
     last_heard: float = field(default_factory=time.monotonic)  # submitted, or last connected
     is_connected: bool = False
@@ -63,7 +63,7 @@ class _Job:
 class BatchJobs:
     def __init__(self, cluster: Any, options: QueueOptions, reporter: Reporter) -> None:
         self.cluster, self._options, self._reporter = cluster, options, reporter
-        self._jobs: dict[str, _Job] = {}
+        self._jobs: dict[str, _BatchJob] = {}
         self._numbers = count()
         self._failed_starts = self._refusals = 0
         self._has_had_workers = False
@@ -115,7 +115,7 @@ class BatchJobs:
                 job.has_worked = self._has_had_workers = True
                 self._failed_starts = 0
 
-    def _gone_from_queue(self, jobs: dict[str, _Job]) -> set[str]:
+    def _gone_from_queue(self, jobs: dict[str, _BatchJob]) -> set[str]:
         """Only Slurm is asked. Without an answer, a job is taken to be alive."""
         gone, queues = set(), {}
         for name, job in jobs.items() if self._options.system == "slurm" else ():
@@ -142,7 +142,7 @@ class BatchJobs:
     def _submit(self) -> None:
         name, template = f"job{next(self._numbers)}", self.cluster.new_spec
         handle = template["cls"](self.cluster.scheduler_address, name=name, **template["options"])
-        self._jobs[name] = _Job(handle)  # first, so that an interrupt still releases it
+        self._jobs[name] = _BatchJob(handle)  # first, so that an interrupt still releases it
         try:
             self.cluster.sync(handle.start)
             self._refusals = 0

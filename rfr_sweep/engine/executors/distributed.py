@@ -13,7 +13,7 @@ import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener
+from rfr_sweep.engine.executors.base import Executor, Listener, TilePlanner
 from rfr_sweep.engine.executors.batch_jobs import BatchJobs, batch_jobs
 from rfr_sweep.engine.executors.workers import (
     Bundle,
@@ -141,25 +141,26 @@ class Cluster(Executor):
             time.sleep(_POLL_SECONDS)
             self._take_census()
 
-    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
+    def run(self, plan_tile: TilePlanner, tiles: Tiles, listener: Listener) -> None:
         # Dask blames a worker's death on all its tasks. Running alone clears the innocent ones.
         is_suspect = np.isin(tiles, [tile for tile, count in self._killings.items() if count > 1])
-        self._slide(make_job, tiles[~is_suspect], listener)
+        self._slide(plan_tile, tiles[~is_suspect], listener)
         for alone in tiles[is_suspect, None]:
-            self._slide(make_job, alone, listener)
+            self._slide(plan_tile, alone, listener)
         with suppress(OSError):
             self._client.run(release_scratch, on_error="ignore")
 
-    def _slide(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
+    def _slide(self, plan_tile: TilePlanner, tiles: Tiles, listener: Listener) -> None:
+        """Run the tiles, with only a few tasks for each thread at the scheduler at a time."""
         finished = as_completed(loop=self._client.loop, with_results=True, raise_errors=False)
         running: dict[Future, list[int]] = {}
-        seconds = guessed_seconds(make_job(int(tiles[0])).part) if len(tiles) else 1.0
+        seconds = guessed_seconds(plan_tile(int(tiles[0])).plan) if len(tiles) else 1.0
         try:
             while running or len(tiles):
                 self._take_census()
                 bundles, tiles = self._next_bundles(tiles, seconds, len(running))
                 if bundles:
-                    futures = self._submit(make_job, bundles)
+                    futures = self._submit(plan_tile, bundles)
                     running.update(zip(futures, bundles, strict=True))
                     finished.update(futures)
                 if not finished.has_ready():
@@ -183,9 +184,9 @@ class Cluster(Executor):
         count = min(len(tiles), size * min(max(0, window - running), _MOST_TASKS_AT_ONCE))
         return [tiles[i : i + size].tolist() for i in range(0, count, size)], tiles[count:]
 
-    def _submit(self, make_job: JobMaker, bundles: list[list[int]]) -> list[Future]:
+    def _submit(self, plan_tile: TilePlanner, bundles: list[list[int]]) -> list[Future]:
         keys = [f"tiles-{uuid.uuid4().hex}" for _ in bundles]
-        tasks = [Bundle.of(list(map(make_job, bundle))) for bundle in bundles]
+        tasks = [Bundle.of(list(map(plan_tile, bundle))) for bundle in bundles]
         with self._connected():
             return self._client.map(Bundle.run, tasks, key=keys, pure=False)
 
@@ -200,6 +201,7 @@ class Cluster(Executor):
         return [Outcome(tile, error=message) for tile in tiles]
 
     def _take_census(self) -> None:
+        """Now and then: count the workers, replace ended batch jobs, and check the memory."""
         if (now := time.monotonic()) < self._next_census:
             return
         self._next_census = now + _CENSUS_SECONDS

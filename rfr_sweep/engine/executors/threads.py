@@ -9,7 +9,7 @@ from threading import Event, Semaphore
 import dask.threaded
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.executors.base import Executor, JobMaker, Listener, require_device
+from rfr_sweep.engine.executors.base import Executor, Listener, TilePlanner, require_device
 from rfr_sweep.engine.tile import Outcome, rehearse
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.parts import Tiles
@@ -37,7 +37,7 @@ class Threads(Executor):
         stages = Counter(self._stages.copy().values()).items()
         return " and ".join(f"{counted(n, 'tile')} to {what}" for what, n in stages) or "the store"
 
-    def run(self, make_job: JobMaker, tiles: Tiles, listener: Listener) -> None:
+    def run(self, plan_tile: TilePlanner, tiles: Tiles, listener: Listener) -> None:
         cores, stopping = Semaphore(self.workers), Event()
 
         def run_tile(tile: int) -> Outcome | None:
@@ -45,7 +45,7 @@ class Threads(Executor):
                 if stopping.is_set():
                     return None
                 self._stages[tile] = "be computed and written"
-                finish = make_job(tile).stage()
+                finish = plan_tile(tile).stage()
             self._stages[tile] = "reach the disk"
             outcome = finish()
             del self._stages[tile]
