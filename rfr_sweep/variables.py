@@ -128,6 +128,11 @@ INPUTS = {
 # Two ways to give one thing. A call has one of each pair.
 EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
 
+# Arguments that a spec takes as text, even where they look like a number: a column may be "007".
+TEXT_ARGUMENTS = ("target",)
+# And those that name a file, relative to the spec's folder.
+FILE_ARGUMENTS = ("data",)
+
 # Dimensions that only count, so that their spacing means nothing.
 COUNTERS = ("repeat", "root", "node")
 # Those that run along a curve, each with the output against which the others are drawn.

@@ -13,6 +13,7 @@ from rfr_sweep.errors import InputError
 from rfr_sweep.models import TASKS
 from rfr_sweep.tasks.inputs import read_inputs, read_number
 from rfr_sweep.tasks.task import REQUIRED, Model, Phases, Task
+from rfr_sweep.tasks.traits import Traits
 from rfr_sweep.variables import POSITIVE, Phase
 from tests.atlas.stores import make_atlas, pdf_pages
 
@@ -27,6 +28,7 @@ class Tilted(Task):
     model = Model("tilted", "tilt", {"tilt_convention": "The tilt is a slope."})
     arguments: ClassVar = {"psi1": REQUIRED, "psi2": REQUIRED, "alpha": 0, "tilt": REQUIRED}
     default_outputs = ("phase", "objective", "t")
+    traits = Traits(rescaling_axes=lambda given: ("alpha",))
     phases = Phases(
         meanings={Phase.LINEAR: "The cut-off holds.", Phase.NONLINEAR: "It does not."},
         order_parameters=lambda found: [found["t"]],
@@ -39,10 +41,6 @@ class Tilted(Task):
     def read(cls, given):
         inputs = read_inputs(**{name: given[name] for name in ("psi1", "psi2", "alpha")})
         return cls(read_number("tilt", given["tilt"], POSITIVE)), inputs
-
-    @classmethod
-    def rescaling_axes(cls, given):
-        return ("alpha",)
 
     def compute(self, block, out, device):
         t = np.minimum(1, self.tilt * block.inputs["psi2"] / block.inputs["psi1"])

@@ -2,8 +2,8 @@
 
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import replace
-from typing import Any, TypeAlias
+from copy import copy
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from rfr_sweep.activations.tables import from_table
 from rfr_sweep.errors import InputError
 from rfr_sweep.text import unused_name
 
+T = TypeVar("T")
 _One: TypeAlias = str | Activation | Callable[[Any], Any] | Mapping[str, Any]
 ActivationLike: TypeAlias = _One | Iterable[_One]
 
@@ -31,21 +32,25 @@ def resolve_activations(value: ActivationLike) -> tuple[Activation, ...]:
     >>> [each.name for each in resolve_activations(["ReLU", {"mu1": 1, "mu_star": 0}, abs, abs])]
     ['relu', 'mu1=1, mu_star=0', 'abs', 'abs (2)']
     """
+    return resolve_named("activation", value, _resolve_one)
+
+
+def resolve_named(key: str, value: Any, resolve_one: Callable[[Any], T]) -> tuple[T, ...]:
+    """The objects that the argument `key` gives, one or a list, as copies with distinct names."""
     if isinstance(value, Set):
-        raise InputError("activation is a set, which has no order: give a list")
-    items: Any = [value] if is_single(value) else value
-    found: dict[str, Activation] = {}
-    for activation in map(_resolve_one, items):
-        name = unused_name(activation.name, found)
-        found[name] = replace(activation, name=name)
+        raise InputError(f"{key} is a set, which has no order: give a list")
+    found: dict[str, T] = {}
+    for item in [value] if is_single(value) else value:
+        is_label = getattr(item, "ndim", None) == 0  # as it comes from a Dataset
+        named: Any = copy(resolve_one(np.asarray(item).item() if is_label else item))
+        vars(named)["name"] = unused_name(named.name, found)  # also where the class is frozen
+        found[named.name] = named
     if not found:
-        raise InputError("activation is empty: give at least one")
+        raise InputError(f"{key} is empty: give at least one")
     return tuple(found.values())
 
 
 def _resolve_one(value: Any) -> Activation:
-    if getattr(value, "ndim", None) == 0:  # a label that comes from a Dataset
-        value = np.asarray(value).item()
     if isinstance(value, Activation):
         return value
     if isinstance(value, str):

@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from rfr_sweep.api.pairing import check_stacks, with_stacks
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.tasks.inputs import Inputs
-from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task
+from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task, shared_sizes
 from rfr_sweep.variables import OUTPUTS, Arrays
 
 Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions
+
+_UNWRITTEN = b"\xa5" * 8  # bytes that no result has: −91 as a phase, and −2.5e-127 as a float
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Plan:
     ) -> "Plan":
         if device not in task.devices:
             raise InputError(unknown_name(f"{task.name} device", device, task.devices))
-        chosen = task.choose_outputs(outputs)
+        chosen = _chosen_outputs(task, outputs)
         taken = {name for output in chosen for name in (output, *task.own_sizes(output))}
         levels = {name for index in inputs.stacks.values() for name in index.names}
         if clashes := sorted(taken & {*inputs.sizes, *levels}):
@@ -61,7 +63,7 @@ class Plan:
 
     @cached_property
     def shared_dims(self) -> tuple[str, ...]:
-        return tuple(self.task.shared_sizes(self.inputs.variables))
+        return tuple(shared_sizes(self.task, self.inputs.variables))
 
     @property
     def bytes_per_point(self) -> int:
@@ -88,7 +90,7 @@ class Plan:
 
     def corrections_since(self, version: int) -> list[str]:
         """What was wrong in that version of these very results."""
-        later = (each for each in self.task.corrections if each.version > version)
+        later = (each for each in self.task.history.corrections if each.version > version)
         return [each.what for each in later if each.affects(self.inputs.variables)]
 
     def output_sizes(self, name: str) -> dict[str, int]:
@@ -105,7 +107,7 @@ class Plan:
         """The outputs in `region`, written into `out` (C-contiguous arrays) if that is given."""
         box = self._box(dict(zip(self.sizes, region, strict=True)))
         out = self.allocate(box.shape) if out is None else out
-        self.task.compute(box, out, self.device)
+        compute_box(self.task, box, out, self.device)
         return out
 
     def part(self, region: Region) -> "Plan":
@@ -132,6 +134,35 @@ class Plan:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
         return Box(inputs, shape)
+
+
+def compute_box(task: Task, box: Box, out: Arrays, device: str = "cpu") -> None:
+    """Let the task fill `out`, and refuse to pass on memory that it left as it was."""
+    starts = {name: a.reshape(-1)[:1].view(np.uint8) for name, a in out.items() if a.size}
+    for start in starts.values():
+        start.fill(_UNWRITTEN[0])
+    task.compute(box, out, device)
+    for name, start in starts.items():
+        if _UNWRITTEN.startswith(start.tobytes()):
+            raise NotImplementedError(f"{type(task).__name__} declares {name}, but never writes it")
+
+
+def _chosen_outputs(task: Task, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The wanted outputs, checked, without repeats and in the task's own order."""
+    if outputs is None:
+        return task.default_outputs
+    known, model = task.default_outputs + task.optional_outputs, task.model
+    single = isinstance(outputs, str | Mapping) or not isinstance(outputs, Iterable)
+    wanted = [outputs] if single else list(outputs)
+    for name in wanted:
+        if not isinstance(name, str) or name not in known:
+            refusal = unknown_name(f"{task.name} output", name, known)
+            if model.chosen_by:
+                refusal += f". With {model.chosen_by}, the {model.name} model has no others."
+            raise InputError(f"{refusal} {model.other_outputs}".rstrip())
+    if not wanted:
+        raise InputError(f"outputs is empty. The choices are: {', '.join(known)}")
+    return tuple(name for name in known if name in wanted)
 
 
 def _indexed(name: str, coordinate: xr.Variable) -> xr.Variable:

@@ -7,14 +7,16 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.api.in_memory import compute_dataset
 from rfr_sweep.api.pairing import in_order_of, labelled_by_inputs, warn_of_columns
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.models import TASKS
-from rfr_sweep.tasks.inputs import warn_of_overflow
-from rfr_sweep.tasks.task import REQUIRED, Given, Task
+from rfr_sweep.tasks.inputs import Given, read_inputs, warn_of_overflow
+from rfr_sweep.tasks.labelled import labelled_axes
+from rfr_sweep.tasks.task import REQUIRED, Task
 
 P = ParamSpec("P")
 
@@ -106,9 +108,17 @@ def _paired(kind: type[Task], given: Given) -> Given:
     """Each DataArray that is labelled along an input, in the order of that input's values."""
     paired = dict(given)
     for dim, names in labelled_by_inputs(given).items():
-        if (labels := kind.labels(dim, given[dim])).ndim == 1:
+        if (labels := _labels(kind, dim, given[dim])).ndim == 1:
             paired |= {name: in_order_of(labels, dim, name, paired[name]) for name in names}
     return paired
+
+
+def _labels(kind: type[Task], key: str, value: Any) -> NDArray[Any]:
+    """What the result's coordinate will hold for the input `key`, given as `value`."""
+    if labelled := labelled_axes(kind).get(key):
+        axis, index = labelled.read(value)
+        return axis.column("name", index)
+    return read_inputs(kind.domains, **{key: value}).variables[key].values
 
 
 def _refusal(kind: type[Task], key: str) -> InputError:

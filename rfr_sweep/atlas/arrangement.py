@@ -21,6 +21,7 @@ from rfr_sweep.results.lattice import (
 from rfr_sweep.results.origin import origin_of
 from rfr_sweep.results.reading import within_read_limit
 from rfr_sweep.results.status import evidence, has_phases, phases_of
+from rfr_sweep.tasks.traits import alike_values
 from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
@@ -205,7 +206,7 @@ def _distinct(
     if dim in (*arrangement.plane, *listed):
         return everything
     origin = origin_of(dataset)
-    if (alike := origin.kind.alike_values(origin.given).get(dim)) is not None:
+    if (alike := alike_values(origin.given).get(dim)) is not None:
         return everything[~alike | (alike.cumsum() == 1)]
     if dim in idle_axes(dataset) and dim not in (arrangement.rows, arrangement.cols):
         return spread(dataset[dim], 1)

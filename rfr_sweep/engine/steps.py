@@ -55,7 +55,7 @@ def initialise(sweep: Sweep, storage: Storage, reporter: Reporter) -> Store:
     if len(devices) > 1:
         reporter.note("Note: this store mixes devices, which differ in the last digits.")
     writers = {"device": ",".join(sorted(devices))}
-    if len(versions := versions_in(attrs) | {plan.task.results_version}) > 1:
+    if len(versions := versions_in(attrs) | {plan.task.history.version}) > 1:
         writers[MIXED] = ",".join(map(str, sorted(versions)))
         reporter.note(
             f"Note: this store mixes the results versions {writers[MIXED]}, which may differ in "

@@ -7,7 +7,7 @@ from typing import Any
 import xarray as xr
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.tasks.task import Variables
+from rfr_sweep.tasks.inputs import Variables
 from rfr_sweep.variables import psi1_of
 
 # Not N and n: they would share a folder of the store where file names ignore case.

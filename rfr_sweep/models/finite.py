@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.activations.tables import require_function
 from rfr_sweep.errors import ArgumentError, InputError
 from rfr_sweep.models.counts import (
     MOST_ROWS,
@@ -17,27 +16,32 @@ from rfr_sweep.models.counts import (
     read_seed,
     require_counts,
 )
-from rfr_sweep.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
+from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Synthetic
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
 from rfr_sweep.simulation.model import FiniteModel
 from rfr_sweep.simulation.user_data import UserData
-from rfr_sweep.tasks.activation_axis import read_activations
-from rfr_sweep.tasks.inputs import Inputs, read_inputs, read_number
+from rfr_sweep.tasks.axes import Activations
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
 from rfr_sweep.tasks.labelled import combinations
-from rfr_sweep.tasks.task import REQUIRED, Box, Given, Task, Variables
+from rfr_sweep.tasks.task import REQUIRED, Box, History, Task, sharing
 from rfr_sweep.text import choice
 from rfr_sweep.variables import POSITIVE, Arrays, Domain
 
 _FINITE_SIZES = {"psi1": POSITIVE, "ratio": POSITIVE, "psi2": POSITIVE}
 _TARGET = ("snr", "f1", "tau", "f_star", "f2")
 _REPEATS = Domain(1, 1e7, with_low=True, whole=True)
+_DATA_CONVENTION = (
+    "Gradients are in the scaled X. The test error is against held-out labels, so it includes "
+    "their noise."
+)
 
 
 @dataclass(frozen=True)
-class Simulate(DataTask):
-    source: Synthetic | UserData
+class Simulate(Task):
+    source: Source
+    activations: Activations
     init: str
     seed: int
 
@@ -52,13 +56,13 @@ class Simulate(DataTask):
     }
     default_outputs = ("test_error", "sensitivity", "train_error", "weight_norm", "gradient_norm")
     shared_axes = ("lam", *_TARGET)
-    later_settings = ("derivative_norms",)
+    compiles = False
+    history = History(later_settings=("derivative_norms",))
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        activations, index = read_activations(given["activation"])
-        for activation in activations:
-            require_function(activation)
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        activations, index = Activations.read(given["activation"])
+        activations.require_functions()
         source, axes = _read_source(given)
         count = int(read_number("repeats", given["repeats"], _REPEATS))
         axes |= {
@@ -66,7 +70,7 @@ class Simulate(DataTask):
         }
         inputs = read_inputs(activation=index, repeat=given.get("repeat", np.arange(count)), **axes)
         init, seed = choice("init", given["init"], FIRST_LAYERS), read_seed(given["seed"])
-        task = cls(activations, source, init, seed)
+        task = cls(Source(source, _DATA_CONVENTION), activations, init, seed)
         _check_rows(task, inputs.variables)
         return task, inputs
 
@@ -93,38 +97,31 @@ class Simulate(DataTask):
 
     def sample(self, draw: Draw, spectrum: int) -> Sample:
         """`spectrum` is that input's index, in a model that has it."""
-        return self.source.sample(draw)
+        return self.source.rows.sample(draw)
 
     def _amplitudes(self, inputs: Arrays) -> tuple[Any, ...]:
         """What multiplies each column of the source's labels."""
-        if isinstance(self.source, UserData):
+        if isinstance(self.source.rows, UserData):
             return (1.0,)
         tau, f_star = inputs["tau"], inputs["f_star"]
         f1 = inputs["f1"] if "f1" in inputs else np.sqrt(inputs["snr"] * (tau**2 + f_star**2))
         return f1, f_star, tau, *([inputs["f2"]] if "f2" in inputs else [])
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | self.attrs() | {"n_test": self.source.n_test}
+        return super().settings() | self.attrs() | {"n_test": self.source.rows.n_test}
 
     def attrs(self) -> dict[str, Any]:
-        attrs: dict[str, Any] = {"init": self.init, "seed": self.seed}
-        if isinstance(self.source, UserData):
-            attrs |= data_attrs(
-                self.source,
-                "Gradients are in the scaled X. The test error is against held-out labels, so it "
-                "includes their noise.",
-            )
-        return attrs
+        return {"init": self.init, "seed": self.seed} | super().attrs()
 
     def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
-        n_test = xr.Variable((), self.source.n_test)
+        n_test = xr.Variable((), self.source.rows.n_test)
         return super().coords(inputs) | count_coords(inputs, n_test=n_test)
 
     def caveats(self, inputs: Variables) -> list[str]:
-        return list(self.source.notes) if isinstance(self.source, UserData) else []
+        return list(self.source.rows.notes) if isinstance(self.source.rows, UserData) else []
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        return float(model_seconds(*self._sizes(inputs)).mean()) / self.sharing(inputs) + 1e-6
+        return float(model_seconds(*self._sizes(inputs)).mean()) / sharing(self, inputs) + 1e-6
 
     def scratch_bytes(self, inputs: Variables) -> int:
         return int(model_bytes(*self._sizes(inputs)).max())
@@ -138,7 +135,7 @@ class Simulate(DataTask):
         ]
 
     def _sizes(self, inputs: Variables) -> tuple[Any, ...]:
-        return *counts_of(inputs), inputs["d"].astype(float), self.source.n_test
+        return *counts_of(inputs), inputs["d"].astype(float), self.source.rows.n_test
 
 
 def _groups(
@@ -183,7 +180,7 @@ def _check_rows(task: Simulate, inputs: Variables) -> None:
                 f"{float(rows.max()) * 8e-9:.3g} GB of memory"
             )
     n_train = counts_of(inputs)[1]
-    if isinstance(source := task.source, UserData) and n_train.max() > source.n_available:
+    if isinstance(source := task.source.rows, UserData) and n_train.max() > source.n_available:
         raise InputError(
             f"the data has too few rows: n = psi2 d reaches {int(n_train.max())}, but only "
             f"{source.n_available} are left for training beside the {source.n_test} held out. "

@@ -1,39 +1,47 @@
 """What the tasks that take `data` have in common, so that their results can be compared."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.simulation.draws import Synthetic
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
-from rfr_sweep.tasks.activation_axis import ActivationTask
-from rfr_sweep.tasks.inputs import read_number
-from rfr_sweep.tasks.task import Given, Variables
+from rfr_sweep.tasks.inputs import Given, Variables, read_number
+from rfr_sweep.tasks.task import Part
 from rfr_sweep.text import choice
 from rfr_sweep.variables import Domain
 
 ANY_COLUMNS = {"d": Domain(0, whole=True)}
 
 
-class DataTask(ActivationTask):
-    path_arguments = ("data",)
-    compiles = False
+@dataclass(frozen=True)
+class Source(Part):
+    """Where a task's rows come from. Of the user's own, a result keeps only the hash."""
 
-    @classmethod
-    def typed(cls, key: str, value: Any) -> Any:
-        """A column may be named "007"."""
-        return value if key == "target" else super().typed(key, value)
+    rows: Synthetic | UserData
+    convention: str  # what the task adds to the sentence on how the user's rows are scaled
+
+    def attrs(self) -> dict[str, Any]:
+        if not isinstance(self.rows, UserData):
+            return {}
+        return {
+            "data_sha256": self.rows.digest,
+            "scale": self.rows.scale,
+            "data_convention": f"{SCALINGS[self.rows.scale]} {self.convention}",
+        }
+
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
+        digest = self.attrs().get("data_sha256")
+        return {"data": {"sha256_only": digest}} if digest else {}
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
         if "data_sha256" in dataset.attrs:
             raise InputError("it holds only the hash of its data")
-        return super().restored(dataset)
-
-    def recorded(self, inputs: Variables) -> dict[str, Any]:
-        digest = self.attrs().get("data_sha256")
-        return super().recorded(inputs) | ({"data": {"sha256_only": digest}} if digest else {})
+        return {}
 
 
 def read_user_data(given: Given) -> UserData:
@@ -45,11 +53,3 @@ def read_user_data(given: Given) -> UserData:
     if d is not None and not np.array_equal(np.ravel(d), [source.d]):
         raise InputError(f"d = {d!r}, but X has {source.d} columns; d may be left out")
     return source
-
-
-def data_attrs(source: UserData, convention: str) -> dict[str, Any]:
-    return {
-        "data_sha256": source.digest,
-        "scale": source.scale,
-        "data_convention": f"{SCALINGS[source.scale]} {convention}",
-    }

@@ -66,7 +66,7 @@ def compare(origin: Origin, name: str, solved: xr.Variable) -> None:
 def _corrected_since(cell: Origin) -> list[str]:
     """A store of an earlier version stays usable where that version is known to differ."""
     plan = cell.plan
-    version = cell.dataset.attrs.get("results_version", plan.task.results_version)
+    version = cell.dataset.attrs.get("results_version", plan.task.history.version)
     return plan.corrections_since(version)
 
 

@@ -110,7 +110,7 @@ def with_axes(dataset: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:
 def repeating_axes(dataset: xr.Dataset, variable: str) -> set[str]:
     """The axes along which `variable` stays the same, or is only rescaled or shifted."""
     origin, others = origin_of(dataset), foreign_dims(variable)
-    return origin.kind.repeating_axes(origin.given, variable) | others
+    return origin.kind.traits.repeating_axes(origin.given, variable) | others
 
 
 def foreign_dims(variable: str) -> set[str]:
@@ -120,7 +120,7 @@ def foreign_dims(variable: str) -> set[str]:
 
 def rescaling_axes(dataset: xr.Dataset) -> set[str]:
     origin = origin_of(dataset)
-    return set(origin.kind.rescaling_axes(origin.given))
+    return set(origin.kind.traits.rescaling_axes(origin.given))
 
 
 def spread(coordinate: xr.DataArray, count: int) -> NDArray[np.intp]:

@@ -13,8 +13,8 @@ from rfr_sweep.api.in_memory import compute_arrays
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.planning import task_of_model
 from rfr_sweep.errors import InputError
-from rfr_sweep.tasks.inputs import Inputs
-from rfr_sweep.tasks.task import PAPERS_MODEL, Task, Variables
+from rfr_sweep.tasks.inputs import Inputs, Variables
+from rfr_sweep.tasks.task import PAPERS_MODEL, Task
 from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS
 
 _HOW_TO_KEEP = (
@@ -71,7 +71,8 @@ class Origin:
     @cached_property
     def searcher(self) -> "Origin":
         """What solves the points between the cells."""
-        return Origin(self.kind.searched_by, self.dataset) if self.kind.searched_by else self
+        faster = self.kind.phases and self.kind.phases.searched_by
+        return Origin(faster, self.dataset) if faster else self
 
     @cached_property
     def plan(self) -> Plan:

@@ -77,7 +77,9 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: xr.Dataset)
         return known
     empty = empty.all(OWN_DIMS & set(empty.dims))  # a point need not fill its own dimension
     origin = origin_of(cells)
-    return known.where(~empty | origin.kind.undefined_at(origin.given), Phase.NOT_COMPUTED.value)
+    return known.where(
+        ~empty | origin.kind.traits.undefined_at(origin.given), Phase.NOT_COMPUTED.value
+    )
 
 
 def completed(cells: xr.Dataset, wanted: Iterable[str]) -> xr.Dataset:

@@ -12,10 +12,11 @@ from rfr_sweep.api.planning import keys_of, plan_task, refuse_unserved, task_for
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
 from rfr_sweep.spec.toml_file import load_toml
+from rfr_sweep.tasks.labelled import labelled_axes
 from rfr_sweep.tasks.ranges import read_axis
 from rfr_sweep.tasks.task import REQUIRED, Task
-from rfr_sweep.text import as_count, choice, standard_name, with_standard_keys
-from rfr_sweep.variables import INPUTS, OUTPUTS
+from rfr_sweep.text import as_count, choice, standard_name, unquoted, with_standard_keys
+from rfr_sweep.variables import FILE_ARGUMENTS, INPUTS, OUTPUTS, TEXT_ARGUMENTS
 
 MOST_POINTS = 10**13
 
@@ -102,12 +103,23 @@ def _arguments(
     for key, value in given.items():
         if _is_axis(key, value):
             arguments[key], written[key] = read_axis(key, value).resolve()
-        elif key in kind.path_arguments and isinstance(value, str | os.PathLike):
+        elif key in FILE_ARGUMENTS and isinstance(value, str | os.PathLike):
             arguments[key] = str((folder / Path(value).expanduser()).resolve())
             written[key] = os.fspath(value)
         else:
-            arguments[key] = kind.typed(key, value)
+            arguments[key] = _typed(kind, key, value)
     return arguments, written
+
+
+def _typed(kind: type[Task], key: str, value: Any) -> Any:
+    """An argument that is no numeric axis, from the ways in which a spec may spell it."""
+    if labelled := labelled_axes(kind).get(key):
+        return labelled.typed(value)
+    if key in TEXT_ARGUMENTS:
+        return value
+    number = unquoted(value)
+    is_whole = isinstance(number, float) and number.is_integer() and abs(number) <= 2**53
+    return int(number) if is_whole else number
 
 
 def _outputs(value: Any) -> Any:

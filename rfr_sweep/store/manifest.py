@@ -31,7 +31,7 @@ def make_manifest(plan: Plan, float_dtype: str, digits: int | None = None) -> st
         {
             "task": plan.task.name,
             "model": plan.task.model.name,
-            "results_version": plan.task.results_version,
+            "results_version": plan.task.history.version,
             "dtype": float_dtype,
             **({"digits": digits} if digits else {}),
             "outputs": plan.outputs,
@@ -64,7 +64,9 @@ def _in_todays_form(old: _Flat, new: _Flat, task: Task) -> _Flat:
 
     It also gets the new results version, which is for `check_resumable` to judge.
     """
-    unrecorded = {path: new.get(path) for path in (("settings", k) for k in task.later_settings)}
+    unrecorded = {
+        path: new.get(path) for path in (("settings", k) for k in task.history.later_settings)
+    }
     implied = unrecorded | {("model",): PAPERS_MODEL.name}
     version = ("results_version",)
     return old | {k: v for k, v in implied.items() if k not in old} | {version: new[version]}
@@ -123,10 +125,10 @@ def known_faults(attrs: Mapping[str, Any], plan: Plan) -> list[str]:
 
 def check_resumable(attrs: Mapping[str, Any], plan: Plan, store: str) -> None:
     """Refuse to add this version's results to a later version's, or to wrong ones."""
-    if (latest := max(versions_in(attrs))) > plan.task.results_version:
+    if (latest := max(versions_in(attrs))) > plan.task.history.version:
         raise InputError(
             f"{store} has results_version {latest}, and this rfr-sweep has "
-            f"{plan.task.results_version}: upgrade rfr-sweep to finish it"
+            f"{plan.task.history.version}: upgrade rfr-sweep to finish it"
         )
     if faults := known_faults(attrs, plan):
         raise InputError(

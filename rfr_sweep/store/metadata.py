@@ -17,7 +17,7 @@ from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.manifest import make_manifest, plain, to_json
 from rfr_sweep.store.shards import chunk_codecs, encode_chunk, is_text, shard_codecs
 from rfr_sweep.store.tiling import StoredArray, Tiling
-from rfr_sweep.tasks.task import Variables
+from rfr_sweep.tasks.inputs import Variables
 from rfr_sweep.variables import OUTPUTS
 
 FORMAT_VERSION = 1
@@ -41,7 +41,7 @@ def root_document(spec: Spec, tiling: Tiling) -> Document:
         FLUSHED: 1,
         "device": spec.plan.device,
         "spec": to_json(spec.canonical),
-        "results_version": spec.plan.task.results_version,
+        "results_version": spec.plan.task.history.version,
         "rfr_sweep_version": __version__,
         "library_versions": to_json(_library_versions()),
         "manifest": make_manifest(spec.plan, spec.dtype, spec.digits),

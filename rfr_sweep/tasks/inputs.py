@@ -17,6 +17,8 @@ from rfr_sweep.variables import EITHER_OR, INPUTS, Domain
 
 _Ranges: TypeAlias = Mapping[str, Any] | Sequence[float | Mapping[str, Any]]
 Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray | _Ranges
+Given = Mapping[str, Any]  # arguments, or a Dataset's coordinates and attributes, by name
+Variables = Mapping[str, xr.Variable]
 
 _RAISED_TO_POWERS, _SAFE_SIZE = ("psi1", "ratio", "psi2", "snr", "f1"), 1e100
 

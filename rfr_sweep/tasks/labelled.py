@@ -1,7 +1,9 @@
 """Inputs that are objects with names. Kernels see an index into the list of those objects."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -9,28 +11,105 @@ from numpy.typing import NDArray
 
 from rfr_sweep.activations.resolve import is_single
 from rfr_sweep.errors import InputError
-from rfr_sweep.tasks.inputs import Values
+from rfr_sweep.tasks.inputs import Given, Values, Variables
+from rfr_sweep.tasks.task import Part, Task, part_kinds
+from rfr_sweep.variables import Variable
 
 T = TypeVar("T")
 
 
-def read_labelled(
-    value: Any, resolve: Callable[[Any], tuple[T, ...]]
-) -> tuple[tuple[T, ...], Values]:
-    """The objects and their index. A DataArray keeps its dimensions, and its repeats share one."""
-    if not (isinstance(value, xr.DataArray) and value.ndim):
-        objects = resolve(value)
-        return objects, 0 if is_single(value) else range(len(objects))
-    items = value.values.ravel().tolist()
-    keys = [item if isinstance(item, str) else id(item) for item in items]
-    distinct = dict(zip(keys, items, strict=True))
-    position = {key: index for index, key in enumerate(distinct)}
-    indices = np.reshape([position[key] for key in keys], value.shape)
-    return resolve(list(distinct.values())), value.copy(data=indices)
+@dataclass(frozen=True)
+class LabelledAxis(Part, ABC, Generic[T]):
+    """The objects that the input `key` indexes. Each has a `name`, which is its label."""
+
+    items: tuple[T, ...]
+
+    key: ClassVar[str]
+    # The coordinates that describe the items in a result: the attribute that each holds, and what
+    # that means. The first is `key`, with the names.
+    described_by: ClassVar[Mapping[str, tuple[str, Variable]]]
+
+    @staticmethod
+    @abstractmethod
+    def resolve(value: Any) -> tuple[T, ...]:
+        """The items of an argument that gives one or a list, with distinct names."""
+
+    @staticmethod
+    @abstractmethod
+    def as_data(item: T, /) -> Any:
+        """The item as JSON values, which `resolve` reads back."""
+
+    @staticmethod
+    @abstractmethod
+    def from_description(*values: Any) -> Any:
+        """What `resolve` takes for the item with these values of the coordinates `described_by`."""
+
+    @staticmethod
+    def typed(value: Any) -> Any:
+        """The argument, from the ways in which a spec may spell it."""
+        return value
+
+    @classmethod
+    def read(cls, value: Any) -> tuple[Self, Values]:
+        """The axis and its index. A DataArray keeps its dimensions, and its repeats share one."""
+        if not (isinstance(value, xr.DataArray) and value.ndim):
+            items = cls.resolve(value)
+            return cls(items), 0 if is_single(value) else range(len(items))
+        entries = value.values.ravel().tolist()
+        keys = [entry if isinstance(entry, str) else id(entry) for entry in entries]
+        distinct = dict(zip(keys, entries, strict=True))
+        position = {key: index for index, key in enumerate(distinct)}
+        indices = np.reshape([position[key] for key in keys], value.shape)
+        return cls(cls.resolve(list(distinct.values()))), value.copy(data=indices)
+
+    @classmethod
+    def take(cls, given: Given) -> tuple[Self, Given]:
+        axis, index = cls.read(given[cls.key])
+        return axis, {**given, cls.key: index}
+
+    def __getitem__(self, index: SupportsIndex) -> T:
+        return self.items[index]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def column(self, attribute: str, index: Values) -> NDArray[Any]:
+        """An attribute of the items that `index` picks, in its shape."""
+        values = [getattr(item, attribute) for item in self.items]
+        return np.array(values, object if isinstance(values[0], str) else float)[
+            np.asarray(index), ...
+        ]
+
+    def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
+        index = inputs[self.key]
+        return {
+            name: xr.Variable(
+                index.dims, self.column(attribute, index.values), meaning.attrs, fastpath=True
+            )
+            for name, (attribute, meaning) in self.described_by.items()
+        }
+
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
+        tables = [self.as_data(item) for item in self.items]
+        return {self.key: tables if inputs[self.key].ndim else tables[0]}
+
+    @classmethod
+    def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
+        if lost := [name for name in cls.described_by if name not in dataset.coords]:
+            raise InputError(f"it has lost its {lost[0]}")
+        coords = xr.broadcast(*(dataset[name].reset_coords(drop=True) for name in cls.described_by))
+        rows = list(zip(*(coord.values.ravel().tolist() for coord in coords), strict=True))
+        distinct = {row: cls.from_description(*row) for row in set(rows)}
+        items = np.array([distinct[row] for row in rows], object).reshape(coords[0].shape)
+        return {cls.key: xr.DataArray(items, dims=coords[0].dims)}
 
 
-def labels_of(objects: Sequence[Any], index: Values) -> NDArray[Any]:
-    return np.array([each.name for each in objects], object)[np.asarray(index), ...]
+def labelled_axes(kind: type[Task]) -> dict[str, type[LabelledAxis[Any]]]:
+    """The classes of a task's labelled axes, by the name of the input."""
+    return {p.key: p for p in part_kinds(kind).values() if issubclass(p, LabelledAxis)}
 
 
 def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]]:
@@ -38,16 +117,3 @@ def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]
     table = np.stack(np.broadcast_arrays(*keys), axis=-1).astype(np.int64)
     distinct, which = np.unique(table.reshape(-1, len(keys)), axis=0, return_inverse=True)
     return distinct.tolist(), which.reshape(table.shape[:-1])
-
-
-def from_coords(
-    dataset: xr.Dataset, names: Sequence[str], make: Callable[..., Any]
-) -> xr.DataArray:
-    """The objects that the coordinates `names` of a result stand for, each made once."""
-    if lost := [name for name in names if name not in dataset.coords]:
-        raise InputError(f"it has lost its {lost[0]}")
-    coords = xr.broadcast(*(dataset[name].reset_coords(drop=True) for name in names))
-    labels = list(zip(*(coord.values.ravel().tolist() for coord in coords), strict=True))
-    distinct = {label: make(*label) for label in set(labels)}
-    items = np.array([distinct[label] for label in labels], object).reshape(coords[0].shape)
-    return xr.DataArray(items, dims=coords[0].dims)

@@ -1,24 +1,21 @@
-"""What a computation declares. No layer above this one names a task or a model."""
+"""What a computation declares. No layer above the api names a task or a model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from inspect import isclass
 from math import prod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
-from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.tasks.inputs import Inputs, read_inputs
-from rfr_sweep.text import unquoted
-from rfr_sweep.variables import CONVENTIONS, OUTPUTS, Arrays, Domain, Phase, noise_scales
-
-Given = Mapping[str, Any]  # arguments, or a Dataset's coordinates and attributes, by name
-Variables = Mapping[str, xr.Variable]
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
+from rfr_sweep.tasks.traits import Traits
+from rfr_sweep.variables import CONVENTIONS, Arrays, Domain, Phase
 
 REQUIRED: Any = object()  # the default of an argument that has none
+
+Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class Model:
     name: str
     chosen_by: str | None = None  # the argument that asks for it
     conventions: Mapping[str, str] = field(default_factory=CONVENTIONS.copy, compare=False)
+    other_outputs: str = ""  # a sentence on where to get the outputs that this model lacks
 
 
 PAPERS_MODEL = Model("isotropic")
@@ -48,10 +46,12 @@ class Phases:
     meanings: Mapping[Phase, str]
     # From the inputs and the `order_outputs`: numbers in [0, 1] that jump where the optimum does.
     order_parameters: Callable[[Variables], list[xr.Variable]]
-    order_outputs: tuple[str, ...]
-    drawn: tuple[str, ...]  # the outputs that get figures, even if they were not stored
-    explored: tuple[str, ...]  # and those that the page offers
+    order_outputs: Names
+    drawn: Names  # the outputs that get figures, even if they were not stored
+    explored: Names  # and those that the page offers
     sphere_of_moments: str | None = None  # the input with its d, if μ₁ and μ★ are not Gaussian
+    # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
+    searched_by: type["Task"] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,76 +63,76 @@ class Correction:
     affects: Callable[[Variables], bool] = lambda inputs: True
 
 
-class Task(ABC):
-    """One question, answered by one model, with its checked options. Instances pickle."""
+@dataclass(frozen=True)
+class History:
+    """What a resume must know of the results that earlier releases stored."""
 
-    name: ClassVar[str]
-    model: ClassVar[Model] = PAPERS_MODEL
-    arguments: ClassVar[Given] = {}  # with their defaults, but for outputs, device and threads
-    path_arguments: ClassVar[tuple[str, ...]] = ()  # in a spec, relative to its folder
-    default_outputs: ClassVar[tuple[str, ...]]
-    optional_outputs: ClassVar[tuple[str, ...]] = ()
-    # Inputs along which work is shared. Tiles grow along these first.
-    shared_axes: ClassVar[tuple[str, ...]] = ()
-    phases: ClassVar[Phases | None] = None
-    # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
-    searched_by: ClassVar[type["Task"] | None] = None
-    chooses_by_alpha: ClassVar[bool] = True  # else α only weighs the risks in some outputs
-    can_overflow: ClassVar[bool] = True  # its arithmetic is floating point
-    devices: ClassVar[tuple[str, ...]] = ("cpu",)
-    compiles: ClassVar[bool] = True  # on first use. A run then computes a few points beforehand.
-    # Raised whenever a bit of the results changes. A store records each version that wrote to it.
-    results_version: ClassVar[int] = 1
-    corrections: ClassVar[tuple[Correction, ...]] = ()  # a resume never crosses one
-    later_settings: ClassVar[tuple[str, ...]] = ()  # which stores of earlier versions lack
+    version: int = 1  # raised whenever a bit of the results changes
+    corrections: tuple[Correction, ...] = ()  # a resume never crosses one
+    later_settings: Names = ()  # the keys of `settings` that earlier stores lack
+
+
+class Part:
+    """An argument that several tasks take and that is more than numbers, such as `activation`.
+
+    A task has its parts as fields. Each adds its share to the task's method of the same name.
+    """
 
     @classmethod
-    def read(cls, given: Given) -> tuple["Task", Inputs]:
-        """Check the arguments, which include the defaults. Nothing heavy is computed."""
-        return cls(), read_inputs(cls.domains(), **given)
+    def take(cls, given: Given) -> tuple[Self, Given]:
+        """The part, and the arguments with its own removed or turned into numbers."""
+        raise NotImplementedError(f"a task with a {cls.__name__} needs a `read` of its own")
 
-    @classmethod
-    def typed(cls, key: str, value: Any) -> Any:
-        """An argument that is no axis, from the way in which a spec may spell it."""
-        number = unquoted(value)
-        is_whole = isinstance(number, float) and number.is_integer() and abs(number) <= 2**53
-        return int(number) if is_whole else number
+    def attrs(self) -> dict[str, Any]:
+        return {}
 
-    @classmethod
-    def labels(cls, key: str, value: Any) -> NDArray[Any]:
-        """What the result's coordinate will hold for the input `key`, given as `value`."""
-        return read_inputs(cls.domains(), **{key: value}).variables[key].values
+    def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
+        return {}
 
-    @classmethod
-    def domains(cls) -> Mapping[str, Domain]:
-        """Of the inputs whose range differs from the usual one."""
+    def settings(self) -> dict[str, Any]:
+        return {}
+
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
         return {}
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
-        """The arguments of a result that are not simply its coordinates or attributes."""
         return {}
 
-    @classmethod
-    def rescaling_axes(cls, given: Given) -> tuple[str, ...]:
-        """The inputs that only rescale or shift the outputs, and leave any optimum in place."""
-        return () if np.any(given.get("f2", 0)) else noise_scales(given)  # F₂ keeps its size
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """One question, answered by one model. Its fields are its checked options, and it pickles."""
+
+    name: ClassVar[str]
+    model: ClassVar[Model] = PAPERS_MODEL
+
+    # For planning a call.
+
+    arguments: ClassVar[Given] = {}  # with their defaults, but for outputs, device and threads
+    domains: ClassVar[Mapping[str, Domain]] = {}  # of the inputs whose range is not the usual one
+    default_outputs: ClassVar[Names]
+    optional_outputs: ClassVar[Names] = ()
+    devices: ClassVar[Names] = ("cpu",)
+    can_overflow: ClassVar[bool] = True  # its arithmetic is floating point
 
     @classmethod
-    def repeating_axes(cls, given: Given, output: str) -> set[str]:
-        """The inputs along which a picture of `output` stays the same, but for its scale."""
-        weighs_only = not (cls.chooses_by_alpha or OUTPUTS[output].has_alpha)
-        return {*cls.rescaling_axes(given), *(["alpha"] if weighs_only else [])}
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        """Check the arguments, which include the defaults. Nothing heavy is computed."""
+        parts = {}
+        for name, kind in part_kinds(cls).items():
+            parts[name], given = kind.take(given)
+        return cls(**parts), read_inputs(cls.domains, **given)
 
-    @classmethod
-    def alike_values(cls, given: Given) -> dict[str, NDArray[np.bool_]]:
-        """Values of an input that all give the same phases and risks."""
-        return {}
+    def caveats(self, inputs: Variables) -> list[str]:
+        """Why the results may not hold at these inputs. Calls warn of each, and runs note it."""
+        return []
 
-    @classmethod
-    def undefined_at(cls, given: Given) -> xr.Variable | bool:
-        """Where NaN is the result of every output."""
-        return False
+    def advice(self, inputs: Variables) -> list[str]:
+        """What to tell a user before a long run, such as an axis that changes nothing."""
+        return []
+
+    # For making the result.
 
     @abstractmethod
     def compute(self, box: Box, out: Arrays, device: str) -> None:
@@ -141,66 +141,73 @@ class Task(ABC):
         A point's result does not depend on the box that it comes in. Safe in threads.
         """
 
-    def settings(self) -> dict[str, Any]:
-        """The options that decide the results, as JSON values. A resume compares them."""
+    def own_sizes(self, output: str) -> dict[str, int]:
+        """The trailing dimensions that `output` has beyond the lattice's."""
         return {}
 
     def attrs(self) -> dict[str, Any]:
         """Attributes of the Dataset."""
-        return {}
-
-    def recorded(self, inputs: Variables) -> dict[str, Any]:
-        """Arguments that are no axes, as data that a spec reads back as the same."""
-        return self.attrs()
+        return _merged(part.attrs() for part in _parts(self))
 
     def coords(self, inputs: Variables) -> dict[str, xr.Variable]:
         """Coordinates beside the inputs' own, or in place of them."""
-        return {}
+        return _merged(part.coords(inputs) for part in _parts(self))
 
-    def own_sizes(self, output: str) -> dict[str, int]:
-        """The trailing dimensions that `output` has beyond the lattice's."""
-        return {}
+    # For cutting a lattice into boxes and tiles.
+
+    shared_axes: ClassVar[Names] = ()  # work is shared along these, so tiles span them
+    compiles: ClassVar[bool] = True  # on first use. A run then computes a few points beforehand.
 
     def seconds_per_point(self, inputs: Variables) -> float:
         """A rough, machine-independent cost. It sizes tiles, so it is fixed for given inputs."""
         return 1e-7
 
-    def shared_sizes(self, inputs: Variables) -> dict[str, int]:
-        """The dimensions along which only the `shared_axes` vary."""
-        own = {dim for name, v in inputs.items() if name not in self.shared_axes for dim in v.dims}
-        return {dim: size for dim, size in Inputs(inputs).sizes.items() if dim not in own}
-
-    def sharing(self, inputs: Variables) -> int:
-        """How many points share the work of one curve, or of one trained model."""
-        return prod(self.shared_sizes(inputs).values())
-
     def scratch_bytes(self, inputs: Variables) -> int:
         """The memory that one box needs beside its outputs."""
         return 0
 
-    def advice(self, inputs: Variables) -> list[str]:
-        """What to tell a user before a long run, such as an axis that changes nothing."""
-        return []
+    # For a store.
 
-    def caveats(self, inputs: Variables) -> list[str]:
-        """Why the results may not hold at these inputs. Calls warn of each, and runs note it."""
-        return []
+    history: ClassVar[History] = History()
 
-    def choose_outputs(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
-        """The wanted outputs, checked, without repeats and in the task's own order."""
-        if outputs is None:
-            return self.default_outputs
-        known = self.default_outputs + self.optional_outputs
-        single = isinstance(outputs, str | Mapping) or not isinstance(outputs, Iterable)
-        wanted = [outputs] if single else list(outputs)
-        for name in wanted:
-            if not isinstance(name, str) or name not in known:
-                refusal = unknown_name(f"{self.name} output", name, known)
-                if self.model.chosen_by:
-                    refusal += (
-                        f". With {self.model.chosen_by}, the {self.model.name} model has no others."
-                    )
-                raise InputError(refusal)
-        if not wanted:
-            raise InputError(f"outputs is empty. The choices are: {', '.join(known)}")
-        return tuple(name for name in known if name in wanted)
+    def settings(self) -> dict[str, Any]:
+        """The options that decide the results, as JSON values. A resume compares them."""
+        return _merged(part.settings() for part in _parts(self))
+
+    def recorded(self, inputs: Variables) -> dict[str, Any]:
+        """Arguments that are no numeric axes, as data that a spec reads back as the same."""
+        return self.attrs() | _merged(part.recorded(inputs) for part in _parts(self))
+
+    # For reading a result.
+
+    phases: ClassVar[Phases | None] = None
+    traits: ClassVar[Traits] = Traits()
+
+    @classmethod
+    def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
+        """The arguments of a result that are not simply its coordinates or attributes."""
+        return _merged(kind.restored(dataset) for kind in part_kinds(cls).values())
+
+
+def part_kinds(kind: type[Task]) -> dict[str, type[Part]]:
+    """The classes of a task's parts, by the name of the field."""
+    return {f.name: f.type for f in fields(kind) if isclass(f.type) and issubclass(f.type, Part)}
+
+
+def shared_sizes(task: Task, inputs: Variables) -> dict[str, int]:
+    """The dimensions along which only the task's `shared_axes` vary."""
+    own = {dim for name, v in inputs.items() if name not in task.shared_axes for dim in v.dims}
+    return {dim: size for dim, size in Inputs(inputs).sizes.items() if dim not in own}
+
+
+def sharing(task: Task, inputs: Variables) -> int:
+    """How many points share the work of one curve, or of one trained model."""
+    return prod(shared_sizes(task, inputs).values())
+
+
+def _parts(task: Task) -> list[Part]:
+    return [getattr(task, name) for name in part_kinds(type(task))]
+
+
+def _merged(tables: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    return {key: value for table in tables for key, value in table.items()}

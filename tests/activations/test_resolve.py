@@ -9,7 +9,7 @@ import xarray as xr
 from rfr_sweep import Activation
 from rfr_sweep.activations import NAMES, resolve_activations
 from rfr_sweep.errors import InputError
-from rfr_sweep.tasks.activation_axis import read_activations
+from rfr_sweep.tasks.axes import Activations
 
 
 def names(value):
@@ -67,12 +67,12 @@ def test_bad_activations_are_refused(value, message):
 
 
 def test_only_a_list_makes_a_dimension():
-    assert read_activations("relu")[1] == 0
-    assert read_activations(["relu"])[1] == range(1)
+    assert Activations.read("relu")[1] == 0
+    assert Activations.read(["relu"])[1] == range(1)
 
 
 def test_a_data_array_keeps_its_dimension():
-    activations, index = read_activations(xr.DataArray(["tanh", "relu", "tanh"], dims="point"))
+    activations, index = Activations.read(xr.DataArray(["tanh", "relu", "tanh"], dims="point"))
     assert index.dims == ("point",)
     assert [activations[i].name for i in index.values] == ["tanh", "relu", "tanh"]
 

@@ -20,6 +20,7 @@ from rfr_sweep.engine.run import run_spec
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.folder import Folder
+from rfr_sweep.tasks.task import History
 from tests.engine.support import (
     assert_same_dataset,
     background,
@@ -165,7 +166,7 @@ def test_it_computes_nothing_if_it_joins_late(client, store, outdated_worker, mo
 
 def test_a_worker_with_other_kernels_writes_nothing(client, store, monkeypatch):
     plan = toy_plan()
-    monkeypatch.setattr(type(plan.task), "results_version", 2)
+    monkeypatch.setattr(type(plan.task), "history", History(2))
     with pytest.raises(RunError, match="results_version 1, and the driver's 2"):
         sweep(plan, store, client)
     assert not shards(store)

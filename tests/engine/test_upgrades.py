@@ -11,22 +11,21 @@ import xarray as xr
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.isotropic.optimum import Optimize
-from rfr_sweep.tasks.task import Correction
+from rfr_sweep.tasks.task import Correction, History
 from tests.engine.support import command, contents, shards
 from tests.engine.toy import Toy, started, sweep, toy_plan
 
 
 class Rounded(Toy):
-    results_version = 2
+    history = History(2)
 
 
 class Corrected(Toy):
-    results_version = 3
-    corrections = (Correction(3, "the sine was wrong"),)
+    history = History(3, (Correction(3, "the sine was wrong"),))
 
 
 class Later(Corrected):
-    results_version = 4
+    history = History(4, Corrected.history.corrections)
 
 
 class WithMoreCoordinates(Toy):
@@ -72,8 +71,7 @@ def test_a_resume_never_crosses_a_correction(store, first, then, message):
 def test_a_correction_stops_only_the_sweeps_that_it_touches(store, monkeypatch, psi2, resumes):
     spec = {"ratio": [0.5, 2], "psi2": psi2, "lam": 0, "snr": 1}
     with monkeypatch.context() as earlier:
-        earlier.setattr(Optimize, "results_version", 1)
-        earlier.setattr(Optimize, "corrections", ())
+        earlier.setattr(Optimize, "history", History(1))
         rfr.run(spec, store)
     shards(store)[0].unlink()
     if resumes:

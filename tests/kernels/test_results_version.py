@@ -42,7 +42,7 @@ def digest_of(task):
             # These two go through the C library's functions, whose last bit varies.
             dtype = "<f4" if task == "landscape" or name == "curvature" else "<f8"
             digest.update((array.fillna(-1) + 0.0).values.astype(dtype).tobytes())
-    return declared.results_version, digest.hexdigest()[:16]
+    return declared.history.version, digest.hexdigest()[:16]
 
 
 @pytest.mark.parametrize("task", CALLS)
@@ -68,7 +68,7 @@ SIMULATIONS = [
 def test_simulations_are_those_of_the_declared_version(source, golden):
     call = {"activation": "tanh", "psi1": 2, "lam": 0.1, "repeats": 2, "seed": 1, **source}
     found = rfr.simulate(**call).mean("repeat").to_dataarray()
-    expected = golden[rfr.simulate.plan(**call).task.results_version]
+    expected = golden[rfr.simulate.plan(**call).task.history.version]
     np.testing.assert_allclose(found, expected, rtol=1e-9)
 
 
@@ -76,5 +76,5 @@ def test_estimates_on_data_are_those_of_the_declared_version():
     call = {"activation": "relu", "data": (ROWS, ROWS[:, 0] * ROWS[:, 1]), "psi1": 5}
     golden = {1: [0.156487348, 0.0259820613]}
     found = [rfr.evaluate(**call, lam=0.1).test_error, rfr.tune_ridge(**call).test_error]
-    expected = golden[rfr.tune_ridge.plan(**call).task.results_version]
+    expected = golden[rfr.tune_ridge.plan(**call).task.history.version]
     np.testing.assert_allclose(found, expected, rtol=1e-8)

@@ -177,5 +177,5 @@ def test_results_are_those_of_the_declared_version():
     """As in tests/kernels/test_results_version.py, on fewer points."""
     inputs = PLANE | {"lam": [0, 0.01], "variance": 1, "snr": 0.9, "alpha": 0.3}
     values = rfr.certify(**inputs).to_dataarray().fillna(-1).values.astype("<f8")
-    version = rfr.certify.plan(**inputs).task.results_version
+    version = rfr.certify.plan(**inputs).task.history.version
     assert hashlib.sha256(values.tobytes()).hexdigest()[:16] == {1: "5d1715cf3b0d670a"}[version]

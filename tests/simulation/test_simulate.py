@@ -126,4 +126,4 @@ def test_results_change_only_with_their_version():
     golden = {1: [1.022756053, 0.8059418722, 0.5799718497, 1.209969383, 0.9403569404]}
     plan = simulate.plan("tanh", **SMALL | {"f_star": 0.5, "repeats": 1})
     values = in_memory.compute_dataset(plan).to_dataarray().values.ravel()
-    np.testing.assert_allclose(values, golden[plan.task.results_version], rtol=1e-8)
+    np.testing.assert_allclose(values, golden[plan.task.history.version], rtol=1e-8)

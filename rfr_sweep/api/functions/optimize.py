@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from rfr_sweep.api.planning import public
+from rfr_sweep.tasks.axes import SpectrumLike
 from rfr_sweep.tasks.inputs import Values
-from rfr_sweep.tasks.spectrum_axis import SpectrumLike
 
 
 @public

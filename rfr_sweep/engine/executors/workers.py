@@ -127,13 +127,13 @@ class Bundle:
     @classmethod
     def of(cls, tiles: list[PlannedTile]) -> "Bundle":
         first, packed = tiles[0], zlib.compress(dumps(tiles), 1)
-        return cls(__version__, _code(), first.plan.task.results_version, first.tile, packed)
+        return cls(__version__, _code(), first.plan.task.history.version, first.tile, packed)
 
     def run(self) -> list[Outcome]:
         if error := self._refusal():
             return [Outcome(self.first_tile, error=error, is_fatal=True)]
         tiles: list[PlannedTile] = loads(zlib.decompress(self.packed_tiles))
-        if (results := tiles[0].plan.task.results_version) != self.results_version:
+        if (results := tiles[0].plan.task.history.version) != self.results_version:
             error = (
                 f"a worker's kernels have results_version {results}, and the driver's "
                 f"{self.results_version}: install the same rfr-sweep on both"

@@ -3,28 +3,31 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
-import xarray as xr
 
 from rfr_sweep.activations import Activation
-from rfr_sweep.activations.tables import require_function
 from rfr_sweep.errors import InputError
 from rfr_sweep.kernels.infinite_data import keeping_the_ratio
 from rfr_sweep.models.covariance.covariance import Covariance
 from rfr_sweep.models.finite import Simulate
-from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS
+from rfr_sweep.models.isotropic.base import POINT
 from rfr_sweep.models.isotropic.optimum import Optimize
-from rfr_sweep.models.isotropic.ridgeless import at_threshold
-from rfr_sweep.models.risks import Evaluating, Lists, Tuning
+from rfr_sweep.models.risks import (
+    AT_BEST_RIDGE,
+    TUNED_OUTPUTS,
+    BlockRisks,
+    Lists,
+    untuned_outputs,
+    without_ridge,
+)
 from rfr_sweep.simulation.draws import Draw, Sample, gaussian_sample
 from rfr_sweep.spectrum import Spectrum
-from rfr_sweep.tasks.activation_axis import read_activations
-from rfr_sweep.tasks.inputs import Inputs, read_inputs
+from rfr_sweep.tasks.axes import Spectra
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables
 from rfr_sweep.tasks.labelled import combinations
-from rfr_sweep.tasks.spectrum_axis import SpectrumTask, read_spectra
-from rfr_sweep.tasks.task import REQUIRED, Given, Model, Task, Variables
+from rfr_sweep.tasks.task import REQUIRED, History, Model, sharing
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import CONVENTIONS, Arrays
 
@@ -55,31 +58,19 @@ def _few_dimensions(spectrum: Spectrum, d: int | None, consequence: str) -> list
 
 
 @dataclass(frozen=True)
-class WithSpectrum(SpectrumTask):
+class EvaluateWithSpectrum(BlockRisks):
+    spectra: Spectra
+
     model = SPECTRUM
-
-    @classmethod
-    def undefined_at(cls, given: Given) -> xr.Variable | bool:
-        return at_threshold(given)
-
-    @cached_property
-    def covariances(self) -> list[Covariance]:
-        return [Covariance(spectrum) for spectrum in self.spectra]
-
-
-@dataclass(frozen=True)
-class EvaluateWithSpectrum(WithSpectrum, Evaluating):
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT, "d": None, "spectrum": REQUIRED}
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        activations, activation = read_activations(given["activation"])
-        spectra, spectrum = read_spectra(given["spectrum"])
-        for each in activations if given["d"] is not None else ():
-            require_function(each)
-        axes = {key: value for key, value in given.items() if key != "d" or value is not None}
-        axes |= {"activation": activation, "spectrum": spectrum}
-        return cls(activations, spectra), read_inputs(cls.domains(), **axes)
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        if given["d"] is None:
+            return super().read({key: value for key, value in given.items() if key != "d"})
+        task, inputs = super().read(given)
+        task.activations.require_functions()
+        return task, inputs
 
     def assess(self, inputs: Arrays, out: Arrays) -> None:
         with keeping_the_ratio(inputs, out) as finite:
@@ -104,43 +95,45 @@ class EvaluateWithSpectrum(WithSpectrum, Evaluating):
         ]
 
     @cached_property
+    def _covariances(self) -> list[Covariance]:
+        return [Covariance(spectrum) for spectrum in self.spectra]
+
+    @cached_property
     def _known(self) -> dict[tuple[int, int, int | None], Blocks]:
         return {}
 
     def _blocks(self, spectrum: int, activation: int, d: int | None = None) -> Blocks:
         if (key := (spectrum, activation, d)) not in self._known:
-            self._known[key] = self.covariances[spectrum].blocks(self.activations[activation], d)
+            self._known[key] = self._covariances[spectrum].blocks(self.activations[activation], d)
         return self._known[key]
 
 
 @dataclass(frozen=True)
-class TuneWithSpectrum(Tuning, EvaluateWithSpectrum):
-    arguments: ClassVar[Given] = {
-        **{"activation": REQUIRED, **WIDTHS, **SETTINGS},
-        **{"d": None, "spectrum": REQUIRED},
-    }
+class TuneWithSpectrum(EvaluateWithSpectrum):
+    name = "tune_ridge"
+    arguments = without_ridge(EvaluateWithSpectrum.arguments)
+    default_outputs = TUNED_OUTPUTS
+    optional_outputs = untuned_outputs(EvaluateWithSpectrum)
+    traits = AT_BEST_RIDGE
 
 
 @dataclass(frozen=True)
-class OptimizeWithSpectrum(WithSpectrum, Optimize):
+class OptimizeWithSpectrum(Optimize):
     """It has the isotropic model's curves and phases."""
 
+    spectra: Spectra
+
+    model = SPECTRUM
     arguments: ClassVar[Given] = {**Optimize.arguments, "spectrum": REQUIRED}
     optional_outputs = ("linear_share",)
     devices = ("cpu",)
-    results_version, corrections = 1, ()
-
-    @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        spectra, index = read_spectra(given["spectrum"])
-        variance, inputs = cls.read_variance({**given, "spectrum": index})
-        return cls(variance, spectra), inputs
+    history = History()
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.spectral.optimum import fill_optimum
 
         others = {name: array for name, array in inputs.items() if name != "spectrum"}
-        fill_optimum(self._lists, inputs["spectrum"], self.with_variance(others), out)
+        fill_optimum(self._lists, inputs["spectrum"], self.variance.among(others), out)
 
     def caveats(self, inputs: Variables) -> list[str]:
         advice = (
@@ -151,15 +144,17 @@ class OptimizeWithSpectrum(WithSpectrum, Optimize):
 
     def seconds_per_point(self, inputs: Variables) -> float:
         blocks = min(max(len(each.eigenvalues) for each in self.spectra), 128)
-        return (1e-7 + 3e-6 / self.sharing(inputs)) * (1 + blocks / 8)
+        return (1e-7 + 3e-6 / sharing(self, inputs)) * (1 + blocks / 8)
 
     @cached_property
     def _lists(self) -> list[Blocks]:
-        return [each.blocks(Activation(1, 0)) for each in self.covariances]
+        return [Covariance(each).blocks(Activation(1, 0)) for each in self.spectra]
 
 
 @dataclass(frozen=True)
-class SimulateWithSpectrum(SpectrumTask, Simulate):
+class SimulateWithSpectrum(Simulate):
+    spectra: Spectra
+
     model = SPECTRUM
     arguments: ClassVar[Given] = {
         **{k: v for k, v in Simulate.arguments.items() if k not in _NOT_GAUSSIAN},
@@ -167,9 +162,9 @@ class SimulateWithSpectrum(SpectrumTask, Simulate):
     }
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        spectra, index = read_spectra(given["spectrum"])
-        task, inputs = Simulate.read({**dict.fromkeys(_NOT_GAUSSIAN), **given, "spectrum": index})
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        spectra, given = Spectra.take(given)
+        task, inputs = Simulate.read({**dict.fromkeys(_NOT_GAUSSIAN), **given})
         for spectrum, d in product(spectra, np.unique(inputs.variables["d"]).tolist()):
             if not spectrum.dimensions(d).all():
                 raise InputError(

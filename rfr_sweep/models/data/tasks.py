@@ -1,21 +1,20 @@
 """`evaluate` and `tune_ridge` with `data`."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from math import prod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.activations.tables import require_function
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.counts import count_coords, counts_of, read_seed, require_counts
 from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
-from rfr_sweep.models.given_data import ANY_COLUMNS, DataTask, data_attrs, read_user_data
-from rfr_sweep.tasks.activation_axis import RIDGES, read_activations
-from rfr_sweep.tasks.inputs import Inputs, read_inputs, read_number
-from rfr_sweep.tasks.task import REQUIRED, Box, Given, Model, Task, Variables
+from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
+from rfr_sweep.models.risks import RIDGES
+from rfr_sweep.tasks.axes import Activations
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
+from rfr_sweep.tasks.task import REQUIRED, Box, Model, Names, Task
 from rfr_sweep.variables import CONVENTIONS, POSITIVE, Arrays, Domain
 
 _ERROR = (
@@ -26,6 +25,7 @@ DATA_MODEL = Model(
     "data",
     "data",
     {"ridge_convention": CONVENTIONS["ridge_convention"], "error_convention": _ERROR},
+    "simulate measures the sensitivity, the training error and the norms on your rows.",
 )
 _MOST_ROWS = Domain(2, LARGEST_MOST_ROWS, with_low=True, with_high=True, whole=True)
 
@@ -38,35 +38,35 @@ _ARGUMENTS: Given = {
 
 
 @dataclass(frozen=True)
-class EvaluateOnData(DataTask):
+class EvaluateOnData(Task):
+    source: Source
+    activations: Activations
     rows: Rows
 
     name = "evaluate"
     model = DATA_MODEL
     arguments: ClassVar[Given] = {**_ARGUMENTS, "lam": REQUIRED}
-    default_outputs: ClassVar[tuple[str, ...]] = ("test_error",)
+    domains: ClassVar = ANY_COLUMNS | {"psi2": POSITIVE, "lam": RIDGES}
+    default_outputs: ClassVar[Names] = ("test_error",)
     # So each box has one activation, and threads decompose different ones.
     shared_axes = ("psi1", "ratio", "psi2", "lam")
+    compiles = False
     _seconds: ClassVar[float] = 1e-5
 
     @classmethod
-    def domains(cls) -> dict[str, Domain]:
-        return ANY_COLUMNS | {"psi2": POSITIVE, "lam": RIDGES}
-
-    @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        activations, index = read_activations(given["activation"])
-        for activation in activations:
-            require_function(activation)
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        activations, index = Activations.read(given["activation"])
+        activations.require_functions()
         most = int(read_number("max_rows", given["max_rows"], _MOST_ROWS))
         source = read_user_data(given)
         rows = Rows.of(source, most, read_seed(given["seed"]))
         axes = {name: given[name] for name in cls.shared_axes if name in given}
         if axes["psi2"] is None:
             axes["psi2"] = min(source.n_available, rows.used) / source.d
-        inputs = read_inputs(cls.domains(), activation=index, d=source.d, **axes)
+        inputs = read_inputs(cls.domains, activation=index, d=source.d, **axes)
         _check_rows(rows, float(require_counts(inputs.variables)["n = psi2 d"].max()))
-        return cls(activations, rows), inputs
+        basis = f"The means and sizes are those of the {rows.used:,} rows that are used."
+        return cls(Source(source, " ".join([basis, *rows.notes()])), activations, rows), inputs
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.models.data.shelf import estimate_for  # SciPy is slow to import
@@ -83,20 +83,8 @@ class EvaluateOnData(DataTask):
                 values = lam if name == "best_lam" else estimate.test_error(width, n, lam)
                 array.reshape(-1)[points] = values
 
-    def choose_outputs(self, outputs: str | Iterable[str] | None) -> tuple[str, ...]:
-        try:
-            return super().choose_outputs(outputs)
-        except InputError as error:
-            raise InputError(
-                f"with data, {error}. simulate measures the sensitivity, the training error and "
-                "the norms on your rows."
-            ) from None
-
     def attrs(self) -> dict[str, Any]:
-        rows = self.rows
-        basis = f"The means and sizes are those of the {rows.used:,} rows that are used."
-        attrs = data_attrs(rows.source, " ".join([basis, *rows.notes()]))
-        return attrs | {"rows_used": rows.used, "seed": rows.seed}
+        return super().attrs() | {"rows_used": self.rows.used, "seed": self.rows.seed}
 
     def settings(self) -> dict[str, Any]:
         facts = {key: value for key, value in self.attrs().items() if key != "data_convention"}

@@ -2,31 +2,44 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
+from rfr_sweep.models.isotropic.base import POINT, Isotropic
 from rfr_sweep.models.isotropic.filling import fill_assessment, fill_optimum
-from rfr_sweep.tasks.activation_axis import RIDGES, ActivationTask, read_activations
-from rfr_sweep.tasks.inputs import Inputs, read_inputs
-from rfr_sweep.tasks.task import REQUIRED, Box, Given, Task
-from rfr_sweep.variables import Arrays, Domain, psi1_of
+from rfr_sweep.models.risks import (
+    AT_BEST_RIDGE,
+    AT_GIVEN_RIDGES,
+    RIDGES,
+    TUNED_OUTPUTS,
+    fill_tuned,
+    untuned_outputs,
+    without_ridge,
+)
+from rfr_sweep.tasks.axes import Activations
+from rfr_sweep.tasks.inputs import Given
+from rfr_sweep.tasks.task import REQUIRED, Box, History, Names
+from rfr_sweep.variables import Arrays
 
 _DERIVED = {"gradient_norm": ("sensitivity", "weight_norm"), "excess": ("objective",)}
 
 
 @dataclass(frozen=True)
-class Evaluate(ActivationTask, Isotropic):
+class Evaluate(Isotropic):
+    activations: Activations
+
     name = "evaluate"
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT}
-    default_outputs: ClassVar[tuple[str, ...]] = (
+    domains: ClassVar = {"lam": RIDGES}
+    default_outputs: ClassVar[Names] = (
         *("objective", "test_error", "sensitivity", "train_error", "weight_norm"),
         *("d_mu1_sq", "d_mu_star_sq", "d_lam"),
     )
-    optional_outputs: ClassVar[tuple[str, ...]] = (
+    optional_outputs: ClassVar[Names] = (
         "bias",
         "variance_term",
         "gradient_norm",
@@ -34,24 +47,15 @@ class Evaluate(ActivationTask, Isotropic):
         "c",
         "excess",
     )
-    chooses_by_alpha = False
-    devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
-
-    @classmethod
-    def domains(cls) -> Mapping[str, Domain]:
-        return {"lam": RIDGES}
-
-    @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        activations, index = read_activations(given["activation"])
-        return cls(activations), read_inputs(cls.domains(), **{**given, "activation": index})
+    devices: ClassVar[Names] = ("cpu", "cuda")
+    traits = AT_GIVEN_RIDGES
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         self._assess(self._with_moments(inputs), out, device)
 
     def _with_moments(self, inputs: Arrays) -> Arrays:
         squares = {
-            f"{name}_sq": np.square(self.column(name, inputs["activation"]))
+            f"{name}_sq": np.square(self.activations.column(name, inputs["activation"]))
             for name in ("mu1", "mu_star")
         }
         return {**inputs, **squares}
@@ -67,7 +71,10 @@ class Evaluate(ActivationTask, Isotropic):
             _fill_excess(inputs, direct["objective"], out["excess"], device)
 
     def _gradient_norm(self, inputs: Arrays, values: Arrays) -> NDArray[np.float64]:
-        roughness = self.column("derivative_norm2", inputs["activation"]) ** 2 - inputs["mu1_sq"]
+        roughness = (
+            self.activations.column("derivative_norm2", inputs["activation"]) ** 2
+            - inputs["mu1_sq"]
+        )
         roughness = np.where(inputs["mu_star_sq"] > 0, np.maximum(roughness, 0), 0)
         weights = values["weight_norm"]
         with np.errstate(invalid="ignore"):  # a factor of 0 wins over an infinite one
@@ -88,22 +95,15 @@ def _fill_excess(
 @dataclass(frozen=True)
 class TuneRidge(Evaluate):
     name = "tune_ridge"
-    arguments: ClassVar[Given] = {"activation": REQUIRED, **WIDTHS, **SETTINGS}
-    default_outputs = ("best_lam", *Evaluate.default_outputs[:3])
-    optional_outputs = (*Evaluate.default_outputs[3:], *Evaluate.optional_outputs)
-    chooses_by_alpha = True
+    arguments = without_ridge(Evaluate.arguments)
+    default_outputs = TUNED_OUTPUTS
+    optional_outputs = untuned_outputs(Evaluate)
     devices = ("cpu",)
-    results_version, corrections = 1, ()
+    history = History()
+    traits = AT_BEST_RIDGE
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.optimum import best_ridge
 
-        inputs = self._with_moments(box.inputs)
-        lam = best_ridge(inputs)
-        if "best_lam" in out:
-            out["best_lam"][...] = lam
-        if rest := {name: array for name, array in out.items() if name != "best_lam"}:
-            # At ψ₁ = ψ₂ = ∞ the best ridge can be the limit λ → 0, which λ = 0 leaves undefined.
-            only_a_limit = (lam == 0) & (psi1_of(inputs) == inputs["psi2"])
-            lam = np.where(only_a_limit & (inputs["mu_star_sq"] > 0), np.finfo(float).tiny, lam)
-            self._assess({**inputs, "lam": lam}, rest, device)
+        inputs, assess = self._with_moments(box.inputs), partial(self._assess, device=device)
+        fill_tuned(best_ridge(inputs), assess, inputs, out, inputs["mu_star_sq"] > 0)

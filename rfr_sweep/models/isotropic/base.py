@@ -1,13 +1,12 @@
 """What the isotropic model's tasks have in common."""
 
 from abc import abstractmethod
-from typing import ClassVar
-
-import xarray as xr
 
 from rfr_sweep.kernels.infinite_data import keeping_the_ratio
 from rfr_sweep.models.isotropic.ridgeless import RATIO_AT_INFINITY, at_threshold
-from rfr_sweep.tasks.task import REQUIRED, Box, Correction, Given, Task
+from rfr_sweep.tasks.inputs import Given
+from rfr_sweep.tasks.task import REQUIRED, Box, History, Task
+from rfr_sweep.tasks.traits import Traits
 from rfr_sweep.variables import SETTING_AXES, Arrays
 
 WIDTHS: Given = {"psi1": None, "ratio": None, "psi2": REQUIRED}
@@ -17,8 +16,8 @@ POINT: Given = {**WIDTHS, "lam": REQUIRED, **SETTINGS}
 
 class Isotropic(Task):
     shared_axes = SETTING_AXES
-    results_version = 2
-    corrections: ClassVar[tuple[Correction, ...]] = (RATIO_AT_INFINITY,)
+    history = History(2, (RATIO_AT_INFINITY,))
+    traits = Traits(at_threshold)
 
     @abstractmethod
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
@@ -27,7 +26,3 @@ class Isotropic(Task):
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         with keeping_the_ratio(box.inputs, out) as inputs:
             self.fill(inputs, out, device)
-
-    @classmethod
-    def undefined_at(cls, given: Given) -> xr.Variable | bool:
-        return at_threshold(given)

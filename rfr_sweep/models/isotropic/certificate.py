@@ -2,45 +2,43 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import xarray as xr
 
 from rfr_sweep.errors import InputError, install_hint
 from rfr_sweep.models.isotropic.optimum import PHASES, Optimize
-from rfr_sweep.models.isotropic.ridgeless import at_threshold
-from rfr_sweep.tasks.inputs import Inputs
-from rfr_sweep.tasks.task import Box, Given, Task, Variables
-from rfr_sweep.tasks.variance import VarianceTask
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables
+from rfr_sweep.tasks.task import Box, Task
+from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.variables import Arrays, psi1_of
 
 
 @dataclass(frozen=True)
-class Certify(VarianceTask):
+class Certify(Task):
+    variance: Variance
+
     name = "certify"
     can_overflow = False
     compiles = False
     arguments: ClassVar[Given] = Optimize.arguments
     default_outputs = ("phase", "proved", "objective_low", "objective_high", "t", "margin")
     phases = replace(
-        PHASES, drawn=("phase", "objective_high", "proved", "margin"), explored=default_outputs
+        PHASES,
+        drawn=("phase", "objective_high", "proved", "margin"),
+        explored=default_outputs,
+        searched_by=Optimize,
     )
-    searched_by = Optimize
+    traits = Optimize.traits
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        _prover()
-        variance, inputs = cls.read_variance(given)
-        return cls(variance), inputs
-
-    @classmethod
-    def undefined_at(cls, given: Given) -> xr.Variable | bool:
-        return at_threshold(given)
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        _prover()  # says at once if its library is missing
+        return super().read(given)
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         # A ratio stands for the float ψ₁ that `optimize` takes it for.
-        inputs = {**self.with_variance(box.inputs), "psi1": psi1_of(box.inputs)}
+        inputs = {**self.variance.among(box.inputs), "psi1": psi1_of(box.inputs)}
         columns = {name: np.broadcast_to(array, box.shape) for name, array in inputs.items()}
         prove = _prover()
         for index in np.ndindex(box.shape):

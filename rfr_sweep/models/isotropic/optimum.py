@@ -1,7 +1,7 @@
 """The isotropic model's optimal activation, the curve that it lies on, and its thresholds."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
@@ -9,10 +9,12 @@ import xarray as xr
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.models.isotropic.filling import fill_optimum
-from rfr_sweep.models.isotropic.ridgeless import LEVEL_END
-from rfr_sweep.tasks.inputs import Inputs, read_number
-from rfr_sweep.tasks.task import Given, Phases, Task, Variables
-from rfr_sweep.tasks.variance import VarianceTask
+from rfr_sweep.models.isotropic.ridgeless import LEVEL_END, RATIO_AT_INFINITY
+from rfr_sweep.models.risks import AT_GIVEN_RIDGES
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
+from rfr_sweep.tasks.task import History, Names, Phases
+from rfr_sweep.tasks.traits import alike_values, noise_axes
+from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.variables import Arrays, Domain, Phase, psi1_of
 
 _NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)
@@ -40,40 +42,31 @@ PHASES = Phases(
 
 
 @dataclass(frozen=True)
-class Optimize(VarianceTask, Isotropic):
+class Optimize(Isotropic):
+    variance: Variance
+
     name = "optimize"
     arguments: ClassVar[Given] = {**POINT, "variance": None}
     default_outputs = ("phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t")
-    optional_outputs: ClassVar[tuple[str, ...]] = (
-        "linear_share",
-        "slope",
-        "curvature",
-        "critical_t",
-        "x",
-    )
+    optional_outputs: ClassVar[Names] = ("linear_share", "slope", "curvature", "critical_t", "x")
+    devices: ClassVar[Names] = ("cpu", "cuda")
+    history = History(2, (RATIO_AT_INFINITY, LEVEL_END))
     phases = PHASES
-    corrections = (*Isotropic.corrections, LEVEL_END)
-    devices: ClassVar[tuple[str, ...]] = ("cpu", "cuda")
-
-    @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        variance, inputs = cls.read_variance(given)
-        return cls(variance), inputs
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
-        fill_optimum(self.with_variance(inputs), out, device)
+        fill_optimum(self.variance.among(inputs), out, device)
 
     def own_sizes(self, output: str) -> dict[str, int]:
         return {"root": 7} if output == "critical_t" else {}
 
     def advice(self, inputs: Variables) -> list[str]:
         notes = []
-        if self.has_idle_ridges(inputs):
+        if any(map(np.any, alike_values({**inputs, **self.attrs()}).values())):
             notes.append(
                 'With variance = "free", every lam > 0 gives the phase linear and only rescales '
                 "mu1. To see lam move the boundary, fix the scale: variance = 1."
             )
-        if noise := [name for name in self.rescaling_axes(inputs) if inputs[name].size > 1]:
+        if noise := [name for name in noise_axes(inputs) if inputs[name].size > 1]:
             notes.append(
                 f"At a fixed snr, {' and '.join(noise)} cannot change the phase, only the scale of "
                 "the risks. To see the noise move the boundary, sweep f1 in place of snr."
@@ -82,17 +75,19 @@ class Optimize(VarianceTask, Isotropic):
 
 
 @dataclass(frozen=True)
-class Landscape(VarianceTask, Isotropic):
+class Landscape(Isotropic):
+    variance: Variance
     num: int
 
     name = "landscape"
     arguments: ClassVar[Given] = {**POINT, "variance": None, "num": 200}
     default_outputs = ("t", "c", "objective", "test_error", "sensitivity", "linear_share")
-    chooses_by_alpha = False
+    traits = AT_GIVEN_RIDGES
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        variance, inputs = cls.read_variance({k: v for k, v in given.items() if k != "num"})
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        variance, numbers = Variance.take({k: v for k, v in given.items() if k != "num"})
+        inputs = read_inputs(**numbers)
         return cls(variance, int(read_number("num", given["num"], _NODE_COUNTS))), inputs
 
     @classmethod
@@ -104,7 +99,7 @@ class Landscape(VarianceTask, Isotropic):
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.landscape import fill_landscape
 
-        fill_landscape(self.with_variance(inputs), self.num, out)
+        fill_landscape(self.variance.among(inputs), self.num, out)
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"num": self.num}

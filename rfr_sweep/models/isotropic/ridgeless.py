@@ -4,7 +4,8 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.kernels.infinite_data import is_limit
-from rfr_sweep.tasks.task import Correction, Given, Variables
+from rfr_sweep.tasks.inputs import Given, Variables
+from rfr_sweep.tasks.task import Correction
 from rfr_sweep.variables import SETTING_AXES, psi1_of
 
 

@@ -1,36 +1,36 @@
 """The sphere at finite d, with a quadratic part in the target that can be learned."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.activations.tables import require_function
 from rfr_sweep.errors import InputError
-from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS
+from rfr_sweep.models.isotropic.base import POINT
 from rfr_sweep.models.risks import (
+    AT_BEST_RIDGE,
     DIMENSIONS,
-    Evaluating,
+    TUNED_OUTPUTS,
+    BlockRisks,
     Lists,
-    Tuning,
+    untuned_outputs,
+    without_ridge,
 )
 from rfr_sweep.models.sphere.harmonics import DEGREES, Harmonics, Truncation
-from rfr_sweep.tasks.activation_axis import read_activations
-from rfr_sweep.tasks.inputs import Inputs, read_inputs
+from rfr_sweep.models.sphere.quadratic import fill_best_quadratic, least_psi, place_in_polygon
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables
 from rfr_sweep.tasks.labelled import combinations
-from rfr_sweep.tasks.task import REQUIRED, Box, Given, Model, Phases, Task, Variables
-from rfr_sweep.tasks.variance import VarianceTask, is_free
+from rfr_sweep.tasks.task import REQUIRED, Box, Model, Names, Phases, Task, sharing
+from rfr_sweep.tasks.traits import is_free
+from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import (
     CONVENTIONS,
-    FREE,
     SETTING_AXES,
     Arrays,
-    Domain,
     Floats,
     Phase,
     psi1_of,
@@ -52,34 +52,20 @@ _OWN: Given = {"d": REQUIRED, "f2": None}
 _LOOSEST_BOUND = 1e-4  # on a dropped tₖ, that passes without a word
 
 
-def _psi(inputs: Given) -> Any:
-    return np.minimum(psi1_of(inputs), inputs["psi2"])
-
-
-def _quadratic_size(d: Any) -> Any:
-    """ρ₂ = B(d, 2)/d."""
-    return (d + 2.0) * (d - 1.0) / (2.0 * d)
-
-
 @dataclass(frozen=True)
-class EvaluateOnSphere(Evaluating):
+class EvaluateOnSphere(BlockRisks):
     model = SPHERE
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT, **_OWN}
-    optional_outputs: ClassVar[tuple[str, ...]] = (*Evaluating.optional_outputs, "t2")
+    optional_outputs: ClassVar[Names] = (*BlockRisks.optional_outputs, "t2")
 
     @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
-        activations, index = read_activations(given["activation"])
-        for activation in activations:
-            require_function(activation)
-        return cls(activations), read_inputs(cls.domains(), **{**given, "activation": index})
-
-    @classmethod
-    def undefined_at(cls, given: Given) -> xr.Variable | bool:
-        return (psi1_of(given) == given["psi2"]) & (given.get("lam", 0) == 0)
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
+        task, inputs = super().read(given)
+        task.activations.require_functions()
+        return task, inputs
 
     def lists(self, inputs: Arrays) -> Lists:
-        psi, lam = np.broadcast_arrays(_psi(inputs), inputs["lam"])
+        psi, lam = np.broadcast_arrays(least_psi(inputs), inputs["lam"])
         lists: list[Blocks] = []
         which = np.zeros((), np.int64)
         for level, points in self._levels(inputs["activation"], inputs["d"], psi, lam):
@@ -116,16 +102,12 @@ class EvaluateOnSphere(Evaluating):
 
 
 @dataclass(frozen=True)
-class TuneOnSphere(Tuning, EvaluateOnSphere):
-    arguments: ClassVar[Given] = {"activation": REQUIRED, **WIDTHS, **SETTINGS, **_OWN}
-    optional_outputs = (*Tuning.optional_outputs, "t2")
-
-
-def _place_in_polygon(found: Variables) -> list[xr.Variable]:
-    """t₁ and t₂, each over its range."""
-    psi = _psi(found)
-    most_t2 = (psi / _quadratic_size(found["d"])).clip(max=1)
-    return [found["t"] / psi.clip(max=1), found["t2"] / most_t2]
+class TuneOnSphere(EvaluateOnSphere):
+    name = "tune_ridge"
+    arguments = without_ridge(EvaluateOnSphere.arguments)
+    default_outputs = TUNED_OUTPUTS
+    optional_outputs = untuned_outputs(EvaluateOnSphere)
+    traits = AT_BEST_RIDGE
 
 
 PHASES = Phases(
@@ -134,7 +116,7 @@ PHASES = Phases(
         Phase.NONLINEAR: "It has a linear and a quadratic part. An unshrunk part has μ = ∞.",
         Phase.PURELY_NONLINEAR: "It is purely quadratic.",
     },
-    order_parameters=_place_in_polygon,
+    order_parameters=place_in_polygon,
     order_outputs=("t", "t2"),
     sphere_of_moments="d",
     drawn=("phase", "objective", "gain", "mu1", "mu_star"),
@@ -146,10 +128,13 @@ PHASES = Phases(
 
 
 @dataclass(frozen=True)
-class OptimizeOnSphere(VarianceTask):
+class OptimizeOnSphere(Task):
+    variance: Variance
+
     name = "optimize"
     model = SPHERE
     arguments: ClassVar[Given] = {**POINT, "variance": None, **_OWN}
+    domains: ClassVar = {"d": DIMENSIONS}
     default_outputs = (
         *("phase", "objective", "test_error", "sensitivity"),
         *("mu1", "mu_star", "t", "t2"),
@@ -159,36 +144,22 @@ class OptimizeOnSphere(VarianceTask):
     phases = PHASES
 
     @classmethod
-    def domains(cls) -> Mapping[str, Domain]:
-        return {"d": DIMENSIONS}
-
-    @classmethod
-    def read(cls, given: Given) -> tuple[Task, Inputs]:
+    def read(cls, given: Given) -> tuple[Self, Inputs]:
         instead = "To compare activations at any scale and ridge, use evaluate with d."
         if not is_free(given["variance"]):
             raise InputError(f'with d, optimize needs variance = "free". {instead}')
-        _, inputs = cls.read_variance(given)
+        task, inputs = super().read(given)
         if (inputs.variables["lam"].values == 0).any():
             raise InputError(
                 f"with d, optimize needs lam > 0, which only sets the scale. {instead}"
             )
-        return cls(FREE), inputs
+        return task, inputs
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
-        from rfr_sweep.kernels.spectral.degrees import fill_optimum
-
-        inputs = box.inputs
-        direct = {name: array for name, array in out.items() if name != "gain"}
-        if "gain" in out:
-            direct = {name: np.empty(box.shape) for name in ("objective", "t2")} | direct
-        fill_optimum(inputs, _quadratic_size(inputs["d"]), direct)
-        if "gain" in out:
-            with np.errstate(invalid="ignore"):
-                gain = 1 - direct["objective"] / _best_linear(inputs)
-            out["gain"][...] = np.where(direct["t2"] > 0, np.fmax(gain, 0), 0)
+        fill_best_quadratic(box.inputs, out)
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        return 1e-6 + 1e-5 / self.sharing(inputs)
+        return 1e-6 + 1e-5 / sharing(self, inputs)
 
     def advice(self, inputs: Variables) -> list[str]:
         if not np.any(inputs.get("f2", 0)):
@@ -196,20 +167,3 @@ class OptimizeOnSphere(VarianceTask):
         if inputs["lam"].size > 1:
             return ["With the scale free, lam only rescales mu1 and mu_star."]
         return []
-
-
-def _best_linear(inputs: Arrays) -> Floats:
-    """The objective of the best linear activation, to which the quadratic part is so much noise."""
-    from rfr_sweep.kernels.optimum import fill_optimum
-    from rfr_sweep.kernels.spectral.evaluate import powers
-
-    linear, quadratic, _ = powers(inputs)
-    same = {k: inputs[k] for k in ("psi1", "ratio", "psi2", "tau", "alpha") if k in inputs}
-    same["f1"] = np.sqrt(np.maximum(linear, 1e-100 * quadratic))  # the kernel divides by it
-    same |= {
-        "f_star": np.sqrt(inputs["f_star"] ** 2 + quadratic),
-        "lam": np.ones((1,) * linear.ndim),
-    }
-    objective = np.empty(np.broadcast_shapes(*(array.shape for array in same.values())))
-    fill_optimum(same, {"objective": objective})
-    return objective
