@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.text import as_count, as_number, unquoted, with_standard_keys
+from rfr_sweep.numeric import as_floats, read_count, read_typed
+from rfr_sweep.text import unquoted, with_standard_keys
 from rfr_sweep.variables import Floats
 
 MOST_EIGENVALUES = 10**6
@@ -44,7 +45,7 @@ class Spectrum:
         name: str = "",
     ) -> None:
         typed = zip(_LISTS, (eigenvalues, multiplicity, signal, test_eigenvalues), strict=True)
-        given = {k: _read_list(k, v) for k, v in typed if v is not None or k == "eigenvalues"}
+        given = {k: _weights(k, v) for k, v in typed if v is not None or k == "eigenvalues"}
         _check_together(given)
         count = len(given["eigenvalues"])
         self.multiplicity = _rescaled(given.get("multiplicity", np.ones(count)), 1.0)
@@ -64,8 +65,8 @@ class Spectrum:
         >>> round(Spectrum.power_law(200, capacity=1, source=0.5).effective_dimension(200))
         21
         """
-        size = as_count("size", size, MOST_EIGENVALUES)
-        capacity, source = as_number("capacity", capacity), as_number("source", source)
+        size = read_count("size", size, MOST_EIGENVALUES)
+        capacity, source = read_typed("capacity", capacity), read_typed("source", source)
         if not (0 <= capacity < np.inf and np.isfinite(source)):
             raise InputError(
                 f"a power law needs a finite capacity ≥ 0 and a finite source, not {capacity!r} "
@@ -131,19 +132,16 @@ class Spectrum:
         return self.name, self._definition
 
 
-def _read_list(key: str, value: Any) -> Floats:
-    try:
-        array = np.asarray(value)
-    except ValueError:  # rows of several lengths
-        array = np.array(None)
-    has_truths = isinstance(value, list | tuple) and bool in map(type, value)
-    if array.dtype.kind not in "fiu" or array.ndim != 1 or has_truths or np.ma.is_masked(value):
-        hint = "; of a matrix, give numpy.linalg.eigvalsh" if array.ndim == 2 else ""
+def _weights(key: str, value: Any) -> Floats:
+    """One of a spectrum's lists: finite, not negative, and not all 0."""
+    numbers = as_floats(value)
+    if numbers is None or numbers.ndim != 1:
+        is_matrix = numbers is not None and numbers.ndim == 2
+        hint = "; of a matrix, give numpy.linalg.eigvalsh" if is_matrix else ""
         raise InputError(f"{key} must be a list of numbers, not {reprlib.repr(value)}{hint}")
-    if not 0 < array.size <= MOST_EIGENVALUES:
-        state = f"has {array.size:,} values" if array.size else "is empty"
+    if not 0 < numbers.size <= MOST_EIGENVALUES:
+        state = f"has {numbers.size:,} values" if numbers.size else "is empty"
         raise InputError(f"{key} {state}: give from 1 to {MOST_EIGENVALUES:,}")
-    numbers = array.astype(np.float64) + 0.0
     if key.endswith("eigenvalues"):  # those of a singular matrix, as a solver rounds them
         numbers[(numbers < 0) & (numbers >= -1e-13 * numbers.max())] = 0
     least = "positive" if key == "multiplicity" else "not negative"

@@ -1,11 +1,9 @@
 """Reading names and numbers as people type them, and writing sizes and times for them."""
 
 import re
-import reprlib
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from itertools import chain, count
-from numbers import Real
 from typing import Any
 
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
@@ -63,25 +61,6 @@ def unquoted(value: Any) -> Any:
             except ValueError:
                 continue
     return value
-
-
-def as_number(key: str, value: Any) -> float:
-    number = unquoted(value)
-    if isinstance(number, bool) or not isinstance(number, Real):
-        raise InputError(f"{key}: {reprlib.repr(value)} is not a number")
-    try:
-        return float(number) + 0.0  # -0.0 is 0.0
-    except OverflowError:
-        raise InputError(f"{key}: a number is too large for a float") from None
-
-
-def as_count(key: str, value: Any, most: int) -> int:
-    number = as_number(key, value)
-    if not (1 <= number <= most and number.is_integer()):
-        raise InputError(
-            f"{key} = {number:.15g} must be a whole number from 1 to the limit, {most:,}"
-        )
-    return int(number)
 
 
 def format_bytes(size: float) -> str:

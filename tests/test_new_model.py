@@ -11,7 +11,8 @@ import xarray as xr
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
 from rfr_sweep.models import TASKS
-from rfr_sweep.tasks.inputs import read_inputs, read_number
+from rfr_sweep.numeric import read_number
+from rfr_sweep.tasks.inputs import read_inputs
 from rfr_sweep.tasks.task import REQUIRED, Model, Phases, Task
 from rfr_sweep.tasks.traits import Traits
 from rfr_sweep.variables import POSITIVE, Phase

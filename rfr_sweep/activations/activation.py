@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rfr_sweep.activations.elementwise import Elementwise
-from rfr_sweep.activations.moments import ArrayFunction, Moments, read_finite, read_moments
+from rfr_sweep.activations.moments import ArrayFunction, Moments, read_moments
 from rfr_sweep.activations.named import look_up
 from rfr_sweep.activations.simplest import Formula, simplest_activation
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_number
 from rfr_sweep.variables import Floats
 
 
@@ -125,7 +126,7 @@ class Activation:
         >>> round(Activation.named("relu").scaled_to(1).mu1, 4)
         0.8564
         """
-        variance = read_finite("variance", variance)
+        variance = read_number("variance", variance)
         if variance <= 0:
             raise InputError(f"variance must be positive, not {variance!r}")
         if self.mu1 == self.mu_star == 0:

@@ -1,13 +1,11 @@
 """The numbers that describe an activation, and the checks on those that users give."""
 
 import math
-import reprlib
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_number
 from rfr_sweep.variables import Floats
 
 ArrayFunction: TypeAlias = Callable[[Floats], Floats]
@@ -24,23 +22,10 @@ class Moments(NamedTuple):
 
 
 def read_moments(mu0: Any, mu1: Any, mu_star: Any) -> tuple[float, float, float]:
-    mu0, mu1 = read_finite("mu0", mu0), read_finite("mu1", mu1)
-    mu_star = read_finite("mu_star", mu_star)
+    mu0, mu1 = read_number("mu0", mu0), read_number("mu1", mu1)
+    mu_star = read_number("mu_star", mu_star)
     if mu_star < 0:
         raise InputError(f"mu_star = {mu_star!r} is negative, and it is a root mean square")
     if math.isinf(mu1 * mu1 + mu_star * mu_star):
         raise InputError(f"mu1 = {mu1!r} and mu_star = {mu_star!r} give a variance that overflows")
     return mu0, mu1, mu_star
-
-
-def read_finite(name: str, value: Any) -> float:
-    """One finite real number, which may come as a NumPy scalar or a 0-d DataArray."""
-    try:
-        if np.ndim(value) == 0 and np.asarray(value).dtype.kind in "fiuO":
-            number = float(value) + 0.0
-            if math.isfinite(number):
-                return number
-            value = number
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(f"{name} must be one finite number, not {reprlib.repr(value)}")

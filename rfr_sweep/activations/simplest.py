@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from rfr_sweep.activations.moments import read_finite, read_moments
+from rfr_sweep.activations.moments import read_moments
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_number
 
 _LEAST_CORNER = 1e-6  # below it a clipped line is a step, and its moments cancel
 _LAST_CORNER = 37.0  # beyond it the normal tail underflows
@@ -111,7 +112,7 @@ def simplest_activation(
             raise InputError(
                 "with d, the quadratic is the only function of these moments: use norm=2"
             )
-        return Quadratic(mu0, mu1, mu_star * _curvature_on_sphere(read_finite("d", d)))
+        return Quadratic(mu0, mu1, mu_star * _curvature_on_sphere(read_number("d", d)))
     if norm == 2 or mu_star == 0:
         return Quadratic(mu0, mu1, mu_star / math.sqrt(2))
     if abs(mu1) * _relu_nonlinearity(_LAST_CORNER) < mu_star:

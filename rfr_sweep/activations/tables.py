@@ -6,10 +6,11 @@ from math import nan
 from typing import Any
 
 from rfr_sweep.activations.activation import Activation, Scaled, multiple_of, with_function
-from rfr_sweep.activations.moments import Moments, read_finite
+from rfr_sweep.activations.moments import Moments
 from rfr_sweep.activations.named import NAMES
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.text import as_number, unquoted, with_standard_keys
+from rfr_sweep.numeric import read_number, read_typed
+from rfr_sweep.text import unquoted, with_standard_keys
 from rfr_sweep.variables import Floats
 
 _MOMENTS = ("mu0", "mu1", "mu_star")
@@ -70,7 +71,7 @@ def from_table(table: Mapping[str, Any]) -> Activation:
     bare = Activation(**{key: value for key, value in table.items() if key not in _NORMS})
     if table.keys().isdisjoint(_NORMS):
         return bare
-    return _described(bare, *(as_number(key, table.get(key, nan)) for key in _NORMS))
+    return _described(bare, *(read_typed(key, table.get(key, nan)) for key in _NORMS))
 
 
 def from_label(name: str, mu1: float, mu_star: float) -> Activation:
@@ -98,7 +99,7 @@ def _described(bare: Activation, norm1: float, norm2: float) -> Activation:
 def _multiple_of_named(table: Mapping[str, Any]) -> Activation:
     if "function" not in table or not table.keys() <= {*_MULTIPLE, "name"}:
         raise InputError(f"the activation {dict(table)} needs either its moments or a function")
-    if (factor := read_finite("factor", table.get("factor", 1))) <= 0:
+    if (factor := read_number("factor", table.get("factor", 1))) <= 0:
         raise InputError(f"an activation's factor must be positive, not {factor!r}")
     named = Activation.named(table["function"])
     scaled = named if factor == 1 else multiple_of(named, factor)

@@ -13,7 +13,7 @@ import xarray as xr
 from rfr_sweep.api.plan import Plan, Region
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
-from rfr_sweep.tasks.inputs import read_number
+from rfr_sweep.numeric import read_whole
 from rfr_sweep.text import unquoted
 from rfr_sweep.variables import Arrays, Domain
 
@@ -51,7 +51,7 @@ def _thread_count(requested: Any) -> int:
         name, requested = THREADS_VARIABLE, unquoted(text)
     if requested is None:
         return available_cores()
-    return int(read_number(name, requested, Domain(1, with_low=True, whole=True)))
+    return read_whole(name, requested, Domain(1, with_low=True, whole=True))
 
 
 def _refuse_if_too_large(plan: Plan) -> None:

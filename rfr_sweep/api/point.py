@@ -1,20 +1,34 @@
-"""All there is to say about one setting: the optimum, its formulas, and what to compare it with."""
+"""All there is to say about one setting: the optimum, its formulas, and what to compare it with.
 
-from collections.abc import Mapping
+The paper's model is computed here without a Dataset, whose libraries take a second to import. All
+else goes to the public functions, which choose another model or say which input is missing.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from math import inf, isfinite
 from typing import Any
 
+import numpy as np
+
 import rfr_sweep
 from rfr_sweep.activations import Activation, simplest_activation
-from rfr_sweep.api.one_point import evaluate_point, optimize_point
 from rfr_sweep.errors import InputError
-from rfr_sweep.variables import FREE, INPUTS, PHASE_NAMES, psi1_of
+from rfr_sweep.kernels import one_point
+from rfr_sweep.kernels.infinite_data import keeping_the_ratio
+from rfr_sweep.numeric import read_numbers
+from rfr_sweep.variables import EITHER_OR, FREE, INPUTS, OUTPUTS, PHASE_NAMES, Arrays, psi1_of
 
 RISKS = ("objective", "test_error", "sensitivity")
 
+Numbers = Mapping[str, Any]
+
+# Each way to give all the inputs of the paper's model, and no other.
+_COMPLETE = [{*chosen, "psi2", "lam", "tau", "f_star", "alpha"} for chosen in product(*EITHER_OR)]
+
 
 def describe_point(
-    inputs: Mapping[str, Any], variance: float | str | None, activation: str
+    inputs: Numbers, variance: float | str | None, activation: str
 ) -> dict[str, Any]:
     """Without a `variance`, the optimum has the activation's own, or with `d` any."""
     rival = Activation.named(activation)
@@ -42,7 +56,7 @@ def describe_point(
     return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
 
 
-def certify_point(inputs: Mapping[str, Any], variance: float | str) -> dict[str, Any]:
+def certify_point(inputs: Numbers, variance: float | str) -> dict[str, Any]:
     """The outputs of `certify`, with the phase by its name."""
     proof = rfr_sweep.certify(**inputs, variance=variance)
     found = {str(name): array.item() for name, array in proof.items()}
@@ -81,7 +95,45 @@ def _formula(best: Mapping[str, Any], norm: int, d: float | None) -> str | None:
         return None
 
 
-def _assessed(activation: Activation, inputs: Mapping[str, Any]) -> dict[str, Any]:
+def _assessed(activation: Activation, inputs: Numbers) -> dict[str, Any]:
     risks = evaluate_point(activation, inputs, RISKS)
     moments = {name: getattr(activation, name) for name in ("name", "mu1", "mu_star", "variance")}
     return moments | {name: risks[name] for name in RISKS}
+
+
+def optimize_point(inputs: Numbers, variance: Any, outputs: Iterable[str]) -> dict[str, Any]:
+    """The checked inputs, the `variance` and the outputs."""
+    scale = {} if variance == FREE else {"variance": variance}
+    if set(inputs) in _COMPLETE and not isinstance(scale.get("variance"), str):
+        return {"variance": FREE} | _filled(
+            one_point.fill_optimum, _read({**inputs, **scale}), outputs
+        )
+    best = rfr_sweep.optimize(**inputs, variance=variance, outputs=outputs)
+    return {"variance": best.attrs["variance"]} | _numbers_of(best)
+
+
+def evaluate_point(
+    activation: Activation, inputs: Numbers, outputs: Iterable[str]
+) -> dict[str, Any]:
+    """The checked inputs and the outputs."""
+    if set(inputs) in _COMPLETE:
+        squares = {f"{k}_sq": np.square(getattr(activation, k)) for k in ("mu1", "mu_star")}
+        return _filled(one_point.fill_assessment, {**_read(inputs), **squares}, outputs)
+    return _numbers_of(rfr_sweep.evaluate(activation, **inputs, outputs=outputs))
+
+
+def _read(inputs: Numbers) -> Arrays:
+    return {name: read_numbers(name, value, INPUTS[name].domain) for name, value in inputs.items()}
+
+
+def _filled(
+    fill: Callable[[Arrays, Arrays], None], inputs: Arrays, outputs: Iterable[str]
+) -> dict[str, Any]:
+    out = {name: np.empty((), OUTPUTS[name].dtype) for name in outputs}
+    with keeping_the_ratio(inputs, out) as finite:
+        fill(finite, out)
+    return {name: array.item() for name, array in {**inputs, **out}.items()}
+
+
+def _numbers_of(dataset: Any) -> dict[str, Any]:
+    return {name: variable.values.item() for name, variable in dataset.variables.items()}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rfr_sweep.text import as_count, choice
+from rfr_sweep.text import choice
 
 _MOST_FEATURES = 10**6
 
@@ -43,15 +43,16 @@ def advise(
     from rfr_sweep.api import advice
     from rfr_sweep.cli.advise_text import json_text, plain_text
     from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS
+    from rfr_sweep.numeric import read_count
     from rfr_sweep.simulation.user_data import SCALINGS, UserData
     from rfr_sweep.tables.csv_file import read_csv_file
     from rfr_sweep.tables.examples import Examples
 
     width, scale = (
-        as_count("--features", features, _MOST_FEATURES),
+        read_count("--features", features, _MOST_FEATURES),
         choice("scale", scale, SCALINGS),
     )
-    most_rows = as_count("--max-rows", max_rows or USUAL_MOST_ROWS, LARGEST_MOST_ROWS)
+    most_rows = read_count("--max-rows", max_rows or USUAL_MOST_ROWS, LARGEST_MOST_ROWS)
     table = read_csv_file(file.expanduser(), target)
     trial = advice.Trial(
         UserData.of(Examples.of(table.columns), None, scale), width, most_rows, seed

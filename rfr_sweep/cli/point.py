@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.text import as_number, unquoted
+from rfr_sweep.text import unquoted
 
 
 @click.command()
@@ -51,9 +51,10 @@ def point(
     """Describe the optimal activation of one setting, beside a common one."""
     from rfr_sweep.api.point import certify_point, describe_point
     from rfr_sweep.cli.point_text import json_text, plain_text
+    from rfr_sweep.numeric import read_typed
 
     inputs: dict[str, Any] = {
-        k: as_number(k, text) for k, text in typed.items() if text is not None
+        k: read_typed(k, text) for k, text in typed.items() if text is not None
     }
     if spectrum is not None:
         inputs["spectrum"] = _table(spectrum)

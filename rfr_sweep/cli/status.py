@@ -20,12 +20,12 @@ def status(
     After --verify has deleted damaged files, the next run recomputes just their tiles. With
     --parts, only the list goes to standard output.
     """
+    from rfr_sweep.numeric import read_count
     from rfr_sweep.store.parts import MOST_PARTS
     from rfr_sweep.store.status import read_status
     from rfr_sweep.store.storage import storage_at
-    from rfr_sweep.text import as_count
 
-    count = None if parts is None else as_count("parts", parts, MOST_PARTS)
+    count = None if parts is None else read_count("parts", parts, MOST_PARTS)
     found = read_status(storage_at(store), verify, count)
     if as_json:
         click.echo(json.dumps(asdict(found)))

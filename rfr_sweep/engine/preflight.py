@@ -9,6 +9,7 @@ from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
 from rfr_sweep.engine.executors.job_memory import fitted_to_memory
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.numeric import read_count
 from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
@@ -17,7 +18,7 @@ from rfr_sweep.store.manifest import check_resumable, known_faults
 from rfr_sweep.store.parts import Part, Tiles
 from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
-from rfr_sweep.text import as_count, counted, format_bytes
+from rfr_sweep.text import counted, format_bytes
 
 _MOST_WORKERS = 4096
 
@@ -46,7 +47,7 @@ class RunOptions:
         if self.client is not None and self.workers is not None:
             raise InputError("give workers (on this machine) or a scheduler or client, not both")
         if self.workers is not None:
-            as_count("workers", self.workers, _MOST_WORKERS)
+            read_count("workers", self.workers, _MOST_WORKERS)
         if self.part and self.client is not None:
             raise InputError("a part runs on this machine: give it no scheduler or client")
         if self.part and self.overwrite:

@@ -1,7 +1,6 @@
 """Whole numbers of features and rows, for the models that have a finite d."""
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import xarray as xr
@@ -43,9 +42,3 @@ def count_coords(inputs: Variables, **others: xr.Variable) -> dict[str, xr.Varia
         )
         for name, count in counts.items()
     }
-
-
-def read_seed(seed: Any) -> int:
-    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
-        raise InputError(f"seed must be one whole number, 0 or more, not {seed!r}")
-    return int(seed)

@@ -13,17 +13,17 @@ from rfr_sweep.models.counts import (
     MOST_ROWS,
     count_coords,
     counts_of,
-    read_seed,
     require_counts,
 )
 from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
+from rfr_sweep.numeric import SEEDS, read_whole
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Synthetic
 from rfr_sweep.simulation.experiment import measure_points, model_bytes, model_seconds
 from rfr_sweep.simulation.model import FiniteModel
 from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.tasks.axes import Activations
-from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.labelled import combinations
 from rfr_sweep.tasks.task import REQUIRED, Box, History, Task, sharing
 from rfr_sweep.text import choice
@@ -64,12 +64,13 @@ class Simulate(Task):
         activations, index = Activations.read(given["activation"])
         activations.require_functions()
         source, axes = _read_source(given)
-        count = int(read_number("repeats", given["repeats"], _REPEATS))
+        count = read_whole("repeats", given["repeats"], _REPEATS)
         axes |= {
             name: given[name] for name in ("psi1", "ratio", "lam", "spectrum") if name in given
         }
         inputs = read_inputs(activation=index, repeat=given.get("repeat", np.arange(count)), **axes)
-        init, seed = choice("init", given["init"], FIRST_LAYERS), read_seed(given["seed"])
+        init = choice("init", given["init"], FIRST_LAYERS)
+        seed = read_whole("seed", given["seed"], SEEDS)
         task = cls(Source(source, _DATA_CONVENTION), activations, init, seed)
         _check_rows(task, inputs.variables)
         return task, inputs

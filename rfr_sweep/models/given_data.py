@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_number
 from rfr_sweep.simulation.draws import Synthetic
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
-from rfr_sweep.tasks.inputs import Given, Variables, read_number
+from rfr_sweep.tasks.inputs import Given, Variables
 from rfr_sweep.tasks.task import Part
 from rfr_sweep.text import choice
 from rfr_sweep.variables import Domain

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.numeric import read_typed
 from rfr_sweep.results.axes import value_labels
 from rfr_sweep.results.lattice import fixed_inputs, sizes
-from rfr_sweep.text import as_number, choice, squashed, standard_name
+from rfr_sweep.text import choice, squashed, standard_name
 
 Selections = Mapping[str, list[str]]  # by axis: values, ranges LOW:HIGH, or lists of them
 
@@ -53,7 +54,7 @@ def _meaning(text: str) -> object:
     """Text of the form "{ a = 1, b = 2 }" in any order and spelling, or else the text itself."""
     pairs = [part.partition("=") for part in text.strip("{}[]\"' ").split(",")]
     with suppress(InputError):
-        return frozenset((squashed(key), f"{as_number(key, v):.6g}") for key, _, v in pairs)
+        return frozenset((squashed(key), f"{read_typed(key, v):.6g}") for key, _, v in pairs)
     return squashed(text.strip("{}[]\"' "))
 
 
@@ -90,6 +91,6 @@ def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:
 
 def _number(name: object, text: str) -> float:
     try:
-        return as_number(str(name), text)
+        return read_typed(str(name), text)
     except InputError as error:
         raise InputError(f"{error} or a range LOW:HIGH") from None

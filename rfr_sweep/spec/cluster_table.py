@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.text import as_count, choice, standard_name, with_standard_keys
+from rfr_sweep.numeric import read_count
+from rfr_sweep.text import choice, standard_name, with_standard_keys
 
 SYSTEMS = {
     "slurm": "SLURMCluster",
@@ -77,7 +78,7 @@ def read_queue_options(table: Any, spec_keys: Iterable[str]) -> QueueOptions:
 
 def _value(key: str, value: Any) -> Any:
     if key in _COUNTS:
-        return as_count(f"cluster.{key}", value, _MOST)
+        return read_count(f"cluster.{key}", value, _MOST)
     if key == _DIRECTIVES:
         if isinstance(value, Mapping):  # as HTCondor's are in dask-jobqueue
             value = [f"{name}={item}" for name, item in value.items()]

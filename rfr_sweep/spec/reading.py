@@ -10,12 +10,13 @@ from typing import Any
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.planning import keys_of, plan_task, refuse_unserved, task_for, task_names
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_count
 from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
 from rfr_sweep.spec.toml_file import load_toml
 from rfr_sweep.tasks.labelled import labelled_axes
 from rfr_sweep.tasks.ranges import read_axis
 from rfr_sweep.tasks.task import REQUIRED, Task
-from rfr_sweep.text import as_count, choice, standard_name, unquoted, with_standard_keys
+from rfr_sweep.text import choice, standard_name, unquoted, with_standard_keys
 from rfr_sweep.variables import FILE_ARGUMENTS, INPUTS, OUTPUTS, TEXT_ARGUMENTS
 
 MOST_POINTS = 10**13
@@ -81,7 +82,7 @@ def _digits(typed: Any, dtype: str) -> int | None:
     if standard_name(typed, ["all"]):
         return None
     try:
-        return as_count("digits", typed, _MOST_DIGITS[dtype])
+        return read_count("digits", typed, _MOST_DIGITS[dtype])
     except InputError as error:
         raise InputError(
             f'{error}. For {dtype}, give 1 to {_MOST_DIGITS[dtype]} or "all".'

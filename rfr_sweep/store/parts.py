@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.numeric import read_count
 from rfr_sweep.store.tiling import Tiling
-from rfr_sweep.text import as_count
 
 MOST_PARTS = 1_000_000
 _GOLDEN_SECTION = (5**0.5 - 1) / 2
@@ -28,7 +28,7 @@ class Part:
     def read(cls, typed: object) -> "Part":
         if not (found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(typed))):
             raise InputError(f"a part is K/N, as in 0/100, not {typed!r}")
-        index, parts = int(found[1]), as_count("the number of parts", found[2], MOST_PARTS)
+        index, parts = int(found[1]), read_count("the number of parts", found[2], MOST_PARTS)
         if index >= parts:
             raise InputError(
                 f"there is no part {index}/{parts}: they count from 0, so the last is "

@@ -12,6 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import ArgumentError, InputError
+from rfr_sweep.numeric import read_numbers
 from rfr_sweep.tasks.ranges import has_range, read_axis
 from rfr_sweep.variables import EITHER_OR, INPUTS, Domain
 
@@ -82,14 +83,6 @@ def axis_values(name: str, value: Any) -> Any:
     return read_axis(name, value).resolve()[0] if has_range(value) else value
 
 
-def read_number(name: str, value: Any, domain: Domain) -> float:
-    """An option that is one number and no axis."""
-    numbers = _numbers(name, value, domain)
-    if numbers.ndim:
-        raise InputError(f"{name} must be one number, not {reprlib.repr(value)}")
-    return float(numbers)
-
-
 def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
     for pair in EITHER_OR:
         if not set(pair) <= set(given):
@@ -108,7 +101,7 @@ def _without_unused_alternatives(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _variable(name: str, value: Any, domain: Domain) -> xr.Variable:
-    numbers = _numbers(name, axis_values(name, value), domain)
+    numbers = read_numbers(name, axis_values(name, value), domain)
     if isinstance(value, xr.DataArray | xr.Variable):
         return xr.Variable(value.dims, numbers, INPUTS[name].attrs)
     if numbers.ndim > 1:
@@ -118,36 +111,6 @@ def _variable(name: str, value: Any, domain: Domain) -> xr.Variable:
         )
     # Without the fast path xarray imports dask.array and much of SciPy, which takes half a second.
     return xr.Variable((name,) * numbers.ndim, numbers, INPUTS[name].attrs, fastpath=True)
-
-
-def _numbers(name: str, value: Any, domain: Domain) -> NDArray[Any]:
-    numbers = _as_floats(value)
-    if numbers is None:
-        raise InputError(f"{name} = {reprlib.repr(value)} is not a number in {domain}")
-    if numbers.size == 0:
-        raise InputError(f"{name} is empty: give at least one value in {domain}")
-    extremes = numbers if domain.whole else np.array([numbers.min(), numbers.max()])
-    if not domain.contains(extremes).all():
-        bad = float(numbers[~domain.contains(numbers)].flat[0])
-        noiseless = name == "snr" and bad == np.inf
-        hint = "; for a noiseless target give f1 in place of snr, with tau = 0" if noiseless else ""
-        raise InputError(f"{name} = {bad!r} is outside its allowed range, {domain}{hint}")
-    return numbers.astype(np.int64) if domain.whole else numbers
-
-
-def _as_floats(value: Any) -> NDArray[np.float64] | None:
-    """A copy as float64, or None. NumPy alone would take True, "1" and None for numbers."""
-    try:
-        array = np.asarray(value)
-        if array.dtype.kind not in "fiuO" or np.ma.is_masked(value):
-            return None
-        items = array.flat if array.dtype.kind == "O" else value if type(value) is list else ()
-        if not {str, bool, type(None)}.isdisjoint(map(type, items)):
-            return None
-        # Adding 0 turns -0.0, which would carry its sign into divisions, into 0.0.
-        return np.asarray(array.astype(np.float64, copy=False) + 0.0)
-    except (TypeError, ValueError, OverflowError):
-        return None
 
 
 def _warn_of_no_signal(variables: Mapping[str, xr.Variable]) -> None:

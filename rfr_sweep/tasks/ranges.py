@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.text import as_count, as_number, with_standard_keys
+from rfr_sweep.numeric import read_count, read_typed
+from rfr_sweep.text import with_standard_keys
 from rfr_sweep.variables import INPUTS
 
 MOST_VALUES = 10_000_000
@@ -107,7 +108,7 @@ def _array(name: str, value: Any) -> NDArray[Any]:
 
 def _number(name: str, value: Any) -> float:
     try:
-        return as_number(name, value)
+        return read_typed(name, value)
     except InputError as error:
         raise InputError(
             f"{error}. An axis takes numbers in {INPUTS[name].domain} and ranges such as {_RANGE}"
@@ -118,13 +119,13 @@ def _range(name: str, table: Mapping[Any, Any]) -> Range | float:
     table = with_standard_keys(table, ("linear", "log", "num"), f"key in the range of {name}:")
     if len(table) != 2 or "num" not in table:
         raise InputError(f"{name}: a range has num and either linear or log, as in {_RANGE}")
-    num = as_count(f"{name}: num", table.pop("num"), MOST_VALUES)
+    num = read_count(f"{name}: num", table.pop("num"), MOST_VALUES)
     [(scale, given)] = table.items()
     if not isinstance(given, list | tuple | np.ndarray) or len(given) != 2:
         raise InputError(
             f"{name}: {scale} = {reprlib.repr(given)} must be two end values: {_RANGE}"
         )
-    ends = [as_number(f"{name}: {scale}", end) for end in given]
+    ends = [read_typed(f"{name}: {scale}", end) for end in given]
     _check_ends(name, scale, ends)
     return ends[0] if num == 1 or ends[0] == ends[1] else Range(min(ends), max(ends), scale, num)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rfr_sweep as rfr
-from rfr_sweep.api.one_point import evaluate_point, optimize_point
+from rfr_sweep.api.point import evaluate_point, optimize_point
 from tests.points import REGIMES, hard_points, next_to_boundaries, scattered, variance_of
 
 OPTIMUM = ["phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t", "linear_share"]

@@ -8,12 +8,13 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.errors import InputError
-from rfr_sweep.models.counts import count_coords, counts_of, read_seed, require_counts
+from rfr_sweep.models.counts import count_coords, counts_of, require_counts
 from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
 from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
 from rfr_sweep.models.risks import RIDGES
+from rfr_sweep.numeric import SEEDS, read_whole
 from rfr_sweep.tasks.axes import Activations
-from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.task import REQUIRED, Box, Model, Names, Task
 from rfr_sweep.variables import CONVENTIONS, POSITIVE, Arrays, Domain
 
@@ -57,9 +58,9 @@ class EvaluateOnData(Task):
     def read(cls, given: Given) -> tuple[Self, Inputs]:
         activations, index = Activations.read(given["activation"])
         activations.require_functions()
-        most = int(read_number("max_rows", given["max_rows"], _MOST_ROWS))
+        most = read_whole("max_rows", given["max_rows"], _MOST_ROWS)
         source = read_user_data(given)
-        rows = Rows.of(source, most, read_seed(given["seed"]))
+        rows = Rows.of(source, most, read_whole("seed", given["seed"], SEEDS))
         axes = {name: given[name] for name in cls.shared_axes if name in given}
         if axes["psi2"] is None:
             axes["psi2"] = min(source.n_available, rows.used) / source.d

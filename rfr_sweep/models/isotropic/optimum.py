@@ -11,7 +11,8 @@ from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.models.isotropic.filling import fill_optimum
 from rfr_sweep.models.isotropic.ridgeless import LEVEL_END, RATIO_AT_INFINITY
 from rfr_sweep.models.risks import AT_GIVEN_RIDGES
-from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs, read_number
+from rfr_sweep.numeric import read_whole
+from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.task import History, Names, Phases
 from rfr_sweep.tasks.traits import alike_values, noise_axes
 from rfr_sweep.tasks.variance import Variance
@@ -88,7 +89,7 @@ class Landscape(Isotropic):
     def read(cls, given: Given) -> tuple[Self, Inputs]:
         variance, numbers = Variance.take({k: v for k, v in given.items() if k != "num"})
         inputs = read_inputs(**numbers)
-        return cls(variance, int(read_number("num", given["num"], _NODE_COUNTS))), inputs
+        return cls(variance, read_whole("num", given["num"], _NODE_COUNTS)), inputs
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
