@@ -26,10 +26,14 @@ _FEWEST_DIMENSIONS = 16  # a shorter list is taken for eigenspaces, and not for 
 class Spectrum:
     """The eigenvalues of the inputs' covariance, each with an eigenspace.
 
-    `multiplicity` has the eigenspaces' relative sizes, which are equal by default. `signal` has the
-    target's relative mean square in each, which by default is that of an isotropic β.
-    `test_eigenvalues` are those of the test inputs, in the same eigenspaces. The attributes are
-    rescaled: the eigenvalues to a mean of 1, and the other two to a sum of 1.
+    The attributes are rescaled: the eigenvalues to a mean of 1, and the other two to a sum of 1.
+
+    Parameters:
+        eigenvalues: those of the training inputs.
+        multiplicity: the eigenspaces' relative sizes, which are equal by default.
+        signal: the target's relative mean square in each, by default that of an isotropic β.
+        test_eigenvalues: those of the test inputs, in the same eigenspaces.
+        name: its label in results.
 
     >>> two_scales = Spectrum([16, 1], multiplicity=[1, 4], name="two scales")
     >>> two_scales.eigenvalues.tolist(), two_scales.signal.tolist()
@@ -62,6 +66,15 @@ class Spectrum:
     def power_law(cls, size: int, capacity: float, source: float, name: str = "") -> Spectrum:
         """Eigenvalues i^−capacity and signal i^(−1 − 2·capacity·source), for i from 1 to `size`.
 
+        Parameters:
+            size: the number of eigenvalues.
+            capacity: how fast the eigenvalues fall. 0 is isotropic.
+            source: how closely the target keeps to the largest eigenvalues.
+            name: its label in results. By default the three numbers are spelled out.
+
+        Returns:
+            The `Spectrum`.
+
         >>> round(Spectrum.power_law(200, capacity=1, source=0.5).effective_dimension(200))
         21
         """
@@ -85,7 +98,14 @@ class Spectrum:
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Spectrum:
-        """From the arguments of `Spectrum` or of `power_law`, as a spec spells them."""
+        """From the arguments of `Spectrum` or of `power_law`, as a spec spells them.
+
+        Parameters:
+            table: such as {"eigenvalues": [16, 1]}. Keys may be in any letter case.
+
+        Returns:
+            The `Spectrum`.
+        """
         given = with_standard_keys(table, [*_LISTS, *_POWER_LAW, "name"], "spectrum key")
         name = given.pop("name", "")
         if given.keys() == set(_POWER_LAW):
@@ -112,11 +132,25 @@ class Spectrum:
         return hashlib.sha256(self._definition.encode()).hexdigest()
 
     def effective_dimension(self, d: float) -> float:
-        """(tr Σ)²/tr Σ², for inputs of d dimensions."""
+        """(tr Σ)²/tr Σ², for inputs of d dimensions.
+
+        Parameters:
+            d: the dimension of the inputs.
+
+        Returns:
+            A number up to d, which it reaches if all the eigenvalues are equal.
+        """
         return d / float(np.sum(self.multiplicity * self.eigenvalues**2))
 
     def dimensions(self, d: int) -> NDArray[np.int64]:
-        """How many of d dimensions each eigenspace gets, as nearly as whole numbers allow."""
+        """How many of d dimensions each eigenspace gets, as nearly as whole numbers allow.
+
+        Parameters:
+            d: the dimension of the inputs.
+
+        Returns:
+            A whole number for each eigenvalue. They add up to d.
+        """
         return np.diff(np.round(d * np.cumsum(self.multiplicity)), prepend=0).astype(np.int64)
 
     def __eq__(self, other: object) -> bool:

@@ -38,6 +38,12 @@ class Activation:
 
     Make one from its moments, with `Activation.named` or with `Activation.from_function`.
 
+    Parameters:
+        mu1: μ₁, the coefficient of its linear part.
+        mu_star: μ★, the root mean square of its non-linear part.
+        mu0: μ₀, its mean.
+        name: its label in results. By default the moments are spelled out.
+
     >>> Activation(mu1=0.6, mu_star=0.8).variance
     1.0
     >>> relu = Activation.named("relu")
@@ -60,7 +66,14 @@ class Activation:
 
     @classmethod
     def named(cls, name: str) -> "Activation":
-        """One of the common activations, in any letter case."""
+        """One of the common activations, in any letter case.
+
+        Parameters:
+            name: such as "relu", "tanh" or "gelu". An unknown one is refused with the whole list.
+
+        Returns:
+            The `Activation`, with its function.
+        """
         return with_function(*look_up(name))
 
     @classmethod
@@ -68,6 +81,13 @@ class Activation:
         """Measure a function of arrays, or of one float, to 1e-10. It may have kinks and jumps.
 
         A spike narrower than 0.0015 can fall between the samples.
+
+        Parameters:
+            function: σ, which acts on each number by itself.
+            name: its label in results. By default it is the function's own name.
+
+        Returns:
+            The `Activation`, with its measured moments and the function.
 
         >>> step = Activation.from_function(lambda x: x > 0.3)
         >>> round(step.mu1, 10), step.derivative_norm2
@@ -122,6 +142,12 @@ class Activation:
 
     def scaled_to(self, variance: float) -> "Activation":
         """The positive multiple of this activation that has the given variance.
+
+        Parameters:
+            variance: the μ₁² + μ★² that it is to have.
+
+        Returns:
+            A new `Activation`.
 
         >>> round(Activation.named("relu").scaled_to(1).mu1, 4)
         0.8564

@@ -86,9 +86,14 @@ def simplest_activation(
 ) -> Formula:
     """The function with these moments whose derivative has the least norm.
 
-    For `norm=2`, the least √Eσ′², it is a quadratic. For `norm=1`, the least E|σ′|, any monotone
-    function will do. It is then a saturated line where μ₁²/μ★² > 2/(π − 2), and else a shifted
-    ReLU. The result acts on NumPy, JAX and PyTorch arrays, and its `formula` is its printed form.
+    Parameters:
+        mu1, mu_star, mu0: the moments, as in `Activation`.
+        norm: 2 for the least √Eσ′², which a quadratic has. 1 for the least E|σ′|, which any
+            monotone function has: a saturated line where μ₁²/μ★² > 2/(π − 2), else a shifted ReLU.
+        d: the dimension of the sphere on which the moments are taken, if they are not Gaussian.
+
+    Returns:
+        A function that acts on NumPy, JAX and PyTorch arrays. Its `formula` is its printed form.
 
     >>> simplest_activation(mu1=1, mu_star=0.5)
     x + 0.353553*(x**2 - 1)

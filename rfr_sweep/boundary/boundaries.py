@@ -45,10 +45,17 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     """Locate every transition between neighbouring cells along `x`, and along `y` if it is given.
 
     Each is found by bisection with the kernels, to better than 1e-9 relative, whatever the grid's
-    spacing. A row has every input at the transition, the axis that it lies `along`, `phase_below`,
-    `phase_above`, and its `kind`: "continuous", or "jump" where the optimum jumps, which it can
-    inside a phase too. Cells that are undefined or not computed are left out. A dataset whose
-    coordinates and attributes do not give its values is refused.
+    spacing. Cells that are undefined or not computed are left out. A dataset whose coordinates and
+    attributes do not give its values is refused.
+
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the inputs to search along.
+
+    Returns:
+        A DataFrame. A row has every input at the transition, the axis that it lies `along`,
+        `phase_below`, `phase_above`, and its `kind`: "continuous", or "jump" where the optimum
+        jumps, which it can inside a phase too.
 
     >>> import rfr_sweep as rfr
     >>> found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))

@@ -18,9 +18,16 @@ from rfr_sweep.variables import PHASE_NAMES, Floats
 def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
     """The boundaries in every plane over `x` and `y`, as lines that are ready to plot.
 
-    The columns are those of `boundaries`, and `line`, which numbers the lines of all the planes. A
-    line has one `kind` and one pair of phases, and its rows are in drawing order. It runs to the
-    edge of the lattice, to one of the `special_points`, or back to its first row.
+    A line has one `kind` and one pair of phases. It runs to the edge of the lattice, to one of the
+    `special_points`, or back to its first row.
+
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the two inputs that span a plane.
+
+    Returns:
+        A DataFrame with the columns of `boundaries`, and `line`, which numbers the lines of all the
+        planes. A line's rows are in drawing order.
 
     >>> import rfr_sweep as rfr
     >>> best = rfr.optimize(psi1=[4, 8, 16], psi2=[3, 4], lam=0, snr=1)
@@ -48,9 +55,16 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
     """Where the lines of every plane over `x` and `y` end, to 1e-6 relative.
 
-    A row has every input, and a `kind`. At a "triple" point three lines meet, and so three phases,
-    counting the two sides of a jump inside a phase as two. At a "critical" point a jump shrinks to
-    nothing. The lattice only has to cross the lines that lead there, so it can be coarse.
+    The lattice only has to cross the lines that lead there, so it can be coarse.
+
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the two inputs that span a plane.
+
+    Returns:
+        A DataFrame. A row has every input, and a `kind`. At a "triple" point three lines meet, and
+        so three phases, counting the two sides of a jump inside a phase as two. At a "critical"
+        point a jump shrinks to nothing.
 
     >>> import numpy as np, rfr_sweep as rfr
     >>> axis = np.geomspace(1, 100, 20)

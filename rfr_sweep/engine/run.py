@@ -44,10 +44,22 @@ def run(
 ) -> xr.Dataset:
     """Sweep `spec`, a TOML file or a dict, into the Zarr store at a path or an fsspec URL.
 
-    The same call again resumes an unfinished store. The tiles run on `client` (a Dask client, a
-    scheduler's address or its file), or on `workers` threads of this machine, or on the spec's
-    [cluster], or by default on all cores. With `part`, such as "3/100", only that share of them
-    runs, on this machine. Returns the store, opened lazily.
+    The same call again resumes an unfinished store. Without `client` or `workers`, the tiles run
+    on the spec's [cluster] if it has one, and else on all the cores of this machine.
+
+    Parameters:
+        spec: the path of a TOML file, or a dict with the same keys.
+        store: a path or an fsspec URL.
+        client: a Dask client, a scheduler's address or its file, to run the tiles on.
+        workers: the number of threads of this machine to run them on.
+        part: such as "3/100". Only that share of the tiles runs, on this machine.
+        overwrite: whether to replace a store that is already there, in place of resuming it.
+        device: "cpu" or "cuda", in place of the spec's.
+        storage_options: for fsspec, such as the endpoint of an S3 service.
+        quiet: whether to print no progress.
+
+    Returns:
+        The store as a Dataset, opened lazily.
 
     >>> import tempfile
     >>> import rfr_sweep as rfr

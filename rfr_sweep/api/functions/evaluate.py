@@ -37,22 +37,35 @@ def evaluate(
 ) -> None:
     """Compute an activation's risks, and the objective's derivatives in μ₁², μ★² and λ.
 
-    `activation` is a name, an `Activation`, a function, or a list of them. The other inputs are
-    those of `optimize`. At λ = 0 the derivatives are NaN, and so is everything at ψ₁ = ψ₂ unless
-    the activation is linear.
+    The models of the theory assume the form of the inputs and the target, and mislead on real data.
+    With `data`, the test error is estimated from your rows instead, and includes their noise.
 
-    `d` and `f2` choose the sphere at finite d, and `spectrum` Gaussian inputs, to which `d` adds
-    the pair blocks. Those models have no derivatives.
+    Parameters:
+        activation: a name, an `Activation`, a function, or a list of them.
+        psi1, ratio, psi2: the width and the amount of data, as in `optimize`.
+        lam: the ridge λ. 0 is the ridgeless limit.
+        snr, f1, tau, f_star: the signal and the noise, as in `optimize`.
+        alpha: the weight of the sensitivity in the objective, from 0 to 1.
+        d, f2: they choose the sphere at finite d, as in `optimize`.
+        spectrum: it chooses Gaussian inputs, as in `optimize`. `d` then adds the pair blocks.
+        data, target, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
+        max_rows, seed: of a longer table, `max_rows` rows are drawn with `seed`.
+        outputs: the names of the results to compute, in place of the default ones.
+        device: "cpu" or "cuda".
+        threads: the most cores to use.
+
+    Returns:
+        A Dataset over the inputs' dimensions. By default it has the `objective`, `test_error`,
+        `sensitivity`, `train_error` and `weight_norm`, and in the paper's model the derivatives
+        `d_mu1_sq`, `d_mu_star_sq` and `d_lam`. At λ = 0 those are NaN, and so is everything at
+        ψ₁ = ψ₂ unless the activation is linear. With `data` it has the `test_error`.
 
     >>> import rfr_sweep as rfr
     >>> risks = rfr.evaluate(["linear", "relu"], psi1=2, psi2=3, lam=0, snr=1)
     >>> risks.test_error.values.round(3).tolist()
     [0.5, 2.685]
 
-    These models assume the form of the inputs and the target, and mislead on real data. With
-    `data`, the test error is estimated from your rows instead, and includes their noise. `data`,
-    `target`, `scale` and the default `psi2` are as in `simulate`. Of a longer table, `max_rows`
-    rows are drawn with `seed`.
+    From your own rows:
 
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(200, 3))

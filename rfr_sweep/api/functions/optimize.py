@@ -30,20 +30,37 @@ def optimize(
     """Find the activation that minimises (1 − α) test error + α sensitivity, globally.
 
     Each input is a number, a DataArray, or a dimension of its name: a 1-D sequence, or a range
-    such as {"log": [0.1, 100], "num": 64}. Give `psi1` or `ratio` = ψ₁/ψ₂, and `snr` or `f1`. If
-    any λ > 0, `variance` must say whether μ₁² + μ★² is fixed, at one number or along an axis, or
-    "free". `threads` limits the cores that are used.
+    such as {"log": [0.1, 100], "num": 64}. These models mislead on real data. For your own rows,
+    give `data` to `tune_ridge`.
 
-    These models mislead on real data. For your own rows, give `data` to `tune_ridge`.
+    Parameters:
+        psi1: the width ψ₁ = N/d, features over dimension. It may be infinite.
+        ratio: ψ₁/ψ₂, in place of `psi1`.
+        psi2: the amount of data ψ₂ = n/d, samples over dimension. It may be infinite.
+        lam: the ridge λ. 0 is the ridgeless limit.
+        snr: the signal-to-noise ratio F₁²/(F★² + τ²).
+        f1: the norm F₁ of the target's linear part, in place of `snr`.
+        tau: the standard deviation τ of the label noise.
+        f_star: the root mean square F★ of the part of the target that cannot be learned.
+        alpha: the weight of the sensitivity in the objective, from 0 to 1.
+        variance: the activation's μ₁² + μ★², or "free". It is required if any λ > 0.
+        d: the dimension of a sphere on which the inputs lie. It needs variance="free".
+        f2: with `d`, the root mean square of the target's quadratic part, which can be learned.
+        spectrum: for Gaussian inputs, a `Spectrum` of their covariance, its table, or a list.
+        outputs: the names of the results to compute, in place of the default ones.
+        device: "cpu" or "cuda".
+        threads: the most cores to use.
+
+    Returns:
+        A Dataset over the inputs' dimensions. By default it has the `phase`, the `objective`,
+        `test_error` and `sensitivity`, the moments `mu1` and `mu_star`, and the fitted share `t`.
 
     >>> import rfr_sweep as rfr
     >>> best = rfr.optimize(psi1=[2, 4, 8], psi2=3, lam=0, snr=1)
     >>> best.phase.values.tolist()  # 1 is linear and 2 is non-linear
     [1, 1, 2]
 
-    With `d`, the inputs lie on a sphere of that dimension, and the target has a quadratic part of
-    size `f2`, which can be learned. That needs variance="free". With a `spectrum`, the inputs are
-    Gaussian with that covariance.
+    On a sphere of 24 dimensions, with a quadratic part in the target:
 
     >>> best = rfr.optimize(d=24, psi1=25, psi2=25, lam=1, f1=1, f2=1, tau=0.5, variance="free")
     >>> int(best.phase), round(float(best.test_error), 2)

@@ -36,24 +36,43 @@ def simulate(
 ) -> None:
     """Train models with N = ψ₁d features on n = ψ₂d points, and measure them, `repeats` times.
 
-    The inputs are those of `evaluate`, with τ = 1 and F★ = 0 by default. `init` is "sphere",
-    "xavier" or "kaiming". An activation given by its moments alone is realised as a quadratic.
     Repeats are independent. Within one, all points of the same `d` share their random numbers.
+
+    Parameters:
+        activation: a name, an `Activation`, a function, or a list of them.
+            One that has only its moments is realised as a quadratic.
+        d: the dimension of the inputs. With `data` it is the number of columns.
+        psi1, ratio, psi2: the width and the amount of data, as in `optimize`.
+        lam: the ridge λ. 0 is the ridgeless limit.
+        snr, f1, tau, f_star: the signal and the noise, as in `optimize`. By default τ = 1, F★ = 0.
+        f2: adds a quadratic part of exactly that root mean square to the target.
+        spectrum: makes the inputs Gaussian. Its eigenspaces share out the d dimensions.
+        repeats: how many models are drawn at each point.
+        seed: of all the random numbers.
+        init: how the weights are drawn: "sphere", "xavier" or "kaiming".
+        data: your own rows, in place of the synthetic target: (X, y), (X, y, X_test, y_test), the
+            path of an .npz file with arrays of those names, or a DataFrame or a CSV file. Without
+            `psi2`, a model trains on all the rows that are not held out.
+        target: the column of a DataFrame or a CSV file that is y.
+        test_fraction: the share of the rows that each repeat holds out, 0.2 by default, unless
+            `data` has a test set.
+        scale: how X is scaled, after X and y are centred on their training means: by one number
+            ("global", the default), by column ("columns") or by row ("sphere"). "none" leaves both
+            as they are.
+        outputs: the names of the results to compute, in place of the default ones.
+        threads: the most cores to use.
+
+    Returns:
+        A Dataset over the inputs' dimensions and `repeat`, with each model's `test_error`,
+        `sensitivity`, `train_error`, `weight_norm` and `gradient_norm`. The coordinates `N` and
+        `n_train` have the whole numbers of features and of rows that were used.
 
     >>> import rfr_sweep as rfr
     >>> runs = rfr.simulate("relu", d=50, psi1=2, psi2=6, lam=[0, 0.1], snr=5, repeats=3)
     >>> runs.test_error.dims, int(runs.N), int(runs.n_train)
     (('lam', 'repeat'), 100, 300)
 
-    `f2` adds a quadratic part of exactly that root mean square to the target. With a `spectrum`,
-    the inputs are Gaussian, and its eigenspaces share out the d dimensions.
-
-    `data` replaces the synthetic target. It is (X, y), (X, y, X_test, y_test), the path of an .npz
-    file with arrays of those names, or a DataFrame or a CSV file whose column `target` is y.
-    Without a test set, each repeat holds out a random `test_fraction` (0.2) of the rows. Without
-    `psi2`, it trains on all the others. `scale` says how X is scaled, after X and y are centred on
-    their training means: by one number ("global", the default), by column ("columns") or by row
-    ("sphere"). "none" leaves both as they are.
+    On your own rows:
 
     >>> import numpy as np
     >>> x = np.random.default_rng(0).normal(size=(100, 5))

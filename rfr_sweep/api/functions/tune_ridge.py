@@ -35,13 +35,26 @@ def tune_ridge(
 ) -> None:
     """Find an activation's globally best ridge, which may be 0 or ∞, and its risks there.
 
-    `d`, `f2` and `spectrum` choose the model, as in `evaluate`.
+    The models of the theory assume the form of the inputs and the target, and mislead on real data.
+    For your own rows give `data`.
+
+    Parameters:
+        activation: a name, an `Activation`, a function, or a list of them.
+        psi1, ratio, psi2: the width and the amount of data, as in `optimize`.
+        snr, f1, tau, f_star: the signal and the noise, as in `optimize`.
+        alpha: the weight of the sensitivity in the objective, from 0 to 1.
+        d, f2, spectrum: they choose the model, as in `evaluate`.
+        data, target, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
+        max_rows, seed: of a longer table, `max_rows` rows are drawn with `seed`.
+        outputs: the names of the results to compute, in place of the default ones.
+        threads: the most cores to use.
+
+    Returns:
+        A Dataset over the inputs' dimensions. By default it has `best_lam`, and there the
+        `objective`, `test_error` and `sensitivity`. With `data` it has `best_lam` and `test_error`.
 
     >>> import rfr_sweep as rfr
     >>> tuned = rfr.tune_ridge("relu", psi1=float("inf"), psi2=10, f1=1, tau=10**0.5)
     >>> round(float(tuned.best_lam), 4), round(float(tuned.test_error), 3)
     (0.2409, 0.512)
-
-    These models assume the form of the inputs and the target, and mislead on real data. For your
-    own rows give `data`, as in `evaluate`.
     """

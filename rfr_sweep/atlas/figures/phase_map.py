@@ -50,15 +50,20 @@ def plot_phase(
     are in the inputs' own units, so more can be drawn on top. Every other input that varies needs a
     role, or a value from ``dataset.sel(...)``.
 
-    ax: the Axes to draw in, or an array with one for each panel. Without it, pyplot makes a figure.
-    row, col: an input with a panel for each value. They share one legend, and the result is an
-        array of Axes, with a dimension for each of the two that is given.
-    hue: an input with lines of one colour for each value. The phases are then not filled.
-    fill: whether to colour the phases, or to draw only the lines.
-    colors: of the phases, or of the values of `hue`, or else of the lines. A dict such as
-        ``{"linear": "white"}``, a list, a colour map or one colour.
-    legend: whether to draw one.
-    title: by default the fixed inputs. "" gives none.
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the inputs that run across and up.
+        ax: the Axes to draw in, or an array with one for each panel. By default pyplot makes them.
+        row, col: an input with a panel for each value. The panels share one legend.
+        hue: an input with lines of one colour for each value. The phases are then not filled.
+        fill: whether to colour the phases, or to draw only the lines.
+        colors: of the phases, or of the values of `hue`, or else of the lines. A dict such as
+            ``{"linear": "white"}``, a list, a colour map or one colour.
+        legend: whether to draw one.
+        title: by default the fixed inputs. "" gives none.
+
+    Returns:
+        The Axes, or an array of them with a dimension for each of `row` and `col` that is given.
 
     >>> import numpy as np, rfr_sweep as rfr
     >>> from matplotlib.figure import Figure
