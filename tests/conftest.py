@@ -3,6 +3,22 @@ import pytest
 from tests.engine.support import contents
 from tests.engine.toy import sweep, toy_plan
 
+# These start first, so that no worker is left with a long file at the end. The first ones need few
+# kernels or none, so two workers do not begin by compiling the same ones.
+LONG_FILES = [
+    "tests/engine/test_slurm.py",
+    "tests/kernels/test_cuda.py",
+    "tests/engine/test_cluster.py",
+    "tests/kernels/test_cache.py",
+    "tests/atlas/test_page.py",
+    "tests/test_docs.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    places = {file: place for place, file in enumerate(LONG_FILES)}
+    items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+
 
 @pytest.fixture
 def store(tmp_path):
