@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from rfr_sweep.api.functions.thresholds import thresholds
     from rfr_sweep.api.functions.tune_ridge import tune_ridge
     from rfr_sweep.atlas.figures.phase_map import plot_phase
-    from rfr_sweep.boundary.boundaries import boundaries
-    from rfr_sweep.boundary.tables import phase_lines, special_points
+    from rfr_sweep.boundary.tables import boundaries, phase_lines, special_points
     from rfr_sweep.engine.run import run
     from rfr_sweep.spectrum import Spectrum
 
@@ -45,7 +44,7 @@ __all__ = [
 _HOMES = {
     "Activation": "activations",
     "Spectrum": "spectrum",
-    "boundaries": "boundary.boundaries",
+    "boundaries": "boundary.tables",
     "certify": "api.functions.certify",
     "evaluate": "api.functions.evaluate",
     "landscape": "api.functions.landscape",

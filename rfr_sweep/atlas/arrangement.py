@@ -1,7 +1,8 @@
 """Choosing what the figures show: the variables, the role of each axis, and which of its values."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
 from math import prod
 
 import numpy as np
@@ -9,18 +10,9 @@ import xarray as xr
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import is_numeric
-from rfr_sweep.results.lattice import (
-    Picks,
-    axis_name,
-    cut_until,
-    names,
-    repeating_axes,
-    sizes,
-    spread,
-)
-from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.lattice import Picks, cut_until, spread
 from rfr_sweep.results.reading import within_read_limit
-from rfr_sweep.results.status import evidence, has_phases, phases_of
+from rfr_sweep.results.result import Result
 from rfr_sweep.tasks.traits import alike_values
 from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
@@ -35,16 +27,43 @@ _MOST_SECONDS, _COARSEST = 20, 48  # of solving, by the task's estimate; values 
 
 
 @dataclass(frozen=True)
+class Limits:
+    """How much an atlas reads, solves and writes, however large its store."""
+
+    cells_decoded: int = 2 * 10**8  # for one output file, over all its variables
+    page_bytes: int = 29 * 10**6
+    page_phases: int = 10**8  # cells, of a byte each in the browser
+    # Points that are solved for boundaries.csv. A store too large to search is slow to read too.
+    points_for_the_store: int = 15 * 10**7
+    points_for_a_part: int = 5 * 10**7
+    seconds_per_point: float = 1e-7  # by a task's estimate. A slower point counts as several.
+    planes_followed: int = 256  # to their special points, unless the figures show more
+    panels_drawn_here: int = 23  # more are worth a second process, on a second core
+
+
+@dataclass(frozen=True)
 class Roles:
-    """The axes across a panel, up it (or from curve to curve), and from panel to panel."""
+    """The axes across a panel, up it (or from curve to curve), from panel to panel, and by hue."""
 
     x: str | None = None
     y: str | None = None
-    rows: str | None = None
-    cols: str | None = None
+    row: str | None = None
+    col: str | None = None
+    hue: str | None = None
+
+    def given(self) -> dict[str, str]:
+        return {role: name for role, name in asdict(self).items() if name is not None}
 
     def taken(self) -> list[str]:
-        return [name for name in (self.x, self.y, self.rows, self.cols) if name is not None]
+        return list(self.given().values())
+
+    def checked(self, result: Result) -> "Roles":
+        """With the result's own name for each axis. No axis may have two roles."""
+        roles = {role: result.axis_name(name) for role, name in self.given().items()}
+        for (one, name), (other, again) in combinations(roles.items(), 2):
+            if name == again:
+                raise InputError(f"{name} is given twice: {one} and {other} are both {name}")
+        return Roles(**roles)
 
 
 @dataclass(frozen=True)
@@ -65,68 +84,59 @@ class Arrangement:
         y, rows, cols = (d if d in values.dims else None for d in (self.y, self.rows, self.cols))
         return replace(self, y=y, rows=rows, cols=cols)
 
-    def paged(self, dataset: xr.Dataset) -> list[str]:
+    def paged(self, dims: Iterable[str]) -> list[str]:
         """The axes that are fixed within a page."""
         within = (*self.plane, self.rows, self.cols, *self.averaged)
-        return [dim for dim in sizes(dataset) if dim not in within]
+        return [dim for dim in dims if dim not in within]
 
 
-def figure_variables(dataset: xr.Dataset) -> list[str]:
-    stored = names(dataset)
-    if phases := phases_of(dataset):
+def figure_variables(result: Result) -> list[str]:
+    stored = result.names
+    if phases := result.phases:
         values = [name for name in stored if name != "phase"]
         return [*phases.drawn, *(values[:2] if set(values).isdisjoint(phases.drawn) else ())]
-    if "objective" in stored and not np.any(dataset.coords.get("alpha", 1)):
+    if "objective" in stored and not np.any(result.dataset.coords.get("alpha", 1)):
         stored = [name for name in stored if name != "test_error"]  # the same picture
-    abscissas = [name for dim, name in ABSCISSAS.items() if dim in dataset.dims]
+    abscissas = [name for dim, name in ABSCISSAS.items() if dim in result.sizes]
     stored = [name for name in stored if name not in abscissas] or stored
     ordered = dict.fromkeys([*(name for name in _FIRST_FIGURES if name in stored), *stored])
     return list(ordered)[:_MOST_FIGURES]
 
 
-def idle_axes(dataset: xr.Dataset) -> set[str]:
+def idle_axes(result: Result) -> set[str]:
     """The axes along which every figure would repeat itself."""
-    return set.intersection(*(repeating_axes(dataset, name) for name in names(dataset)))
+    return set.intersection(*(result.repeating_axes(name) for name in result.names))
 
 
-def checked_roles(dataset: xr.Dataset, asked: Roles) -> Roles:
-    given = (asked.x, asked.y, asked.rows, asked.cols)
-    roles = Roles(*(name and axis_name(dataset, name) for name in given))
-    for name in roles.taken():
-        if roles.taken().count(name) > 1:
-            raise InputError(f"{name} is given twice among --x, --y, --rows and --cols")
-    return roles
-
-
-def arrange(dataset: xr.Dataset, asked: Roles, listed: Collection[str] = ()) -> Arrangement:
+def arrange(result: Result, asked: Roles, listed: Collection[str] = ()) -> Arrangement:
     """Fill the roles that were not `asked` for. An axis whose values a user `listed` is shown."""
-    lengths = sizes(dataset)
+    lengths = result.sizes
     averaged = ("repeat",) if "repeat" in lengths and "repeat" not in asked.taken() else ()
-    idle = idle_axes(dataset) - set(listed)
+    idle = idle_axes(result) - set(listed)
     free = [d for d, n in lengths.items() if n > 1 and d not in (*asked.taken(), *averaged)]
-    free.sort(key=lambda dim: (dim in idle, -_merit(dataset, dim)))
-    x, y = _choose_plane(dataset, asked, free, idle)
+    free.sort(key=lambda dim: (dim in idle, -_merit(result, dim)))
+    x, y = _choose_plane(result, asked, free, idle)
     facets = [dim for dim in lengths if dim in free and dim not in (x, y, *idle)]
-    rows, cols = asked.rows, asked.cols
+    rows, cols = asked.row, asked.col
     if rows is None and len(facets) > (cols is None):
         rows = facets.pop(0)
     if cols is None and facets:
         cols = facets.pop(0)
-    if asked.rows is asked.cols is None and rows and cols and lengths[rows] > lengths[cols]:
+    if asked.row is asked.col is None and rows and cols and lengths[rows] > lengths[cols]:
         rows, cols = cols, rows  # a page is wider than it is tall
-    return Arrangement(x, y, rows, cols, _as_curves(dataset, x, y), averaged)
+    return Arrangement(x, y, rows, cols, _as_curves(result, x, y), averaged)
 
 
-def _merit(dataset: xr.Dataset, dim: str) -> float:
+def _merit(result: Result, dim: str) -> float:
     if dim in ABSCISSAS:
         return np.inf
-    return min(dataset.sizes[dim], _WELL_RESOLVED) if is_numeric(dataset[dim]) else 0
+    return min(result.sizes[dim], _WELL_RESOLVED) if is_numeric(result.dataset[dim]) else 0
 
 
 def _choose_plane(
-    dataset: xr.Dataset, asked: Roles, free: list[str], idle: set[str]
+    result: Result, asked: Roles, free: list[str], idle: set[str]
 ) -> tuple[str, str | None]:
-    spare = [dim for dim in sizes(dataset) if dim not in asked.taken()]
+    spare = [dim for dim in result.sizes if dim not in asked.taken()]
     if asked.x is None and not spare:
         raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
     x = asked.x or ([dim for dim in free if dim not in OWN_DIMS] or spare)[0]
@@ -135,41 +145,41 @@ def _choose_plane(
         own = (dim for dim in free if dim in OWN_DIMS)  # one panel shows all its values at once
         return x, asked.y or next(own, None)
     y = others[0]
-    if _as_curves(dataset, x, y):
+    if _as_curves(result, x, y):
         return x, "activation" if "activation" in others else y
-    order = list(sizes(dataset))
+    order = list(result.sizes)
     return (y, x) if asked.x is None and order.index(y) < order.index(x) else (x, y)
 
 
-def _as_curves(dataset: xr.Dataset, x: str, y: str | None) -> bool:
+def _as_curves(result: Result, x: str, y: str | None) -> bool:
     if y is None or y in OWN_DIMS:
         return True
-    coarse = dataset.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(dataset[y])
-    return not has_phases(dataset) and (coarse or x in ABSCISSAS)
+    coarse = result.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(result.dataset[y])
+    return not result.phases and (coarse or x in ABSCISSAS)
 
 
 def choose_values(
-    dataset: xr.Dataset,
+    result: Result,
     arrangement: Arrangement,
     listed: Collection[str],
     pages: int,
     most_decoded: int,
 ) -> Picks:
     """The cells to draw, on at most `pages` pages a variable unless a user `listed` more values."""
-    choices = {dim: _distinct(dataset, dim, arrangement, listed) for dim in sizes(dataset)}
+    choices = {dim: _distinct(result, dim, arrangement, listed) for dim in result.sizes}
     counts = {dim: index.size for dim, index in choices.items()}
     for dim, most in _limits(arrangement).items():
         counts[dim] = counts[dim] if dim in listed else min(counts[dim], most)
-    paged = arrangement.paged(dataset)
+    paged = arrangement.paged(result.sizes)
     facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
     by_page, by_panel = ({dim: 1 for dim in dims if dim not in listed} for dims in (paged, facets))
     resolved = dict.fromkeys([arrangement.x] if arrangement.as_curves else arrangement.plane, 1)
     counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= pages, counts, by_page)
-    needed = dataset[evidence(dataset, figure_variables(dataset))]
+    needed = result.evidence(figure_variables(result))
     counts = within_read_limit(
         needed, counts, by_page, by_panel, resolved, most_decoded=most_decoded
     )
-    most_cells = _most_cells(dataset)
+    most_cells = _most_cells(result)
     counts = cut_until(
         lambda cut: (
             prod(cut.values()) <= most_cells or max(map(cut.__getitem__, resolved)) <= _COARSEST
@@ -177,14 +187,17 @@ def choose_values(
         counts,
         resolved,
     )
-    return {dim: index[spread(dataset[dim][index], counts[dim])] for dim, index in choices.items()}
+    return {
+        dim: index[spread(result.dataset[dim][index], counts[dim])]
+        for dim, index in choices.items()
+    }
 
 
-def _most_cells(dataset: xr.Dataset) -> float:
+def _most_cells(result: Result) -> float:
     """Fewer, if a figure's variable was not stored and is slow to solve."""
-    if set(figure_variables(dataset)) <= set(names(dataset)):
+    if set(figure_variables(result)) <= set(result.names):
         return _MOST_CELLS
-    return min(_MOST_CELLS, _MOST_SECONDS / origin_of(dataset).seconds)
+    return min(_MOST_CELLS, _MOST_SECONDS / result.origin.seconds_per_point(result.inputs))
 
 
 def _limits(arrangement: Arrangement) -> dict[str, int]:
@@ -199,15 +212,14 @@ def _limits(arrangement: Arrangement) -> dict[str, int]:
 
 
 def _distinct(
-    dataset: xr.Dataset, dim: str, arrangement: Arrangement, listed: Collection[str]
+    result: Result, dim: str, arrangement: Arrangement, listed: Collection[str]
 ) -> np.ndarray:
     """The indices along `dim` whose panels differ from each other."""
-    everything = np.arange(dataset.sizes[dim])
+    everything = np.arange(result.sizes[dim])
     if dim in (*arrangement.plane, *listed):
         return everything
-    origin = origin_of(dataset)
-    if (alike := alike_values(origin.given).get(dim)) is not None:
+    if (alike := alike_values(result.given).get(dim)) is not None:
         return everything[~alike | (alike.cumsum() == 1)]
-    if dim in idle_axes(dataset) and dim not in (arrangement.rows, arrangement.cols):
-        return spread(dataset[dim], 1)
+    if dim in idle_axes(result) and dim not in (arrangement.rows, arrangement.cols):
+        return spread(result.dataset[dim], 1)
     return everything

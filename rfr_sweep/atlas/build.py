@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from rfr_sweep.atlas.arrangement import (
     Arrangement,
+    Limits,
     Roles,
     arrange,
-    checked_roles,
     choose_values,
     figure_variables,
 )
@@ -22,19 +22,18 @@ from rfr_sweep.atlas.figures.cover import cover
 from rfr_sweep.atlas.figures.series import figures
 from rfr_sweep.atlas.figures.winners import Contest
 from rfr_sweep.atlas.folder import publish, staging_in
-from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
-from rfr_sweep.atlas.printing import Job, printer
+from rfr_sweep.atlas.printing import Printout, printer
 from rfr_sweep.atlas.searching import Scope
 from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores
 from rfr_sweep.results.agreement import confirm
-from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.lattice import Picks, fixed_inputs, prepared, with_axes
-from rfr_sweep.results.reading import Track, read, silently
+from rfr_sweep.results.lattice import Picks
+from rfr_sweep.results.reading import Track, silently
+from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.selection import Selections, selected, standard_selections
-from rfr_sweep.results.status import completed, evidence, has_phases
+from rfr_sweep.results.status import completed
 from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
 
 
@@ -58,7 +57,7 @@ class Atlas:
 class Contents:
     """What an atlas will show, decided before any figure is drawn."""
 
-    dataset: xr.Dataset  # the selected part
+    result: Result  # the selected part
     arrangement: Arrangement
     drawn: Picks
     scope: Scope
@@ -71,11 +70,11 @@ class Contents:
         whole = prepared(dataset)
         options = replace(options, selections=standard_selections(whole, options.selections))
         part, arrangement, drawn = _plan(selected(whole, options.selections), options)
-        if has_phases(part):
+        if part.phases:
             confirm(part)
         scope = Scope.of(part, arrangement.plane, drawn, options.limits, options.all_boundaries)
-        notes = _notes(part, options, drawn, scope)
-        roles, most = checked_roles(part, options.roles), options.limits.cells_decoded
+        notes = _notes(part.dataset, options, drawn, scope)
+        roles, most = options.roles.checked(part), options.limits.cells_decoded
         contest = Contest.of(part, roles, _named(options), options.pages, most)
         return cls(part, arrangement, drawn, scope, describe(whole), notes, contest)
 
@@ -88,15 +87,15 @@ class Contents:
         """About how many the figures have."""
         within = (*self.arrangement.plane, *self.arrangement.averaged)
         each = prod(index.size for dim, index in self.drawn.items() if dim not in within)
-        return each * len(figure_variables(self.dataset))
+        return each * len(figure_variables(self.result))
 
     def drawings(
         self, survey: Survey | None = None, track: Track = silently
     ) -> dict[str, Callable[[], Figure]]:
         survey = survey or self.scope.survey(track)
-        variables, arrangement = figure_variables(self.dataset), self.arrangement
+        variables, arrangement = figure_variables(self.result), self.arrangement
         abscissa = [ABSCISSAS[arrangement.x]] if arrangement.x in ABSCISSAS else []
-        cells = read(self.dataset[evidence(self.dataset, variables + abscissa)], self.drawn, track)
+        cells = self.result.read(self.drawn, variables + abscissa, track)
         table = survey.table if survey and arrangement.as_curves else None
         diagrams = survey.diagrams(self.drawn) if survey and not arrangement.as_curves else {}
         drawings = figures(completed(cells, variables), arrangement, variables, table, diagrams)
@@ -108,39 +107,39 @@ def write_atlas(
 ) -> Atlas:
     """Write the page, the PDF and the tables. An earlier atlas stays until all are made."""
     contents, limits = Contents.of(dataset, options), options.limits
-    part, arrangement = contents.dataset, contents.arrangement
+    part, arrangement = contents.result, contents.arrangement
     apart = contents.panels > limits.panels_drawn_here and available_cores() > 1
     with staging_in(folder) as staging, printer(apart) as printing:
         survey = contents.scope.survey(track)
 
-        def job() -> Job:
+        def printout() -> Printout:
             drawings = contents.drawings(survey, track)
-            return Job(staging, contents.cover(name), drawings, options.formats)
+            return Printout(staging, contents.cover(name), drawings, options.formats)
 
-        printing.begin(job)
+        printing.begin(printout)
         contents.scope.write_tables(staging, survey, track)
         (staging / "index.html").write_bytes(
             explorer(part, arrangement, name, contents.sections, limits, track, survey)
         )
-        printing.finish(job, track)
+        printing.finish(printout, track)
         files = publish(staging)
     return Atlas(files, [text for _, text in contents.notes])
 
 
-def _plan(dataset: xr.Dataset, options: Options) -> tuple[xr.Dataset, Arrangement, Picks]:
-    roles = checked_roles(dataset, options.roles)
+def _plan(result: Result, options: Options) -> tuple[Result, Arrangement, Picks]:
+    roles = options.roles.checked(result)
     for name in roles.taken():
-        if name not in dataset.dims:
-            varying = ", ".join(map(str, dataset.dims)) or "none"
+        if name not in result.sizes:
+            varying = ", ".join(result.sizes) or "none"
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
-    if not set(dataset.dims) - {"repeat", *OWN_DIMS}:
-        dataset = with_axes(dataset.load(), fixed_inputs(dataset)[:1])
+    if not set(result.sizes) - {"repeat", *OWN_DIMS}:
+        result = result.read({}, result.names).with_axes(result.fixed_inputs[:1])
     named = _named(options)
-    arrangement = arrange(dataset, roles, named)
+    arrangement = arrange(result, roles, named)
     for name in arrangement.plane[: 1 if arrangement.as_curves else 2]:
-        Axis.of(dataset[name]).require_drawable()
-    drawn = choose_values(dataset, arrangement, named, options.pages, options.limits.cells_decoded)
-    return dataset, arrangement, drawn
+        result.axis(name).require_drawable()
+    drawn = choose_values(result, arrangement, named, options.pages, options.limits.cells_decoded)
+    return result, arrangement, drawn
 
 
 def _named(options: Options) -> list[str]:

@@ -8,8 +8,8 @@ import xarray as xr
 
 from rfr_sweep.atlas.style import PHASE_LABELS, described
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
-from rfr_sweep.results.lattice import Picks, inputs, names, sizes
-from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.lattice import Picks
+from rfr_sweep.results.result import Result
 
 Section = list[tuple[str, str]]  # rows of a key and its text
 
@@ -18,19 +18,19 @@ _MOST_CHARACTERS = 600  # of one row, so that no attribute can flood the page
 _LINES = "Solid where the optimum moves continuously, and dashed where it jumps."
 
 
-def describe(dataset: xr.Dataset) -> dict[str, Section]:
+def describe(result: Result) -> dict[str, Section]:
     """The spec, as the store's axes and attributes give it, and the conventions."""
-    kind = origin_of(dataset).kind
-    axes = [(name, _axis_text(dataset[name])) for name in inputs(dataset)]
-    points = f"{prod(sizes(dataset).values()):,} for each output"
-    spec = [*_options(dataset), *axes, ("outputs", ", ".join(names(dataset))), ("cells", points)]
+    dataset, kind = result.dataset, result.origin.kind
+    axes = [(name, _axis_text(dataset[name])) for name in result.inputs]
+    points = f"{prod(result.sizes.values()):,} for each output"
+    spec = [*_options(result), *axes, ("outputs", ", ".join(result.names)), ("cells", points)]
     conventions = [
         (key.removesuffix("_convention"), str(dataset.attrs.get(key, text)))
         for key, text in kind.model.conventions.items()
     ]
     sections = {"Spec": spec, "Conventions": conventions}
-    if kind.phases:
-        meanings = [(PHASE_LABELS[phase], text) for phase, text in kind.phases.meanings.items()]
+    if result.phases:
+        meanings = [(PHASE_LABELS[phase], text) for phase, text in result.phases.meanings.items()]
         sections["Phases"] = [*meanings, ("lines", _LINES)]
     return {
         heading: [(_cut(key, 18), _cut(text, _MOST_CHARACTERS)) for key, text in rows]
@@ -42,15 +42,16 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def _options(dataset: xr.Dataset) -> Section:
+def _options(result: Result) -> Section:
     """The keys of the stored spec that are not axes."""
+    dataset = result.dataset
     try:
         spec = dict(json.loads(dataset.attrs.get("spec", "{}")))
     except (TypeError, ValueError):
         spec = {"spec": dataset.attrs["spec"]}
     own = {key: dataset.attrs[key] for key in ("task", "model") if key in dataset.attrs}
-    own |= origin_of(dataset).options
-    rest = {k: v for k, v in spec.items() if k not in (*inputs(dataset), *own, "outputs") and v}
+    own |= result.origin.options
+    rest = {k: v for k, v in spec.items() if k not in (*result.inputs, *own, "outputs") and v}
     return [(str(key), str(value)) for key, value in (own | rest).items()][:_MOST_LISTED]
 
 

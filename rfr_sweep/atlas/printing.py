@@ -20,14 +20,16 @@ from rfr_sweep.results.reading import Track
 
 
 @dataclass(frozen=True)
-class Job:
+class Printout:
+    """The cover and the figures of an atlas, and the folder that they are written to."""
+
     folder: Path
     cover: Callable[[], Figure]
     drawings: dict[str, Callable[[], Figure]]  # by the stem of the file name
     formats: tuple[str, ...]
 
     def steps(self) -> Iterator[None]:
-        """One for each figure. It uses up the drawings, which frees their cells."""
+        """Write one figure at each step. It uses up the drawings, which frees their cells."""
         with matplotlib.style.context(PRINT_STYLE), PdfPages(self.folder / "atlas.pdf") as pdf:
             pdf.savefig(self.cover())
             for stem in list(self.drawings):
@@ -43,26 +45,26 @@ class Job:
 
 @dataclass
 class Printer:
-    """A job holds every cell that is drawn, so it is made when it is needed, and not kept."""
+    """A Printout holds every cell that is drawn, so it is made when needed, and not kept."""
 
     process: "subprocess.Popen[bytes] | None"
     _stems: list[str] = field(default_factory=list)
 
-    def begin(self, make_job: Callable[[], Job]) -> None:
+    def begin(self, make_printout: Callable[[], Printout]) -> None:
         if self.process and self.process.stdin:
-            self._stems = list((job := make_job()).drawings)
+            self._stems = list((printout := make_printout()).drawings)
             with suppress(BrokenPipeError), self.process.stdin as pipe:
-                pickle.dump(job, pipe, pickle.HIGHEST_PROTOCOL)
+                pickle.dump(printout, pipe, pickle.HIGHEST_PROTOCOL)
 
-    def finish(self, make_job: Callable[[], Job], track: Track) -> None:
+    def finish(self, make_printout: Callable[[], Printout], track: Track) -> None:
         """What the other process fails at is done again here, where a failure shows its cause."""
         if self.process and self.process.stdout:
             for _ in track(self._stems, "Figures"):
                 self.process.stdout.readline()
             if self.process.wait() == 0:
                 return
-        steps = (job := make_job()).steps()
-        for _ in track(list(job.drawings), "Figures"):
+        steps = (printout := make_printout()).steps()
+        for _ in track(list(printout.drawings), "Figures"):
             next(steps)
         next(steps, None)
 

@@ -12,8 +12,7 @@ from matplotlib.colors import Colormap, LinearSegmentedColormap
 from numpy.typing import NDArray
 
 from rfr_sweep.results.axes import value_labels
-from rfr_sweep.results.lattice import fixed_inputs
-from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.result import Result
 from rfr_sweep.text import counted
 from rfr_sweep.variables import INPUTS, OUTPUTS, Phase, Variable
 
@@ -88,26 +87,26 @@ def equation(name: str, label: str, tex: bool = True) -> str:
     return f"{variable.tex} = {literal(label)}" if tex else f"{variable.symbol} = {label}"
 
 
-def conditions(cells: xr.Dataset, leaving_out: Iterable[str | None] = ()) -> list[str]:
+def conditions(cells: Result, leaving_out: Iterable[str | None] = ()) -> list[str]:
     """The notes on the run, then the value of each input and axis that is fixed in `cells`."""
-    fixed = [*fixed_inputs(cells), *(str(d) for d, size in cells.sizes.items() if size == 1)]
+    fixed = [*cells.fixed_inputs, *(str(d) for d, size in cells.dataset.sizes.items() if size == 1)]
     shown = [name for name in dict.fromkeys(fixed) if name not in leaving_out]
-    return [*run_notes(cells), *(equation(n, value_labels(cells[n])[0]) for n in shown)]
+    return [*run_notes(cells), *(equation(n, value_labels(cells.dataset[n])[0]) for n in shown)]
 
 
 def kept_digits(dataset: xr.Dataset) -> int | None:
-    """Of a store whose values are rounded."""
+    """The digits that a store keeps, or None if its values are not rounded."""
     return int(dataset.attrs["digits"]) if "digits" in dataset.attrs else None
 
 
-def run_notes(dataset: xr.Dataset) -> list[str]:
+def run_notes(result: Result) -> list[str]:
     """What every picture must state, since it may be passed on alone."""
+    dataset = result.dataset
     notes = [] if dataset.attrs.get("complete", True) else ["UNFINISHED RUN"]
     notes += [f"values rounded to {counted(n, 'digit')}"] if (n := kept_digits(dataset)) else []
-    options = origin_of(dataset).options.items()
     return notes + [
         f"{name} {literal(value)}" if isinstance(value, str) else f"{name} = {value:g}"
-        for name, value in options
+        for name, value in result.origin.options.items()
         if name in INPUTS
     ]
 

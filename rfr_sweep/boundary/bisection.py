@@ -10,12 +10,10 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.origin import Origin
-from rfr_sweep.results.status import require_phases
+from rfr_sweep.results.result import Result
 from rfr_sweep.variables import INPUTS, Floats, Phase
 
 Indices = NDArray[np.intp]
@@ -57,30 +55,17 @@ def scan_points(axis: Axis) -> Floats:
     return scan
 
 
-def states(points: Mapping[str, xr.Variable], origin: Origin) -> xr.Variable:
-    """The optimum at `points`, along a first dimension "state"."""
-    phases = require_phases(origin.dataset)
-    best = origin.searcher.solve(points, ("phase", *phases.order_outputs))
-    phase = best["phase"]
-    parts = [part.set_dims(phase.sizes) for part in phases.order_parameters({**points, **best})]
-    return xr.Variable(("state", *phase.dims), np.stack([p.values for p in (phase, *parts)]))
-
-
 @dataclass(frozen=True)
 class Lines:
     """Lines along the input `along`. Each other input is a number, or an array with one a line."""
 
     along: str
     others: Mapping[str, NDArray[Any]]
-    origin: Origin
+    result: Result
 
     def inputs(self, line: Indices, values: Floats) -> dict[str, NDArray[Any]]:
         others = {name: v[line] if v.ndim else v for name, v in self.others.items()}
         return others | {self.along: values}
-
-    def points(self, line: Indices, values: Floats) -> dict[str, xr.Variable]:
-        given = self.inputs(line, values)
-        return {name: xr.Variable(["point"] * v.ndim, v) for name, v in given.items()}
 
     def at(self, line: Indices, values: Floats) -> States:
         """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
@@ -90,7 +75,7 @@ class Lines:
         return found
 
     def _solve(self, line: Indices, values: Floats) -> States:
-        return states(self.points(line, values), self.origin).values
+        return self.result.states_at(self.inputs(line, values))
 
 
 @dataclass(frozen=True)
@@ -117,6 +102,7 @@ class Brackets:
 
 
 def distance(one: States, other: States) -> Floats:
+    """The largest difference between their order parameters."""
     return np.fmax.reduce(np.abs(one[1:] - other[1:]))
 
 
@@ -179,10 +165,9 @@ def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
 
 
 def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
-    """From λ = 0 to λ > 0, c can fall from ψ − 1 to 0 with t and the linear share both at 1."""
-    solve = lines.origin.searcher.solve
+    """From λ = 0 to λ > 0 the objective can jump, though the order parameters stay as they are."""
     below, above, beyond = (
-        solve(lines.points(narrow.line, lam), ["objective"])["objective"].values
+        lines.result.objective_at(lines.inputs(narrow.line, lam))
         for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
     )
     return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

@@ -11,16 +11,13 @@ from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.boundary.bisection import Indices, States, distance
-from rfr_sweep.boundary.boundaries import crossable
 from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.lattice import foreign_dims, sizes
-from rfr_sweep.results.origin import Origin, origin_of
-from rfr_sweep.results.reading import read
-from rfr_sweep.results.status import evidence, status
+from rfr_sweep.results.lattice import foreign_dims
+from rfr_sweep.results.result import Result
+from rfr_sweep.results.status import status
 from rfr_sweep.variables import Floats, Phase
 
 VALUES, ALONG, PHASES = slice(0, 2), 2, slice(3, 5)  # of a vertex
@@ -28,8 +25,8 @@ VALUES, ALONG, PHASES = slice(0, 2), 2, slice(3, 5)  # of a vertex
 _STEPS = 1 / 256, 1 / 48  # as shares of the page
 
 
-class Hit(NamedTuple):
-    """A transition that was found off the lattice."""
+class Transition(NamedTuple):
+    """A transition on a probe along x (0) or y (1), with the optimum on either side of it."""
 
     along: int
     place: Floats
@@ -44,31 +41,29 @@ class Hit(NamedTuple):
 
 @dataclass(frozen=True)
 class Planes:
-    dataset: xr.Dataset
+    """One plane over `x` and `y` for each point of the other axes, numbered in C order."""
+
+    result: Result
     x: str
     y: str
     _gaps: dict[int, NDArray[np.bool_] | None] = field(default_factory=dict)
 
     @cached_property
     def axes(self) -> tuple[Axis, Axis]:
-        return Axis.of(self.dataset[self.x]), Axis.of(self.dataset[self.y])
-
-    @cached_property
-    def origin(self) -> Origin:
-        return origin_of(self.dataset)
+        return self.result.axis(self.x), self.result.axis(self.y)
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        """Of the dimensions from plane to plane."""
+        """The lengths of the dimensions along which the planes are stacked."""
         within = {self.x, self.y, *foreign_dims("phase")}
-        return {dim: size for dim, size in sizes(self.dataset).items() if dim not in within}
+        return {dim: size for dim, size in self.result.sizes.items() if dim not in within}
 
     @property
     def count(self) -> int:
         return prod(self.sizes.values())
 
     def number(self, index: dict[str, Any]) -> Any:
-        """From the indices along at least those dimensions."""
+        """The number of the plane at `index`, which has at least the dimensions in `sizes`."""
         number = 0
         for dim, size in self.sizes.items():
             number = number * size + index[dim]
@@ -76,7 +71,7 @@ class Planes:
 
     def located(self, cells: Indices) -> tuple[Indices, Indices]:
         """The plane, and the pair of indices in it, of each flat index into the dataset."""
-        whole = sizes(self.dataset)
+        whole = self.result.sizes
         index = dict(zip(whole, np.unravel_index(cells, list(whole.values())), strict=True))
         return self.number(index) + np.zeros_like(cells), np.c_[index[self.x], index[self.y]]
 
@@ -86,21 +81,18 @@ class Planes:
 
     @cached_property
     def _inputs(self) -> dict[str, NDArray[Any]]:
-        return {
-            name: variable.set_dims(self.sizes).values.ravel() if variable.ndim else variable.values
-            for name, variable in self.origin.inputs.items()
-            if name not in (self.x, self.y)
-        }
+        one = self.result.isel({d: 0 for d in foreign_dims("phase") if d in self.result.sizes})
+        return one.flat_inputs([self.x, self.y])
 
     @cached_property
     def are_continuous(self) -> bool:
         """Whether there is an area between the cells, in which a line can be followed."""
         wide = all(axis.inner.size > 1 and np.ptp(axis.scaled(axis.inner)) for axis in self.axes)
-        return wide and len(crossable(self.dataset, [self.x, self.y])) == 2
+        return wide and len(self.result.crossable([self.x, self.y])) == 2
 
     @cached_property
     def longest_step(self) -> float:
-        """Along a line that is followed: about one cell."""
+        """The longest step along a line that is followed: about the lattice's spacing."""
         return float(np.clip(1 / max(axis.values.size for axis in self.axes), *_STEPS))
 
     def places(self, vertices: Floats) -> Floats:
@@ -111,18 +103,20 @@ class Planes:
             return shares
         return np.column_stack([a.at_share(shares[:, side]) for side, a in enumerate(self.axes)])
 
-    def vertices(self, hits: Sequence[Hit]) -> Floats:
-        rest = np.reshape([(hit.along, hit.below[0], hit.above[0]) for hit in hits], (-1, 3))
-        return np.c_[self.values([hit.place for hit in hits]), rest]
+    def vertices(self, transitions: Sequence[Transition]) -> Floats:
+        rest = np.reshape(
+            [(found.along, found.below[0], found.above[0]) for found in transitions], (-1, 3)
+        )
+        return np.c_[self.values([found.place for found in transitions]), rest]
 
-    def cell_on_line(self, hit: Hit) -> list[int]:
-        """The cell below a hit on the frame."""
-        cell = self._square(hit.place)
-        cell[1 - hit.along] += round(hit.place[1 - hit.along])
+    def cell_on_line(self, found: Transition) -> list[int]:
+        """The cell below a transition on the frame."""
+        cell = self._square(found.place)
+        cell[1 - found.along] += round(found.place[1 - found.along])
         return cell
 
     def is_computed(self, plane: int, place: Floats) -> bool:
-        """Whether the four cells round a place are."""
+        """Whether the run has computed the four cells round a place."""
         if plane not in self._gaps:
             self._gaps[plane] = self._missing(plane)
         if (missing := self._gaps[plane]) is None:
@@ -140,10 +134,9 @@ class Planes:
         index = dict(
             zip(self.sizes, np.unravel_index(plane, [*self.sizes.values(), 1]), strict=False)
         )
-        others = [dim for dim in sizes(self.dataset) if dim not in (self.x, self.y)]
-        picks = {dim: np.array([index.get(dim, 0)]) for dim in others}
-        known = status(read(self.dataset[evidence(self.dataset)], picks))
-        missing = (
-            known.variable.squeeze(others).transpose(self.x, self.y).values == Phase.NOT_COMPUTED
-        )
+        dims = list(self.result.sizes)
+        picks = {dim: np.array([index.get(dim, 0)]) for dim in dims if dim not in (self.x, self.y)}
+        known = status(self.result.read(picks)).values
+        known = np.moveaxis(known, [dims.index(self.x), dims.index(self.y)], [0, 1])
+        missing = known.reshape(known.shape[:2]) == Phase.NOT_COMPUTED
         return missing if missing.any() else None

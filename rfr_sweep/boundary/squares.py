@@ -16,8 +16,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.boundaries import CELL, MOVE
-from rfr_sweep.boundary.planes import ALONG, PHASES, Hit, Planes
+from rfr_sweep.boundary.planes import ALONG, PHASES, Planes, Transition
+from rfr_sweep.boundary.transitions import CELL, MOVE
 from rfr_sweep.variables import PHASE_NAMES, Floats
 
 _SIDES = "phase_below", "phase_above"
@@ -55,13 +55,15 @@ class Crossings:
         kept = np.where(along, y.joins(cell[:, 1]), x.joins(cell[:, 0]))
         return cls(planes, *(array[kept] for array in arrays))
 
-    def with_hits(self, hits: list[tuple[int, Hit]]) -> "Crossings":
-        """And more, each with its plane, that lie on lines of the lattice."""
-        if not hits:
+    def with_transitions(self, transitions: list[tuple[int, Transition]]) -> "Crossings":
+        """These crossings, and more that lie on the frame. Each of those comes with its plane."""
+        if not transitions:
             return self
-        vertices = self.planes.vertices([hit for _, hit in hits])
-        cells = np.array([self.planes.cell_on_line(hit) for _, hit in hits])
-        plane, is_jump, move = zip(*((n, hit.is_jump, hit.move) for n, hit in hits), strict=True)
+        vertices = self.planes.vertices([found for _, found in transitions])
+        cells = np.array([self.planes.cell_on_line(found) for _, found in transitions])
+        plane, is_jump, move = zip(
+            *((n, found.is_jump, found.move) for n, found in transitions), strict=True
+        )
         old = self.plane, self.cell, self.vertices, self.is_jump, self.move
         pairs: Iterator[Any] = zip(old, (plane, cells, vertices, is_jump, move), strict=True)
         return Crossings(self.planes, *map(np.concatenate, pairs))
@@ -113,7 +115,7 @@ class Crossings:
         return partner
 
     def _ranked_pairs(self, halves: Indices) -> list[tuple[int, int]]:
-        """A line keeps each phase on one hand. It rather goes on than back, and not far."""
+        """A line keeps each phase on the same side. It rather goes on than back, and not far."""
         places = dict(zip(halves, self.places(halves), strict=True))
 
         side = {half: (half % 2, self.along[half // 2]) for half in halves}

@@ -1,46 +1,68 @@
 """One search of part of a lattice, which serves every table and picture of that part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.boundaries import CELL, crossable, joined, transitions
-from rfr_sweep.boundary.diagrams import Diagram, Diagrams
-from rfr_sweep.boundary.planes import Planes
-from rfr_sweep.boundary.tracing import Trace, traced
+from rfr_sweep.boundary.planes import ALONG, Planes
+from rfr_sweep.boundary.tracing import Line, Trace, traced
+from rfr_sweep.boundary.transitions import CELL, joined, transitions
 from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.lattice import Counts, Picks, sizes
-from rfr_sweep.results.reading import Track, read, silently
-from rfr_sweep.results.status import evidence
+from rfr_sweep.results.lattice import Counts, Picks
+from rfr_sweep.results.reading import Track, silently
+from rfr_sweep.results.result import Result
+from rfr_sweep.variables import Floats
+
+Diagrams = dict[tuple[int, ...], "Diagram"]  # by the index along the dimensions beside x and y
+
+
+@dataclass
+class Diagram:
+    """One plane, in the places of its two Axis objects: arrays with a row (x, y) for each point."""
+
+    # By kind, "continuous" or "jump": polylines, which run on to the frame.
+    outlines: dict[str, list[Floats]] = field(default_factory=dict)
+    # By kind, "triple" or "critical".
+    points: dict[str, list[Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, trace: Trace, planes: Planes, axes: tuple[Axis, Axis]) -> Self:
+        """The picture's `axes` may have more or fewer values than those that were traced."""
+        diagram = cls()
+        for line in trace.lines:
+            if len(path := _path(line, axes)) > 1:
+                diagram.outlines.setdefault(line.kind, []).append(path)
+        for point in trace.points:
+            diagram.points.setdefault(point.kind, []).append(planes.values(point.place)[0])
+        return diagram
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Picks are indices into the whole dataset, which is prepared and confirmed."""
+    """The `table` of transitions in the `part` of a confirmed result that `picks` select."""
 
-    whole: xr.Dataset
+    whole: Result
     axes: list[str]  # x, and y if there is one
     picks: Picks
-    part: xr.Dataset
+    part: Result
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, whole: xr.Dataset, axes: list[str], picks: Picks, track: Track = silently) -> Self:
-        crossed = crossable(whole, axes)
+    def of(cls, whole: Result, axes: list[str], picks: Picks, track: Track = silently) -> Self:
+        crossed = whole.crossable(axes)
         if set(picks) & set(axes):  # whole lines would cross every chunk
-            part = read(whole[evidence(whole)], picks, track)
+            part = whole.read(picks, track=track)
             table = joined(part, transitions(part, crossed, {}, track))
         else:
             part, table = (
                 whole.isel(picks),
                 joined(whole, transitions(whole, crossed, picks, track)),
             )
-            table[CELL] = _within(table[CELL].to_numpy(), sizes(whole), picks)
+            table[CELL] = _within(table[CELL].to_numpy(), whole.sizes, picks)
         return cls(whole, axes, picks, part, table)
 
     @cached_property
@@ -52,19 +74,12 @@ class Survey:
     def traces(self) -> list[Trace]:
         return traced(self.planes, self.table)
 
-    def covers(self, picks: Picks) -> bool:
-        """Whether every plane among `picks` was searched."""
-        return all(
-            np.isin(self._picked(picks, dim), self._picked(self.picks, dim)).all()
-            for dim in self.planes.sizes
-        )
-
     def diagrams(self, picks: Picks) -> Diagrams:
-        """For a picture of the `picks`, which it must cover."""
-        x, y = (Axis.of(self.whole[name][self._picked(picks, name)]) for name in self.axes)
+        """The planes for a picture of the `picks`, all of which must have been searched."""
+        x, y = (Axis.of(self.whole.dataset[name][self._picked(picks, name)]) for name in self.axes)
         own = {
             dim: np.searchsorted(self._picked(self.picks, dim), self._picked(picks, dim))
-            for dim in sizes(self.whole)
+            for dim in self.whole.sizes
             if dim not in self.axes
         }
         found = {}
@@ -84,3 +99,15 @@ def _within(cells: Indices, whole: Counts, picks: Picks) -> Indices:
         picked = picks.get(dim, np.arange(whole[dim]))
         flat = flat * picked.size + np.searchsorted(picked, index)
     return flat
+
+
+def _path(line: Line, axes: tuple[Axis, Axis]) -> Floats:
+    places = np.column_stack([axis.place(line.vertices[:, side]) for side, axis in enumerate(axes)])
+    stubs: list[list[Floats]] = [[], []]
+    for end, direction in zip((0, -1), line.runs_on, strict=True):
+        if direction:
+            side, stub = 1 - int(line.vertices[end, ALONG]), places[end].copy()
+            edges = axes[side].edges
+            stub[side] = edges[np.searchsorted(edges[1:-1], stub[side]) + (direction > 0)]
+            stubs[end].append(stub)
+    return np.vstack([*stubs[0], places, *stubs[-1]])

@@ -1,4 +1,4 @@
-"""The lines and the special points of phase diagrams, as tables."""
+"""The public functions: the transitions, lines and special points of a Dataset, as tables."""
 
 from __future__ import annotations
 
@@ -7,12 +7,39 @@ import pandas as pd
 import xarray as xr
 
 from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.boundaries import searchable
 from rfr_sweep.boundary.planes import ALONG, PHASES, VALUES
 from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.boundary.transitions import joined, listed, transitions
 from rfr_sweep.errors import InputError
-from rfr_sweep.results.lattice import inputs
+from rfr_sweep.results.agreement import confirm
+from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.variables import PHASE_NAMES, Floats
+
+
+def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd.DataFrame:
+    """Locate every transition between neighbouring cells along `x`, and along `y` if it is given.
+
+    Each is found by bisection with the kernels, to better than 1e-9 relative, whatever the grid's
+    spacing. Cells that are undefined or not computed are left out. A dataset whose coordinates and
+    attributes do not give its values is refused.
+
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the inputs to search along.
+
+    Returns:
+        A DataFrame. A row has every input at the transition, the axis that it lies `along`,
+        `phase_below`, `phase_above`, and its `kind`: "continuous", or "jump" where the optimum
+        jumps, which it can inside a phase too.
+
+    >>> import rfr_sweep as rfr
+    >>> found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))
+    >>> found[["psi1", "phase_below", "phase_above", "kind"]].round(9)
+       psi1 phase_below phase_above        kind
+    0   5.0      linear   nonlinear  continuous
+    """
+    result, axes = _searchable(dataset, x, y)
+    return listed(joined(result, transitions(result, axes, {})), result)
 
 
 def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
@@ -89,11 +116,28 @@ def points_table(survey: Survey) -> pd.DataFrame:
 
 def _inputs(survey: Survey, planes: Indices, values: Floats) -> pd.DataFrame:
     given = survey.planes.inputs(planes) | dict(zip(survey.axes, values.T, strict=True))
-    return pd.DataFrame({name: given[name] for name in inputs(survey.whole)})
+    return pd.DataFrame({name: given[name] for name in survey.whole.inputs})
 
 
 def _surveyed(dataset: xr.Dataset, x: str, y: str) -> Survey:
-    dataset, axes = searchable(dataset, x, y)
+    result, axes = _searchable(dataset, x, y)
     if len(axes) < 2:
         raise InputError(f"a plane needs two different axes, and x and y name only {axes[0]}")
-    return Survey.of(dataset, axes, {})
+    return Survey.of(result, axes, {})
+
+
+def _searchable(dataset: xr.Dataset, x: str, y: str | None) -> tuple[Result, list[str]]:
+    """A user's dataset, prepared and confirmed, and its own names for the axes to cross."""
+    result = prepared(dataset, axes=(x, y))
+    result.require_phases()
+    axes = list(dict.fromkeys(result.axis_name(name) for name in (x, y) if name is not None))
+    for name in axes:
+        if name not in result.sizes:
+            varying = ", ".join(result.sizes) or "none"
+            raise InputError(f"{name} is fixed in this dataset. The axes to cross are: {varying}")
+        if not result.crossable([name]):
+            raise InputError(
+                f"cannot bisect along {name}: it must be one continuous input, varying on its own"
+            )
+    confirm(result)
+    return result, axes

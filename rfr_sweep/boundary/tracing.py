@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from rfr_sweep.boundary.bisection import LARGE_JUMP
-from rfr_sweep.boundary.following import End, Trail, Walk
-from rfr_sweep.boundary.planes import Hit, Planes
+from rfr_sweep.boundary.following import Continuation, Follower, LooseEnd
+from rfr_sweep.boundary.planes import Planes, Transition
 from rfr_sweep.boundary.probes import Probe, probed, run_searches
 from rfr_sweep.boundary.squares import NO_PARTNER, Crossings, chains
 from rfr_sweep.variables import Floats
@@ -38,15 +38,17 @@ class Line(NamedTuple):
 
 @dataclass
 class Point:
+    """A triple or a critical point, and the lines that leave it."""
+
     kind: str
     place: Floats
-    branches: list[End]
+    branches: list[LooseEnd]
     drawn: set[Sort] = field(default_factory=set)  # of the lines that leave it
 
 
 @dataclass
 class Trace:
-    """Of one plane."""
+    """The lines and special points of one plane."""
 
     lines: list[Line] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
@@ -56,7 +58,7 @@ def traced(planes: Planes, table: pd.DataFrame) -> list[Trace]:
     """`table` holds the transitions of the planes' dataset, along both of their axes."""
     crossings = Crossings.of(table, planes)
     if planes.are_continuous:
-        crossings = crossings.with_hits(list(_small_jumps_on_the_frame(planes)))
+        crossings = crossings.with_transitions(list(_small_jumps_on_the_frame(planes)))
     tracer = _Tracer(planes, crossings)
     tracer.join_crossings()
     for _ in range(_MOST_GENERATIONS):
@@ -64,7 +66,7 @@ def traced(planes: Planes, table: pd.DataFrame) -> list[Trace]:
     return tracer.traces
 
 
-def _small_jumps_on_the_frame(planes: Planes) -> Iterator[tuple[int, Hit]]:
+def _small_jumps_on_the_frame(planes: Planes) -> Iterator[tuple[int, Transition]]:
     """Near a critical point, all that a plane shows of a jump can be too small for the lattice."""
     middles = (np.arange(_STRETCHES) + 0.5) / _STRETCHES
     frame = [
@@ -72,14 +74,14 @@ def _small_jumps_on_the_frame(planes: Planes) -> Iterator[tuple[int, Hit]]:
         for along, edge, middle in product((0, 1), (0, 1), middles)
     ]
     probes = list(product(range(planes.count), frame))
-    for (plane, _), hits in zip(probes, probed(planes, probes), strict=True):
-        for hit in hits:
-            is_small = hit.below[0] == hit.above[0] and hit.move <= LARGE_JUMP
-            if is_small and planes.is_computed(plane, hit.place):
-                yield plane, hit
+    for (plane, _), transitions in zip(probes, probed(planes, probes), strict=True):
+        for found in transitions:
+            is_small = found.below[0] == found.above[0] and found.move <= LARGE_JUMP
+            if is_small and planes.is_computed(plane, found.place):
+                yield plane, found
 
 
-def _sort(end: End, backwards: bool = False) -> Sort:
+def _sort(end: LooseEnd, backwards: bool = False) -> Sort:
     return end.is_jump, end.sides[::-1] if backwards else end.sides
 
 
@@ -101,15 +103,15 @@ class _Tracer:
             for half, end in ends.items()
         }
         walked = self._walk([(end, crossings.places(facing[h])) for h, end in ends.items()])
-        trails, further = dict(zip(ends, walked, strict=True)), {}
-        for half, trail in trails.items():
-            other = half if trail.meets is None else facing[half][trail.meets]
+        rests, further = dict(zip(ends, walked, strict=True)), {}
+        for half, rest in rests.items():
+            other = half if rest.meets is None else facing[half][rest.meets]
             if other != half and partners[half] == partners[other] == NO_PARTNER:
                 partners[half], partners[other] = other, half
-                further[half] = self._spaced(ends[half], trail, ends[other].place)
-        for half, trail in trails.items():
+                further[half] = self._spaced(ends[half], rest, ends[other].place)
+        for half, rest in rests.items():
             if partners[half] == NO_PARTNER:
-                further[half] = self._to_its_end(ends[half], trail)
+                further[half] = self._to_its_end(ends[half], rest)
         for chain in chains(partners):
             self.traces[crossings.plane[chain[0] // 2]].lines.append(self._line(chain, further))
 
@@ -117,59 +119,61 @@ class _Tracer:
         """The lines from a triple point that end before they cross the lattice."""
         points, self._unexplored = self._unexplored, []
         starts = [(p, end) for p in points for end in p.branches if _sort(end) not in p.drawn]
-        trails = self._walk([(end, self._like_crossings(end)) for _, end in starts])
-        for (point, end), trail in zip(starts, trails, strict=True):
-            if trail.hits and _sort(end) not in point.drawn:  # else drawn from its other end
-                first = self.planes.vertices([trail.hits[0]._replace(place=point.place)])
-                vertices = np.vstack([first, self._to_its_end(end, trail)])
+        rests = self._walk([(end, self._like_crossings(end)) for _, end in starts])
+        for (point, end), rest in zip(starts, rests, strict=True):
+            if rest.transitions and _sort(end) not in point.drawn:  # else drawn from its other end
+                first = self.planes.vertices([rest.transitions[0]._replace(place=point.place)])
+                vertices = np.vstack([first, self._to_its_end(end, rest)])
                 self.traces[end.plane].lines.append(Line(_KINDS[end.is_jump], vertices))
 
-    def _walk(self, starts: list[tuple[End, Floats]]) -> list[Trail]:
+    def _walk(self, starts: list[tuple[LooseEnd, Floats]]) -> list[Continuation]:
         """Follow each end, with the places ahead of it, and note the special points."""
-        searches = [(end.plane, Walk(self.planes, end, ahead).search()) for end, ahead in starts]
-        trails = run_searches(self.planes, searches)
-        for (end, _), trail in zip(starts, trails, strict=True):
+        searches = [
+            (end.plane, Follower(self.planes, end, ahead).search()) for end, ahead in starts
+        ]
+        rests = run_searches(self.planes, searches)
+        for (end, _), rest in zip(starts, rests, strict=True):
             known = self.traces[end.plane].points
-            if trail.kind is None or trail.point is None:
+            if rest.kind is None or rest.point is None:
                 continue
-            if all(dist(trail.point, point.place) > _SAME_POINT for point in known):
-                known.append(Point(trail.kind, trail.point, trail.branches))
+            if all(dist(rest.point, point.place) > _SAME_POINT for point in known):
+                known.append(Point(rest.kind, rest.point, rest.branches))
                 self._unexplored.append(known[-1])
-        return trails
+        return rests
 
-    def _end(self, half: int) -> End:
+    def _end(self, half: int) -> LooseEnd:
         crossings, row = self.crossings, half // 2
         heading = np.eye(2)[1 - crossings.along[row]] * (1 if half % 2 else -1)
         (left, right), [place] = crossings.sides[half].tolist(), crossings.places([half])
         plane, is_jump = int(crossings.plane[row]), bool(crossings.is_jump[row])
-        return End(plane, place, heading, (left, right), is_jump, crossings.move[row])
+        return LooseEnd(plane, place, heading, (left, right), is_jump, crossings.move[row])
 
-    def _like_crossings(self, end: End) -> Floats:
+    def _like_crossings(self, end: LooseEnd) -> Floats:
         crossings = self.crossings
         rows = np.flatnonzero((crossings.plane == end.plane) & (crossings.is_jump == end.is_jump))
         halves = np.r_[2 * rows, 2 * rows + 1]
         is_like = (crossings.sides[halves] == end.sides).all(axis=1) & crossings.is_inside[halves]
         return crossings.places(halves[is_like])
 
-    def _to_its_end(self, end: End, trail: Trail) -> Floats:
+    def _to_its_end(self, end: LooseEnd, rest: Continuation) -> Floats:
         """The vertices after `end`."""
-        last = trail.hits[-1].place if trail.hits else end.place
-        stop = last if trail.point is None else trail.point
+        last = rest.transitions[-1].place if rest.transitions else end.place
+        stop = last if rest.point is None else rest.point
         points = self.traces[end.plane].points
         nearest = min(points, key=lambda point: dist(point.place, stop), default=None)
         if nearest is not None and dist(nearest.place, stop) < _SNAP:
             stop = nearest.place
             nearest.drawn.add(_sort(end, backwards=True))
-        final = [hit._replace(place=stop) for hit in trail.hits[-1:]]
-        return np.vstack([self._spaced(end, trail, stop), self.planes.vertices(final)])
+        final = [found._replace(place=stop) for found in rest.transitions[-1:]]
+        return np.vstack([self._spaced(end, rest, stop), self.planes.vertices(final)])
 
-    def _spaced(self, end: End, trail: Trail, stop: Floats) -> Floats:
+    def _spaced(self, end: LooseEnd, rest: Continuation, stop: Floats) -> Floats:
         """The vertices between `end` and `stop`, without the many that crowd towards either."""
         kept, last = [], end.place
-        for hit in trail.hits:
-            if min(map(partial(dist, hit.place), (last, stop))) > self.planes.longest_step / 8:
-                kept.append(hit)
-                last = hit.place
+        for found in rest.transitions:
+            if min(map(partial(dist, found.place), (last, stop))) > self.planes.longest_step / 8:
+                kept.append(found)
+                last = found.place
         return self.planes.vertices(kept)
 
     def _line(self, chain: list[int], further: dict[int, Floats]) -> Line:

@@ -64,7 +64,7 @@ def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any)
     collect_garbage_rarely()
     from rfr_sweep.atlas.arrangement import Roles
     from rfr_sweep.atlas.build import Options, write_atlas
-    from rfr_sweep.results.gaps import with_gaps
+    from rfr_sweep.results.status import with_gaps
     from rfr_sweep.store.opening import open_results
     from rfr_sweep.store.storage import storage_at
 

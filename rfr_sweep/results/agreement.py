@@ -5,13 +5,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import value_labels
-from rfr_sweep.results.lattice import cut_until, names, sizes, spread
-from rfr_sweep.results.origin import Origin, origin_of
+from rfr_sweep.results.lattice import cut_until, spread
 from rfr_sweep.results.reading import read, within_read_limit
+from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import is_unwritten
 from rfr_sweep.variables import COUNTERS, OUTPUTS, Phase
 
@@ -21,67 +21,68 @@ _TOLERANCE = 1e-6  # relative: single precision, other devices and other version
 _NEGLIGIBLE = 1e-30
 
 
-def confirm(dataset: xr.Dataset) -> None:
-    """Solve the cells again: all those of a small dataset, and an even sample of a large one."""
-    plan, stored = origin_of(dataset).plan, names(dataset)
-    usual = [name for name in stored if name in plan.outputs]
-    whole = [n for n in stored if n in plan.task.optional_outputs and _is_whole(dataset, n)]
-    if not (compared := usual or whole):
+def confirm(result: Result) -> None:
+    """Solve the cells again: all those of a small result, and an even sample of a large one."""
+    plan, whole = result.origin.plan, dict(result.dataset.sizes)
+    usual = [name for name in result.names if name in plan.outputs]
+    optional = [name for name in result.names if name in plan.task.optional_outputs]
+    uncut = [name for name in optional if plan.task.own_sizes(name).items() <= whole.items()]
+    if not (compared := usual or uncut):
         return
-    dataset, counts = dataset[compared], sizes(dataset)
-    most = max(_SECONDS / plan.task.seconds_per_point(plan.inputs.variables), _FEWEST_CELLS)
+    dataset, counts = result.dataset[compared], result.sizes
+    most = max(_SECONDS / result.origin.seconds_per_point(result.inputs), _FEWEST_CELLS)
     weights = {dim: 1 for dim in counts if dim not in COUNTERS}
     counts = within_read_limit(dataset, counts, weights, most_decoded=_MOST_CELLS_DECODED)
     counts = cut_until(lambda cut: prod(cut.values()) <= most, counts, weights)
-    cells = read(dataset, {dim: spread(dataset[dim], count) for dim, count in counts.items()})
-    origin = origin_of(cells)
-    for name, solved in origin.solve(origin.inputs, compared).items():
-        compare(origin, name, solved)
+    picks = {dim: spread(dataset[dim], count) for dim, count in counts.items()}
+    cells = result.holding(read(dataset, picks))
+    for name, solved in cells.solved(compared).items():
+        compare(cells, name, solved.set_dims(cells.sizes).values)
 
 
-def _is_whole(dataset: xr.Dataset, output: str) -> bool:
-    own = origin_of(dataset).plan.task.own_sizes(output)
-    return own.items() <= dict(dataset.sizes).items()
+def compare(cells: Result, name: str, ours: NDArray[Any]) -> None:
+    """Refuse `cells` unless their output `name` is `ours`, an array of the same shape.
 
-
-def compare(origin: Origin, name: str, solved: xr.Variable) -> None:
-    """Cells without a value say nothing. An earlier version may have left more undefined."""
-    stored = origin.dataset[name]
-    ours, theirs = solved.set_dims(stored.sizes).values, stored.values
+    Cells without a value say nothing. An earlier version may have left more undefined.
+    """
+    stored = cells.dataset[name]
+    theirs = stored.values
     if OUTPUTS[name].categories:
         differs = (ours != theirs) & (theirs > Phase.NOT_COMPUTED) & (theirs != Phase.UNDEFINED)
     else:
         with np.errstate(over="ignore", under="ignore"):
             ours = ours.astype(np.result_type(theirs, np.float32))
-        rounding = 5 * 10.0 ** -origin.dataset.attrs.get("digits", np.inf)
+        rounding = 5 * 10.0 ** -cells.dataset.attrs.get("digits", np.inf)
         is_close = np.isclose(theirs, ours, _TOLERANCE + rounding, _NEGLIGIBLE)
         differs = ~is_close & ~is_unwritten(stored).values
     for index in map(tuple, np.argwhere(differs)):
-        cell = origin_of(origin.dataset.isel(dict(zip(stored.dims, index, strict=True))))
+        cell = cells.isel(dict(zip(cells.sizes, index, strict=True)))
         if not (faults := _corrected_since(cell)):
             raise _disagreement(cell, name, theirs[index], ours[index])
         warnings.warn(f"the dataset holds a result since corrected: {faults[0]}", stacklevel=1)
 
 
-def _corrected_since(cell: Origin) -> list[str]:
+def _corrected_since(cell: Result) -> list[str]:
     """A store of an earlier version stays usable where that version is known to differ."""
-    plan = cell.plan
+    plan = cell.origin.plan_at(cell.inputs)
     version = cell.dataset.attrs.get("results_version", plan.task.history.version)
     return plan.corrections_since(version)
 
 
-def _disagreement(cell: Origin, name: str, *values: Any) -> InputError:
+def _disagreement(cell: Result, name: str, *values: Any) -> InputError:
     categories = dict(enumerate(OUTPUTS[name].categories))
     stored, solved = (categories.get(value, f"{value:.7g}") for value in values)
     place = ", ".join(f"{key} = {value_labels(cell.dataset[key])[0]}" for key in cell.inputs)
-    options = "".join(f" and the attribute {key} = {value}" for key, value in cell.options.items())
+    options = "".join(
+        f" and the attribute {key} = {value}" for key, value in cell.origin.options.items()
+    )
     remedy = "".join(
         f" xr.concat keeps only the first result's attributes, so give each part its own {key} "
         f"first: dataset.assign_coords({key}=...)."
-        for key in cell.options
+        for key in cell.origin.options
     )
     return InputError(
         f"the dataset's {name} disagrees with its inputs. At {place}{options}, it holds {stored}, "
-        f"but {cell.kind.name} gives {solved}. Its values, coordinates or attributes have "
+        f"but {cell.origin.kind.name} gives {solved}. Its values, coordinates or attributes have "
         f"changed since it was computed.{remedy}"
     )

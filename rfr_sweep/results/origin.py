@@ -64,9 +64,9 @@ class Origin:
         attrs = self.dataset.attrs
         return {k: attrs[k] for k in self.kind.arguments if k in attrs and k not in self.inputs}
 
-    @property
-    def given(self) -> dict[str, Any]:
-        return self.options | self.inputs
+    def narrowed_to(self, part: xr.Dataset) -> "Origin":
+        """The origin of a part, without its cells. Parts that were joined can differ in task."""
+        return Origin(self.kind, part.drop_vars(list(part.data_vars)))
 
     @cached_property
     def searcher(self) -> "Origin":
@@ -78,7 +78,7 @@ class Origin:
     def plan(self) -> Plan:
         """The plan of the dataset's cells, with the task's default outputs."""
         try:
-            given = self.given | self.kind.restored(self.dataset)
+            given = self.options | self.inputs | self.kind.restored(self.dataset)
             self.require_labels()
             self._require([k for k, v in self.kind.arguments.items() if v is not None], given)
             task, inputs = self.kind.read({**self.kind.arguments, **given})
@@ -89,10 +89,9 @@ class Origin:
             ) from None
         return Plan.of(task, inputs)
 
-    @cached_property
-    def seconds(self) -> float:
-        """What one point costs, by the task's own estimate."""
-        return self.plan.task.seconds_per_point(self.plan.inputs.variables)
+    def seconds_per_point(self, points: Variables) -> float:
+        """By the task's own estimate."""
+        return self.plan.task.seconds_per_point(self.plan_at(points).inputs.variables)
 
     def require_labels(self) -> None:
         for dim in self.dataset.dims:
@@ -107,16 +106,20 @@ class Origin:
         if lost := [name for name in needed if name not in present]:
             raise InputError(f"it has lost its {lost[0]}")
 
-    def solve(self, points: Variables, outputs: Iterable[str]) -> dict[str, xr.Variable]:
-        """The task's outputs at other values of the inputs, which are not checked again."""
+    def plan_at(self, points: Variables, outputs: Iterable[str] | None = None) -> Plan:
+        """The same task at other values of the inputs, which are not checked again."""
         variables = {name: self._encoded(name, points[name]) for name in self.plan.inputs.variables}
-        plan = Plan.of(self.plan.task, Inputs(variables), outputs)
+        return Plan.of(self.plan.task, Inputs(variables), outputs)
+
+    def solve(self, points: Variables, outputs: Iterable[str]) -> dict[str, xr.Variable]:
+        plan = self.plan_at(points, outputs)
         return {
             name: xr.Variable(tuple(plan.output_sizes(name)), values, fastpath=True)
             for name, values in compute_arrays(plan).items()
         }
 
     def _encoded(self, name: str, variable: xr.Variable) -> xr.Variable:
+        """As the task takes an input: a label, such as a spectrum's name, becomes its index."""
         own = self.plan.inputs.variables[name]
         values = variable.values
         if INPUTS[name].is_labelled:

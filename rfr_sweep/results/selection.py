@@ -9,7 +9,7 @@ import xarray as xr
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.numeric import read_typed
 from rfr_sweep.results.axes import value_labels
-from rfr_sweep.results.lattice import fixed_inputs, sizes
+from rfr_sweep.results.result import Result
 from rfr_sweep.text import choice, squashed, standard_name
 
 Selections = Mapping[str, list[str]]  # by axis: values, ranges LOW:HIGH, or lists of them
@@ -17,12 +17,12 @@ Selections = Mapping[str, list[str]]  # by axis: values, ranges LOW:HIGH, or lis
 _PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
 
 
-def standard_selections(dataset: xr.Dataset, typed: Selections) -> dict[str, list[str]]:
+def standard_selections(result: Result, typed: Selections) -> dict[str, list[str]]:
     """With the dataset's own names and labels, and one value or range in each text."""
     found: dict[str, list[str]] = {}
     for key, texts in typed.items():
-        name = choice("axis", key, dict.fromkeys([*sizes(dataset), *fixed_inputs(dataset)]))
-        coordinate = dataset[name]
+        name = choice("axis", key, dict.fromkeys([*result.sizes, *result.fixed_inputs]))
+        coordinate = result.dataset[name]
         for parts in (text.split(",") for text in texts):
             items = (
                 map(str.strip, parts) if _has_numbers(coordinate) else _labels(coordinate, parts)
@@ -58,15 +58,16 @@ def _meaning(text: str) -> object:
     return squashed(text.strip("{}[]\"' "))
 
 
-def selected(dataset: xr.Dataset, selections: Selections) -> xr.Dataset:
+def selected(result: Result, selections: Selections) -> Result:
     """The part that `selections` name, once they are standard."""
+    dataset = result.dataset
     for name, texts in selections.items():
         coordinate = dataset[name] if name in dataset.dims else dataset[name].expand_dims(name)
         found = np.unique([index for text in texts for index in _matches(coordinate, text)])
         if name in dataset.dims:
             contiguous = found[-1] - found[0] + 1 == found.size
             dataset = dataset.isel({name: slice(found[0], found[-1] + 1) if contiguous else found})
-    return dataset
+    return Result(result.origin.narrowed_to(dataset), dataset)
 
 
 def _matches(coordinate: xr.DataArray, text: str) -> Iterable[int]:

@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import Phase
 
@@ -59,9 +60,9 @@ def winners(
     )
 
 
-def winner_status(cells: xr.Dataset, winner: xr.DataArray) -> xr.Variable:
+def winner_status(cells: Result, winner: xr.DataArray) -> xr.Variable:
     """Why a cell has no `winner`: a score is still to come, or it is undefined."""
-    rivals = [dim for dim in cells.dims if dim not in winner.dims]
-    is_pending = (status_of(cells, str(score_of(cells))) == Phase.NOT_COMPUTED).any(rivals)
+    rivals = [dim for dim in cells.sizes if dim not in winner.dims]
+    is_pending = (status_of(cells, str(score_of(cells.dataset))) == Phase.NOT_COMPUTED).any(rivals)
     lacking = xr.where(is_pending, Phase.NOT_COMPUTED.value, Phase.UNDEFINED.value)
     return lacking.where(winner == NO_WINNER, Phase.LINEAR.value).variable.astype(np.int8)

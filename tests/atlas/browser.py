@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
+from rfr_sweep.atlas.arrangement import Limits
 from rfr_sweep.atlas.build import Contents, Options
-from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.explorer import explorer
 from rfr_sweep.atlas.style import PHASE_LABELS
 from rfr_sweep.results.reading import silently
@@ -29,7 +29,7 @@ def make_page(dataset, folder, name="test", **limits):
     """Only the page of an atlas: its PDF takes longer."""
     options = Options(pages=1, limits=Limits(**limits))
     contents = Contents.of(dataset, options)
-    arguments = contents.dataset, contents.arrangement, name, contents.sections, options.limits
+    arguments = contents.result, contents.arrangement, name, contents.sections, options.limits
     path = folder / f"page-{len(list(folder.iterdir()))}.html"
     path.write_bytes(explorer(*arguments, silently, contents.scope.survey(silently)))
     return path

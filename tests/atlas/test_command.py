@@ -15,10 +15,10 @@ import zarr
 from matplotlib.image import imread
 
 import rfr_sweep as rfr
+from rfr_sweep.atlas.arrangement import Limits
 from rfr_sweep.atlas.build import Options, write_atlas
-from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.results import reading
-from rfr_sweep.results.lattice import prepared
+from rfr_sweep.results.result import prepared
 from rfr_sweep.store.store import open_store
 from tests.atlas.stores import PLANE, make_atlas, make_store, pdf_pages, run_atlas
 
@@ -187,7 +187,7 @@ def test_reading_picks_needs_only_their_chunks(tmp_path):
     for chunk in (tmp_path / "t" / "c").glob("*/*/*"):
         if int(chunk.parts[-3]) not in picks["psi1"] // 4 or int(chunk.name) not in picks["snr"]:
             chunk.write_bytes(b"reading this fails")
-    stored = prepared(xr.open_zarr(tmp_path, chunks=None, consolidated=False))
+    stored = prepared(xr.open_zarr(tmp_path, chunks=None, consolidated=False)).dataset
     for cells_per_read in (2**22, 80):
         found = reading.read(stored, picks, cells_per_read=cells_per_read)
         np.testing.assert_array_equal(found.t, whole.t.isel(picks))

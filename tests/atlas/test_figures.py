@@ -19,6 +19,8 @@ from rfr_sweep.atlas.build import Contents, Options, write_atlas
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import Phase
 
@@ -202,7 +204,7 @@ def test_one_ridge_stands_for_all_when_the_scale_is_free():
 def test_roles_and_selections_choose_the_panels():
     best = rfr.optimize(psi1=PSI, psi2=[1, 3, 9], lam=0, snr=[1, 2, 5], alpha=[0, 0.3, 0.6])
     selections = {"psi2": ["3", "9"], "snr": ["5"]}
-    figure = drawn(best, roles=Roles("alpha", "psi1", cols="psi2"), selections=selections)["phase"]
+    figure = drawn(best, roles=Roles("alpha", "psi1", col="psi2"), selections=selections)["phase"]
     assert titles(figure) == [r"$\psi_2$ = 3", r"$\psi_2$ = 9"]
     assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == (r"$\alpha$", r"$\psi_1$")
     assert "SNR = 5" in caption(figure)
@@ -277,14 +279,15 @@ SOME_NAN = {"psi1": PSI, "psi2": PSI * 1.1, "lam": [0, 0.1], "snr": 1}
 def test_an_unfinished_run_tells_a_result_that_is_nan_from_a_missing_one(compute, name):
     cells = compute(**SOME_NAN).where(xr.DataArray(PSI < 50, dims="psi1"))
     assert cells[name][0].isnull().all(set(cells.dims) & {"root"}).any()
-    missing = status_of(cells.assign_attrs(complete=False), name) == Phase.NOT_COMPUTED
+    cells = cells.assign_attrs(complete=False)
+    missing = status_of(Result(origin_of(cells), cells), name) == Phase.NOT_COMPUTED
     assert (missing == (cells.psi1 > 50)).all()
 
 
 def test_a_simulation_at_the_interpolation_threshold_is_missing_and_not_undefined():
     runs = rfr.simulate("relu", d=10, psi1=[1, 2], psi2=2, lam=0, snr=1, repeats=2, seed=0)
     assert runs.test_error.notnull().all()
-    missing = status_of(runs.where(False).assign_attrs(complete=False), "test_error")
+    missing = status_of(prepared(runs.where(False).assign_attrs(complete=False)), "test_error")
     assert (missing == Phase.NOT_COMPUTED).all()
 
 

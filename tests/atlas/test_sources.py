@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import rfr_sweep as rfr
-from rfr_sweep.results.gaps import with_gaps
-from rfr_sweep.results.status import status, status_of
+from rfr_sweep.results.origin import origin_of
+from rfr_sweep.results.result import Result
+from rfr_sweep.results.status import status, status_of, with_gaps
 from rfr_sweep.store.opening import open_results
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.variables import Phase
@@ -35,6 +36,7 @@ def test_the_files_tell_what_is_missing_where_nan_is_a_result(store):
     shutil.rmtree(store / "critical_t/c/2")
     found = open_results(storage_at(store))
     cells = with_gaps(found.dataset, found.tile, found.gaps).sel(psi1=[4, 3], snr=2).load()
+    cells = Result(origin_of(cells), cells)
     for known in (status(cells), status_of(cells, "critical_t")):
         assert (known == Phase.NOT_COMPUTED).values.tolist() == [False, True]
     assert (status_of(cells, "phase") != Phase.NOT_COMPUTED).all()

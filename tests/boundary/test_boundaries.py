@@ -9,9 +9,9 @@ from scipy.optimize import brentq, minimize_scalar
 
 import rfr_sweep as rfr
 from rfr_sweep.boundary.bisection import Lines
-from rfr_sweep.boundary.boundaries import transitions
+from rfr_sweep.boundary.transitions import transitions
 from rfr_sweep.errors import InputError
-from rfr_sweep.results.lattice import prepared
+from rfr_sweep.results.result import prepared
 
 INPUTS = ["psi1", "psi2", "lam", "snr", "tau", "f_star", "alpha"]
 DESCRIPTION = ["along", "phase_below", "phase_above", "kind"]

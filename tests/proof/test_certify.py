@@ -14,6 +14,7 @@ from flint import ctx
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
+from rfr_sweep.results.result import prepared
 from rfr_sweep.results.status import status
 from tests.atlas.stores import make_atlas, pdf_pages
 from tests.engine.support import ROOT, command
@@ -170,7 +171,7 @@ def test_a_missing_cell_is_no_disagreement_and_no_result(outputs):
     for array in cells.values():
         array[0] = 0 if array.dtype.kind == "i" else np.nan
     assert rfr.boundaries(cells).psi1.min() >= 1
-    assert (status(cells)[0] == 0).all() and (status(cells)[1] != 0).all()
+    assert (status(prepared(cells))[0] == 0).all() and (status(prepared(cells))[1] != 0).all()
 
 
 def test_results_are_those_of_the_declared_version():

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import GAP, Axis, is_logarithmic, value_labels
-from rfr_sweep.results.lattice import prepared, spread
+from rfr_sweep.results.lattice import spread
+from rfr_sweep.results.result import prepared
 from rfr_sweep.results.selection import selected
 
 NUMBERS = st.one_of(
@@ -41,7 +42,7 @@ def test_the_scale_follows_the_spacing(values, expected):
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.sets(NUMBERS, min_size=1, max_size=14))
 def test_every_value_lies_in_its_own_slot(values):
-    axis = Axis.of(along_lam(sorted(values)).lam)
+    axis = Axis.of(along_lam(sorted(values)).dataset.lam)
     assert np.isfinite(axis.scaled(axis.edges)).all()
     assert (np.diff(axis.edges) >= 0).all()
     assert axis.slots[axis.slots != GAP].tolist() == list(range(len(values)))
@@ -54,11 +55,11 @@ def test_every_value_lies_in_its_own_slot(values):
 
 
 def test_close_values_get_more_digits():
-    assert value_labels(along_lam([1, 1.0001, 2]).lam) == ["1", "1.0001", "2"]
+    assert value_labels(along_lam([1, 1.0001, 2]).dataset.lam) == ["1", "1.0001", "2"]
 
 
 def test_thinning_keeps_the_bands_and_the_ends():
-    lam = along_lam([0, *np.geomspace(1e-4, 1, 9), np.inf]).lam
+    lam = along_lam([0, *np.geomspace(1e-4, 1, 9), np.inf]).dataset.lam
     assert spread(lam, 5).tolist() == [0, 1, 5, 9, 10]
 
 
@@ -68,7 +69,9 @@ def test_thinning_keeps_the_bands_and_the_ends():
 )
 def test_selection(texts, expected):
     values = np.array([0, 1e-3, 0.01, 10**-1.5, 1, np.inf])
-    assert selected(along_lam(values), {"lam": texts}).lam.values.tolist() == list(values[expected])
+    assert selected(along_lam(values), {"lam": texts}).dataset.lam.values.tolist() == list(
+        values[expected]
+    )
 
 
 @pytest.mark.parametrize("text", ["0.5", "1e-9", "nan", "5:6"])

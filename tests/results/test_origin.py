@@ -172,7 +172,7 @@ def test_a_selection_is_spelled_as_in_a_spec(key, text, expected, store):
     names = ["relu", "leaky_relu", {"mu1": 1, "mu_star": 0.2}]
     axes = {"psi1": [1, 2], "psi2": 3, "lam": [0, 0.1, np.inf], "snr": 1}
     risks = rfr.run({"task": "evaluate", "activation": names, **axes}, store)
-    part = Contents.of(risks, Options(selections={key: [text]})).dataset
+    part = Contents.of(risks, Options(selections={key: [text]})).result.dataset
     assert part["activation" if key[0] in "aA" else "lam"].values.tolist() == expected
 
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
+from rfr_sweep.atlas.figures.lettering import POINTS_PER_INCH, legend_columns
 from rfr_sweep.atlas.style import INK, wrapped
 
 # In inches.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.95, 0.45, 0.85, 0.62
 _COLOUR_BAR, _LEGEND_ROW, _CAPTION_ROW = 1.1, 0.24, 0.19
 _NARROWEST, _EDGE = 6.6, 0.14
-_CHARACTER = 0.078  # its mean width in a caption or a legend
+_CHARACTER = 0.078  # its mean width in a caption
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,6 @@ class Sheet:
 
     def _add_legend(self, entries: list[Artist]) -> None:
         labels = [str(entry.get_label()) for entry in entries]
-        rows, needed = 1, sum(0.55 + _CHARACTER * len(label) for label in labels)
-        if needed > self._width:
-            widest = 0.55 + _CHARACTER * max(map(len, labels))
-            rows = -(-len(labels) // max(int(self._width / widest), 1))
-        columns = -(-len(labels) // rows)
+        columns = legend_columns(labels, FontProperties(), self._width * POINTS_PER_INCH)
         self.figure.legend(entries, labels, loc="lower center", ncols=columns, frameon=False)
-        self._height += _EDGE + _LEGEND_ROW * rows
+        self._height += _EDGE + _LEGEND_ROW * -(-len(labels) // columns)

@@ -27,8 +27,8 @@ from rfr_sweep.atlas.style import (
     Scale,
     described,
 )
-from rfr_sweep.boundary.diagrams import Diagram
 from rfr_sweep.boundary.following import CRITICAL, TRIPLE
+from rfr_sweep.boundary.survey import Diagram
 from rfr_sweep.results.axes import GAP, Axis
 from rfr_sweep.variables import Floats, Phase
 

@@ -15,13 +15,14 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from rfr_sweep.atlas import style
+from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.colours import Colours, hue_colours, line_colour, phase_colours
 from rfr_sweep.atlas.figures.facets import Facets
 from rfr_sweep.atlas.figures.lettering import POINTS_PER_INCH, Ticks, fitted, legend_columns
-from rfr_sweep.boundary.diagrams import diagrams
+from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
-from rfr_sweep.results.axes import Axis, value_labels
+from rfr_sweep.results.axes import value_labels
 from rfr_sweep.results.status import status
 from rfr_sweep.variables import Phase
 
@@ -72,12 +73,12 @@ def plot_phase(
     >>> rfr.plot_phase(best, hue="snr", ax=Figure().subplots()).get_xscale()
     'log'
     """
-    facets = Facets.of(dataset, x=x, y=y, row=row, col=col, hue=hue)
+    facets = Facets.of(dataset, Roles(x, y, row, col, hue))
     look = _Look.of(facets, fill, colors)
     given = None if ax is None else _checked(ax, facets.shape)
-    found = diagrams(facets.cells, facets.x, facets.y)
+    found = Survey.of(facets.cells, facets.plane, {}).diagrams({})
     grid = _new_axes(facets) if given is None else given
-    across, up = (Axis.of(facets.cells[name]) for name in (facets.x, facets.y))
+    across, up = map(facets.cells.axis, facets.plane)
     ticks, phases = (
         (Ticks(across, _MOST_TICKS), Ticks(up, _MOST_TICKS)),
         status(facets.cells).values,
@@ -91,9 +92,7 @@ def plot_phase(
             kinds |= panels.draw_outlines(panel, found[(*index, number) if hue else index], pen)
         panels.frame(panel, *ticks)
     entries = look.legend(facets, np.unique(phases), kinds) if legend else []
-    phrases = style.conditions(
-        facets.cells, (facets.x, facets.y, facets.row, facets.col, facets.hue)
-    )
+    phrases = style.conditions(facets.cells, facets.roles.taken())
     if not (row or col):
         _label_alone(grid.item(), entries, phrases, title)
         return grid.item()
@@ -110,8 +109,8 @@ class _Look:
     @classmethod
     def of(cls, facets: Facets, fill: bool, colors: Colours | None) -> _Look:
         width = _styled("lines.linewidth", panels.PEN.width)
-        if facets.hue:
-            colours = hue_colours(colors, facets.cells[facets.hue])
+        if facets.roles.hue:
+            colours = hue_colours(colors, facets.cells.dataset[facets.roles.hue])
             return cls({}, [panels.Pen(colour, width) for colour in colours])
         if fill:
             return cls(phase_colours(colors), [panels.Pen(style.INK, width)])
@@ -119,11 +118,11 @@ class _Look:
 
     def legend(self, facets: Facets, phases: NDArray[Any], kinds: set[str]) -> list[Artist]:
         pen = self.pens[0]
-        if facets.hue or self.fills:  # the legend lies on the page, which may be dark
+        if facets.roles.hue or self.fills:  # the legend lies on the page, which may be dark
             pen = pen._replace(colour=_styled("text.color", style.INK))
         shown = phases if self.fills else ()
         entries = panels.legend_entries(shown, kinds, colours=self.fills, pen=pen)
-        named = zip(self.pens, _equations(facets, facets.hue), strict=False)
+        named = zip(self.pens, _equations(facets, facets.roles.hue), strict=False)
         return [
             *(Line2D([], [], c=p.colour, lw=p.width, label=text) for p, text in named),
             *entries,
@@ -136,7 +135,11 @@ def _styled(key: Any, ours: Any) -> Any:
 
 
 def _equations(facets: Facets, dim: str | None) -> list[str]:
-    return [style.equation(dim, label) for label in value_labels(facets.cells[dim])] if dim else []
+    return (
+        [style.equation(dim, label) for label in value_labels(facets.cells.dataset[dim])]
+        if dim
+        else []
+    )
 
 
 def _checked(ax: Any, shape: tuple[int, int]) -> NDArray[Any]:
@@ -156,7 +159,11 @@ def _checked(ax: Any, shape: tuple[int, int]) -> NDArray[Any]:
 def _new_axes(facets: Facets) -> NDArray[Any]:
     from matplotlib import pyplot
 
-    size = np.array(facets.shape[::-1]) * _PANEL + _MARGINS if facets.row or facets.col else _ALONE
+    size = (
+        np.array(facets.shape[::-1]) * _PANEL + _MARGINS
+        if facets.roles.row or facets.roles.col
+        else _ALONE
+    )
     size = _styled("figure.figsize", tuple(size))
     figure = pyplot.figure(figsize=size, layout="constrained")
     return figure.subplots(*facets.shape, sharex=True, sharey=True, squeeze=False)
@@ -198,7 +205,7 @@ def _label_alone(ax: Axes, entries: list[Artist], phrases: list[str], title: str
 
 def _label_panels(grid: NDArray[Any], facets: Facets) -> None:
     """Where the Axes lie is the user's choice, so each panel names all its values."""
-    rows, columns = _equations(facets, facets.row), _equations(facets, facets.col)
+    rows, columns = _equations(facets, facets.roles.row), _equations(facets, facets.roles.col)
     for panel in grid.flat:
         if panel.get_subplotspec() is not None:
             panel.label_outer()

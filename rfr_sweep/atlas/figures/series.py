@@ -22,9 +22,11 @@ from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
-from rfr_sweep.boundary.diagrams import Diagram, Diagrams
+from rfr_sweep.boundary.survey import Diagram, Diagrams
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
 from rfr_sweep.results.lattice import foreign_dims, sizes
+from rfr_sweep.results.origin import Origin
+from rfr_sweep.results.result import Result
 from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
@@ -53,7 +55,7 @@ _GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
 def figures(
-    cells: xr.Dataset,
+    cells: Result,
     arrangement: Arrangement,
     variables: list[str],
     table: pd.DataFrame | None,
@@ -65,15 +67,15 @@ def figures(
     """
     planes = list(diagrams.values())
     if planes:
-        others = {dim: size for dim, size in sizes(cells).items() if dim not in arrangement.plane}
+        others = {dim: size for dim, size in cells.sizes.items() if dim not in arrangement.plane}
         numbers = np.arange(len(planes)).reshape(list(others.values()))
         plane = xr.DataArray(numbers, dims=list(others))
         plane = plane.isel(dict.fromkeys(foreign_dims("phase"), 0), missing_dims="ignore")
-        cells = cells.assign_coords({PLANE: plane})
+        cells = cells.holding(cells.dataset.assign_coords({PLANE: plane}))
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
         values = figure_values(cells, arrangement, name)
-        series = Series(name, values, arrangement.within(values), table, planes)
+        series = Series(name, cells.origin, values, arrangement.within(values), table, planes)
         if drawings and is_undefined(series.values, name).all():
             continue
         for at, _ in enumerate(series.pages()):
@@ -86,6 +88,7 @@ class Series:
     """The figures of one variable."""
 
     name: str
+    origin: Origin
     values: xr.Dataset
     arrangement: Arrangement
     transitions: pd.DataFrame | None
@@ -96,7 +99,7 @@ class Series:
         return style.title(self.name)
 
     def pages(self) -> Iterator[xr.Dataset]:
-        paged = self.arrangement.paged(self.values)
+        paged = self.arrangement.paged(sizes(self.values))
         for index in product(*(range(self.values.sizes[dim]) for dim in paged)):
             yield self.values.isel(dict(zip(paged, index, strict=True)))
 
@@ -106,7 +109,8 @@ class Series:
 
     def draw(self, page: xr.Dataset) -> Figure:
         arrangement, grid = self.arrangement, self._grid
-        caption = style.conditions(page, [*arrangement.plane, arrangement.rows, arrangement.cols])
+        shown = [*arrangement.plane, arrangement.rows, arrangement.cols]
+        caption = style.conditions(Result(self.origin, page), shown)
         caption += draws_note(page, with_errors=arrangement.as_curves)
         sheet, kinds = Sheet(grid, self.heading, caption), set()
         facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]

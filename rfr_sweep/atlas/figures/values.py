@@ -4,7 +4,8 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.arrangement import Arrangement
-from rfr_sweep.results.lattice import foreign_dims, repeating_axes, rescaling_axes, spread
+from rfr_sweep.results.lattice import foreign_dims, spread
+from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import ABSCISSAS, Phase
 
@@ -12,13 +13,13 @@ from rfr_sweep.variables import ABSCISSAS, Phase
 STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
 
 
-def figure_values(cells: xr.Dataset, arrangement: Arrangement, name: str) -> xr.Dataset:
+def figure_values(cells: Result, arrangement: Arrangement, name: str) -> xr.Dataset:
     """One variable with what it takes to draw it, and without the panels that would repeat."""
-    kept = [key for key in (name, ABSCISSAS.get(arrangement.x)) if key in cells]
-    values = cells[kept].assign({STATUS: status_of(cells, name)})
-    for dim in repeating_axes(cells, name) - rescaling_axes(cells):  # those, only on request
-        if dim in cells.dims and dim not in arrangement.plane:
-            values = values.isel({dim: spread(cells[dim], 1)})
+    kept = [key for key in (name, ABSCISSAS.get(arrangement.x)) if key in cells.names]
+    values = cells.dataset[kept].assign({STATUS: status_of(cells, name)})
+    for dim in cells.repeating_axes(name) - cells.rescaling_axes:  # those, only on request
+        if dim in cells.sizes and dim not in arrangement.plane:
+            values = values.isel({dim: spread(cells.dataset[dim], 1)})
     foreign = foreign_dims(name) - {arrangement.x}
     values = values.isel(dict.fromkeys(foreign, 0), drop=True, missing_dims="ignore")
     return _averaged(_without_blank_panels(values, arrangement, name), arrangement, name)

@@ -24,8 +24,9 @@ from rfr_sweep.atlas.figures.grid import Sheet
 from rfr_sweep.atlas.figures.series import Series
 from rfr_sweep.atlas.figures.values import DRAWS, STATUS
 from rfr_sweep.results.axes import GAP
-from rfr_sweep.results.lattice import Picks, fixed_inputs, with_axes
-from rfr_sweep.results.reading import Track, read
+from rfr_sweep.results.lattice import Picks
+from rfr_sweep.results.reading import Track
+from rfr_sweep.results.result import Result
 from rfr_sweep.results.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import Phase
 
@@ -38,39 +39,39 @@ _LEAST_ROOM = 0.05  # round a region's name, as a share of the panel
 class Contest:
     """The cells in which activations are compared. However few are drawn, all compete."""
 
-    scores: xr.Dataset
+    scores: Result
     arrangement: Arrangement
     drawn: Picks
 
     @classmethod
     def of(
-        cls, dataset: xr.Dataset, roles: Roles, named: Collection[str], pages: int, most_cells: int
+        cls, result: Result, roles: Roles, named: Collection[str], pages: int, most_cells: int
     ) -> Self | None:
-        if (score := score_of(dataset)) is None:
+        if (score := score_of(result.dataset)) is None:
             return None
-        scores = dataset[[score]]
+        scores = result.holding(result.dataset[[score]])
         roles = Roles(*(None if role == AXIS else role for role in astuple(roles)))
-        if roles.x is None and not set(scores.dims) - {AXIS, "repeat", *roles.taken()}:
+        if roles.x is None and not set(scores.sizes) - {AXIS, "repeat", *roles.taken()}:
             roles = Roles()
-            if not set(scores.dims) - {AXIS, "repeat"}:
-                scores = with_axes(scores.load(), fixed_inputs(scores)[:1])
+            if not set(scores.sizes) - {AXIS, "repeat"}:
+                scores = scores.read({}).with_axes(scores.fixed_inputs[:1])
         alone = arrange(scores.isel({AXIS: 0}), roles, named)
         arrangement = replace(alone, as_curves=alone.y is None, averaged=(*alone.averaged, AXIS))
         drawn = choose_values(scores, arrangement, named, pages, most_cells)
         return cls(scores, arrangement, drawn)
 
     def drawings(self, track: Track) -> dict[str, Callable[[], Figure]]:
-        cells, arrangement = read(self.scores, self.drawn, track), self.arrangement
-        [score] = map(str, cells.data_vars)
+        scores, arrangement = self.scores.read(self.drawn, track=track), self.arrangement
+        cells, [score] = scores.dataset, scores.names
         draws = "repeat" if "repeat" in arrangement.averaged else None
         values = winners(cells[score], draws, cells.attrs.get("digits", np.inf)).assign_attrs(
             cells.attrs
         )
-        values[STATUS] = winner_status(cells, values["winner"])
+        values[STATUS] = winner_status(scores, values["winner"])
         if draws:
             values[DRAWS] = cells[score].notnull().all(AXIS).sum(draws).variable
         names = [style.literal(str(name)) for name in cells[AXIS].values]
-        series = _Winners("margin", values, arrangement, None, [], score, names)
+        series = _Winners("margin", scores.origin, values, arrangement, None, [], score, names)
         return {
             "winner" if number == 1 else f"winner-{number}": partial(series.draw, page)
             for number, page in enumerate(series.pages(), start=1)

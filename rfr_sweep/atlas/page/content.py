@@ -16,6 +16,7 @@ from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
 from rfr_sweep.results.lattice import foreign_dims
+from rfr_sweep.results.result import Result
 from rfr_sweep.results.winners import AXIS, NO_WINNER, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import OUTPUTS, Phase
 
@@ -84,15 +85,15 @@ def variable_content(cells: xr.Dataset, name: str) -> Json:
     )
 
 
-def winner_content(cells: xr.Dataset) -> list[Json]:
+def winner_content(result: Result) -> list[Json]:
     """Which activation wins and by how much, as two more variables, if activations compete."""
-    if (score := score_of(cells)) is None:
+    if (score := score_of(cells := result.dataset)) is None:
         return []
     found = winners(cells[score], digits=cells.attrs.get("digits", np.inf))
     what = style.described(score).long_name.partition(" (")[0]
     ignored = [dim for dim in cells[score].dims if dim not in found.dims]
     what = f"mean {what}" if len(ignored) > 1 else what
-    known = xr.DataArray(winner_status(cells, found.winner))
+    known = xr.DataArray(winner_status(result, found.winner))
     labels = value_labels(cells[AXIS])
     rivals = zip([*labels, "tie"], [*_rival_colours(len(labels)), style.TIE_COLOUR], strict=True)
     kinds = [*PHASE_KINDS, *({"label": label, "colour": colour} for label, colour in rivals)]

@@ -11,9 +11,8 @@ import xarray as xr
 
 from rfr_sweep.activations import simplest_activation
 from rfr_sweep.atlas import style
-from rfr_sweep.atlas.arrangement import Arrangement, figure_variables
+from rfr_sweep.atlas.arrangement import Arrangement, Limits, figure_variables
 from rfr_sweep.atlas.description import Section, thinning
-from rfr_sweep.atlas.limits import Limits
 from rfr_sweep.atlas.page.content import (
     PHASE_KINDS,
     Json,
@@ -27,9 +26,10 @@ from rfr_sweep.atlas.page.sampling import Sample, Sampler
 from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import value_labels
-from rfr_sweep.results.lattice import Picks, fixed_inputs, names, sizes, typical_index
+from rfr_sweep.results.lattice import Picks, typical_index
 from rfr_sweep.results.reading import Track
-from rfr_sweep.results.status import has_phases, phases_of, status
+from rfr_sweep.results.result import Result
+from rfr_sweep.results.status import status
 from rfr_sweep.tasks.task import Phases
 from rfr_sweep.variables import Phase
 
@@ -40,7 +40,7 @@ _SCRIPTS = "data view labels maps curves lines plots readout state gestures app"
 
 
 def explorer(
-    dataset: xr.Dataset,
+    result: Result,
     arrangement: Arrangement,
     name: str,
     sections: dict[str, Section],
@@ -48,18 +48,18 @@ def explorer(
     track: Track,
     survey: Survey | None,
 ) -> bytes:
-    """The page for `dataset`, thinned until it fits. Its lines are those of the `survey`."""
-    phases = phases_of(dataset)
-    variables = list(dict.fromkeys([*(phases.explored if phases else ()), *names(dataset)]))
+    """The page for `result`, thinned until it fits. Its lines are those of the `survey`."""
+    phases = result.phases
+    variables = list(dict.fromkeys([*(phases.explored if phases else ()), *result.names]))
     about = {"name": name, "sections": list(sections.items())}
     room = limits.page_bytes - len(_page(name, about))
-    for_phases = _PHASE_BYTES * min(prod(sizes(dataset).values()), limits.page_phases)
+    for_phases = _PHASE_BYTES * min(prod(result.sizes.values()), limits.page_phases)
     for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}), 1)
-    sampler = Sampler(dataset, arrangement, limits, survey.picks if survey else {})
+    sampler = Sampler(result, arrangement, limits, survey.picks if survey else {})
     sample = sampler.read(variables, int(max(room - for_phases, room / 2) / for_a_cell), track)
     while True:
         content = _content(sample, arrangement, variables, survey)
-        content["notes"] = _notes(dataset, sample, survey if content["lines"] else None)
+        content["notes"] = _notes(result.dataset, sample, survey if content["lines"] else None)
         page = _page(name, content | about)
         if (excess := len(page) - limits.page_bytes) <= 0:
             return page
@@ -88,7 +88,7 @@ def _notes(dataset: xr.Dataset, sample: Sample, survey: Survey | None) -> list[s
             "The exact lines are solid where the optimum moves continuously, and dashed where it "
             f"jumps. They were found over {plane}{where}. --x, --y and --sel choose others."
         )
-    if added := [name for name in names(sample.cells) if name not in dataset]:
+    if added := [name for name in sample.cells.names if name not in dataset]:
         notes.append(f"Not in the store, and computed for this page: {', '.join(added)}.")
     return notes
 
@@ -97,17 +97,20 @@ def _content(
     sample: Sample, arrangement: Arrangement, variables: list[str], survey: Survey | None
 ) -> Json:
     cells = sample.cells
-    fixed = [name for name in fixed_inputs(cells) if name not in cells.dims]
-    equations = [style.equation(n, value_labels(cells[n])[0], tex=False) for n in fixed]
+    fixed = [name for name in cells.fixed_inputs if name not in cells.sizes]
+    equations = [style.equation(n, value_labels(cells.dataset[n])[0], tex=False) for n in fixed]
     first = _first_cell(sample, arrangement, survey.picks if survey else {})
-    skipped = int(arrangement.as_curves and has_phases(cells))  # the phase makes no curve
+    skipped = int(arrangement.as_curves and cells.phases is not None)  # the phase makes no curve
     return {
         "axes": [
             axis_content(sample.status[dim])
             | {"kept": kept.tolist(), "start": int(kept[first[dim]])}
             for dim, kept in sample.kept.items()
         ],
-        "variables": [*(variable_content(cells, n) for n in variables), *winner_content(cells)],
+        "variables": [
+            *(variable_content(cells.dataset, n) for n in variables),
+            *winner_content(cells),
+        ],
         "status": array_content(sample.status) | {"isWhole": True},
         "lines": lines_content(survey, sample.picks) if survey else None,
         "start": {
@@ -115,12 +118,12 @@ def _content(
             "y": None if arrangement.as_curves else arrangement.y,
             "variable": figure_variables(cells)[skipped],
         },
-        "digits": style.kept_digits(cells),
+        "digits": style.kept_digits(cells.dataset),
         "conditions": [*style.run_notes(cells), *equations],
         "phases": PHASE_KINDS,
         "gapColour": style.GAP_COLOUR,
         "curveColours": style.CURVE_COLOURS,
-        "activation": _activation_basis(sample.status, phases_of(cells))
+        "activation": _activation_basis(sample.status, cells.phases)
         if {"mu1", "mu_star"} <= set(variables)
         else None,
     }
@@ -129,10 +132,10 @@ def _content(
 def _first_cell(sample: Sample, arrangement: Arrangement, searched: Picks) -> dict[str, int]:
     """Where the sliders start: a typical view with lines, of those with the most cells done."""
     cells = sample.cells
-    typical = {dim: typical_index(cells[dim]) for dim in sizes(cells)}
+    typical = {dim: typical_index(cells.dataset[dim]) for dim in cells.sizes}
     for dim in set(searched) - set(arrangement.plane):
         if (lined := np.flatnonzero(np.isin(sample.picks[dim], searched[dim]))).size:
-            typical[dim] = int(lined[typical_index(cells[dim][lined])])
+            typical[dim] = int(lined[typical_index(cells.dataset[dim][lined])])
     done = (status(cells) != Phase.NOT_COMPUTED).sum(
         arrangement.x if arrangement.as_curves else arrangement.plane
     )

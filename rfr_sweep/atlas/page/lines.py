@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.page.content import Json, array_content, packed
-from rfr_sweep.boundary.boundaries import CELL, crossable
 from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.boundary.transitions import CELL
 from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.lattice import Picks, foreign_dims, rescaling_axes, sizes
+from rfr_sweep.results.lattice import Picks, foreign_dims
 from rfr_sweep.variables import Floats
 
 Paths = dict[str, list[Floats]]  # by kind: rows (x, y), as shares of the axes' lengths
@@ -20,17 +20,17 @@ _BREAK = np.full((1, 2), np.nan)
 def lines_content(survey: Survey, picks: Picks) -> Json | None:
     whole, foreign = survey.whole, foreign_dims("phase")
     plane = [dim for dim in survey.axes if dim not in foreign]
-    if not crossable(whole, plane):
+    if not whole.crossable(plane):
         return None
     # One plane stands for its like, unless the run has computed only some of them.
-    same = foreign | (rescaling_axes(whole) if whole.attrs.get("complete", True) else set())
+    same = foreign | (whole.rescaling_axes if whole.dataset.attrs.get("complete", True) else set())
     searched = {d: survey.picks.get(d, np.arange(whole.sizes[d])) for d in picks if d not in plane}
     has_lines = {d: np.isin(picks[d], index) for d, index in searched.items() if d not in same}
     wanted = {
         dim: index[:1] if dim in same else picks[dim][has_lines[dim]]
         for dim, index in searched.items()
     }
-    axes = [Axis.of(whole[dim][picks[dim]]) for dim in plane]
+    axes = [Axis.of(whole.dataset[dim][picks[dim]]) for dim in plane]
     if len(axes) == 2:
         found = _outlines(survey, picks | wanted, *axes)
     else:
@@ -56,7 +56,7 @@ def _outlines(survey: Survey, picks: Picks, x: Axis, y: Axis) -> list[Paths]:
 
 def _uprights(survey: Survey, lines: Picks, x: Axis) -> list[Paths]:
     """Of a store with one axis to cross. `lines` are indices into the part that was searched."""
-    table, shape = survey.table, sizes(survey.part)
+    table, shape = survey.table, survey.part.sizes
     cells = np.transpose(np.unravel_index(table[CELL].to_numpy(), list(shape.values())))
     others = np.delete(cells, list(shape).index(x.name), axis=1)
     found: dict[tuple[int, ...], Paths] = defaultdict(dict)

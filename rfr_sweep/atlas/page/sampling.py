@@ -8,12 +8,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas.arrangement import Arrangement, idle_axes
-from rfr_sweep.atlas.limits import Limits
+from rfr_sweep.atlas.arrangement import Arrangement, Limits, idle_axes
 from rfr_sweep.results.axes import Axis, is_numeric
-from rfr_sweep.results.lattice import Counts, Picks, Weights, cut_until, names, sizes, spread
+from rfr_sweep.results.lattice import Counts, Picks, Weights, cut_until, sizes, spread
 from rfr_sweep.results.reading import Track, read, within_read_limit
-from rfr_sweep.results.status import completed, evidence, has_phases, outside_gaps, status
+from rfr_sweep.results.result import Result
+from rfr_sweep.results.status import completed, outside_gaps, status
 from rfr_sweep.results.winners import AXIS, score_of
 
 _PLANE_WEIGHT, _IDLE_WEIGHT = 16, 0.25  # values that such an axis keeps for each of a slider's
@@ -28,7 +28,7 @@ class Sample:
     picks: Picks  # of the store: the cells whose status the page holds
     kept: Picks  # of those: the cells that have numbers too
     status: xr.DataArray  # of the first
-    cells: xr.Dataset  # the second
+    cells: Result  # the second
 
     @property
     def size(self) -> int:
@@ -37,30 +37,30 @@ class Sample:
 
 @dataclass(frozen=True)
 class Sampler:
-    dataset: xr.Dataset
+    result: Result
     arrangement: Arrangement
     limits: Limits
     searched: Picks  # the values at which there are lines, of the axes that lack them elsewhere
 
     def read(self, variables: list[str], most_cells: int, track: Track) -> Sample:
-        dataset = self.dataset
+        result, dataset = self.result, self.result.dataset
         shown, numbered = self._counts(most_cells)
         picks = {dim: self._chosen(dim, count) for dim, count in shown.items()}
         kept = {dim: spread(dataset[dim][picks[dim]], count) for dim, count in numbered.items()}
-        witnesses = read(dataset[evidence(dataset)], picks, track)
-        witnesses = completed(witnesses, ["phase"] if has_phases(dataset) else [])
-        cells = read(witnesses, kept)
-        if rest := [name for name in names(dataset) if name not in cells]:
+        witnesses = result.read(picks, track=track)
+        witnesses = completed(witnesses, ["phase"] if result.phases else [])
+        cells = read(witnesses.dataset, kept)
+        if rest := [name for name in result.names if name not in cells]:
             stored = read(dataset[rest], {dim: picks[dim][kept[dim]] for dim in picks}, track)
             cells = cells.assign({name: stored[name].variable for name in rest})
         known = outside_gaps(status(witnesses), witnesses, variables)
-        return Sample(picks, kept, known, completed(cells, variables))
+        return Sample(picks, kept, known, completed(result.holding(cells), variables))
 
     def thinned(self, sample: Sample, most_cells: int) -> Sample:
         """Without reading again. The map of phases stays as it is."""
-        counts = self._cut(sizes(sample.cells), most_cells, self._sliders | self._plane)
-        left = {dim: spread(sample.cells[dim], count) for dim, count in counts.items()}
-        fine = self._plane if has_phases(self.dataset) else {}
+        counts = self._cut(sample.cells.sizes, most_cells, self._sliders | self._plane)
+        left = {dim: spread(sample.cells.dataset[dim], count) for dim, count in counts.items()}
+        fine = self._plane if self.result.phases else {}
         coarse = {dim: index for dim, index in left.items() if dim not in fine}
         picks = sample.picks | {dim: sample.picks[dim][at] for dim, at in coarse.items()}
         kept = {dim: sample.kept[dim][left[dim]] for dim in fine}
@@ -70,7 +70,7 @@ class Sampler:
     @cached_property
     def _rivals(self) -> set[str]:
         """These are not thinned, since a winner is one among them all."""
-        return {AXIS, "repeat"} if score_of(self.dataset) else set()
+        return {AXIS, "repeat"} if score_of(self.result.dataset) else set()
 
     @cached_property
     def _plane(self) -> dict[str, float]:
@@ -78,13 +78,13 @@ class Sampler:
 
     @cached_property
     def _sliders(self) -> dict[str, float]:
-        idle = idle_axes(self.dataset) | {"repeat"}
-        others = [dim for dim in sizes(self.dataset) if dim not in (*self._plane, *self._rivals)]
+        idle = idle_axes(self.result) | {"repeat"}
+        others = [dim for dim in self.result.sizes if dim not in (*self._plane, *self._rivals)]
         return {dim: _IDLE_WEIGHT if dim in idle else 1 for dim in others}
 
     def _counts(self, most_cells: int) -> tuple[Counts, Counts]:
         """How many values of each axis have a status, and how many have numbers."""
-        dataset, limits, plane = self.dataset, self.limits, self._plane
+        dataset, limits, plane = self.result.dataset, self.limits, self._plane
         counts = {dim: min(size, _MOST_ALONG_AN_AXIS) for dim, size in sizes(dataset).items()}
         # Thinning a plane within its chunks saves no reading, so the sliders go first.
         counts = within_read_limit(
@@ -93,7 +93,7 @@ class Sampler:
         if prod(counts.values()) <= _WORTH_A_TRY * most_cells:
             most_cells = prod(counts.values())
         numbered = self._cut(counts, most_cells, self._sliders | plane)
-        if not has_phases(dataset):
+        if not self.result.phases:
             return numbered, numbered
         most_phases = limits.page_phases // (1 if "phase" in dataset else _SOLVING_COST)
         shown = self._cut(numbered | {dim: counts[dim] for dim in plane}, most_phases, plane)
@@ -106,7 +106,11 @@ class Sampler:
 
     def _alike(self, counts: Counts, dims: Weights) -> Counts:
         """Axes that are equal but for their bands keep the same values, and so their diagonal."""
-        axes = [Axis.of(self.dataset[dim]) for dim in dims if is_numeric(self.dataset[dim])]
+        axes = [
+            Axis.of(self.result.dataset[dim])
+            for dim in dims
+            if is_numeric(self.result.dataset[dim])
+        ]
         bands = {axis.name: int(axis.banded.sum()) for axis in axes}
         alike = {}
         for axis in axes:
@@ -117,7 +121,7 @@ class Sampler:
 
     def _chosen(self, dim: str, count: int) -> NDArray[np.intp]:
         """A slider that is thinned stops first where there are lines, then in the widest gaps."""
-        coordinate = self.dataset[dim]
+        coordinate = self.result.dataset[dim]
         if dim in self._plane or dim not in self.searched or count >= coordinate.size:
             return spread(coordinate, count)
         chosen = self.searched[dim][spread(coordinate[self.searched[dim]], count)]
