@@ -14,20 +14,20 @@ from rfr_sweep.kernels.cuda import require_gpu
 
 
 def _compare(ridgeless: bool, repeats: int, sizes: dict[str, int]) -> None:
-    from rfr_sweep.kernels.cuda.launch import borrowed_channel, optimum_job
+    from rfr_sweep.kernels.cuda.launch import borrowed_channel, optimum_launch
 
     axes = problems.lattice(ridgeless, **sizes) | {"tau": 1, "f_star": 0, "variance": 1}
     grids = np.ix_(*(np.atleast_1d(axis).astype(float) for axis in axes.values()))
-    job, outputs = optimum_job(dict(zip(axes, grids, strict=True))), problems.TWO_OUTPUTS
+    launch, outputs = optimum_launch(dict(zip(axes, grids, strict=True))), problems.TWO_OUTPUTS
     arguments: dict[str, Any] = axes | {"outputs": outputs}
 
     def on_device(copy_back: bool) -> int:
         with borrowed_channel() as channel:
-            channel.launch(job, outputs)
+            channel.start(launch, outputs)
             if copy_back:
-                channel.collect(job, outputs)
+                channel.collect(launch, outputs)
             channel.stream.synchronize()
-        return job.points
+        return launch.points
 
     def to_store(device: str) -> int:
         with tempfile.TemporaryDirectory() as folder:
@@ -45,7 +45,7 @@ def _compare(ridgeless: bool, repeats: int, sizes: dict[str, int]) -> None:
         "GPU kernel and copy": "CPU cores",
         "GPU run": "CPU run",
     }
-    print(f"{'ridgeless' if ridgeless else 'fixed variance'}, {job.points:.3g} points")
+    print(f"{'ridgeless' if ridgeless else 'fixed variance'}, {launch.points:.3g} points")
     print_rates(interleaved_rates(workloads, repeats), yardsticks)
 
 

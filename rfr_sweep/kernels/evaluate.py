@@ -32,8 +32,10 @@ from rfr_sweep.theory.setting import Setting
 from rfr_sweep.theory.state import Estimate, first_estimate
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
-Question = Callable[[Case, float, Setting], Any]  # `assess` or `differentiate`
-Work = tuple[Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]]  # the last is for answers
+Answerer = Callable[[Case, float, Setting], Any]  # `assess` or `differentiate`
+AnswerLanes = tuple[
+    Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]
+]  # the last is for answers
 Outputs = tuple[Floats, ...]  # flat, with an empty one for each field that is not wanted
 
 
@@ -51,9 +53,9 @@ def fill_assessment(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
     """`inputs` has the activations as `mu1_sq` and `mu_star_sq`."""
     if device == "cuda":
         require_gpu()
-        from rfr_sweep.kernels.cuda.launch import assessment_job, run_job
+        from rfr_sweep.kernels.cuda.launch import assessment_launch, run_launch
 
-        run_job(assessment_job(inputs), out)
+        run_launch(assessment_launch(inputs), out)
         return
     table = Table.of(inputs)
     columns = (psi1_of(inputs), *(inputs[name] for name in Cases._fields[1:]))
@@ -75,14 +77,14 @@ def _load_cases(lanes: Lanes[Case], cases: Cases, batch: Batch) -> None:
 
 @inlined
 def _any_wanted(out: Outputs) -> bool:
-    cells = 0
+    wanted_points = 0
     for array in out:
-        cells += len(array)
-    return cells > 0
+        wanted_points += len(array)
+    return wanted_points > 0
 
 
 @inlined
-def _answer(question: Question, lanes: Work, batch: Batch, start: int, out: Outputs) -> None:
+def _answer(question: Answerer, lanes: AnswerLanes, batch: Batch, start: int, out: Outputs) -> None:
     if not _any_wanted(out):
         return
     cases, roots, chosen, results = lanes

@@ -3,11 +3,16 @@
 import numpy as np
 
 from rfr_sweep.theory.assessment import assess, case_of, differentiate
-from rfr_sweep.theory.curves.curve import Curve, layer_width
+from rfr_sweep.theory.curves.curve import (
+    FREE_VARIANCE,
+    Curve,
+    curve_parameter,
+    layer_width,
+    shape_unit,
+)
 from rfr_sweep.theory.curves.fixed_shape import fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import ridgeless_curve, ridgeless_minimum
-from rfr_sweep.theory.curves.scale import FREE_VARIANCE, curve_parameter, shape_unit
 from rfr_sweep.theory.optimum import Report, phase_of, report_of
 from rfr_sweep.theory.search.minimum import scanned_minimum
 from rfr_sweep.theory.search.roots import Question

@@ -66,9 +66,9 @@ def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
     optima = {name: array for name, array in out.items() if name in Optima._fields}
     if device == "cuda":
         require_gpu()
-        from rfr_sweep.kernels.cuda.launch import optimum_job, run_job
+        from rfr_sweep.kernels.cuda.launch import optimum_launch, run_launch
 
-        run_job(optimum_job(inputs), optima)
+        run_launch(optimum_launch(inputs), optima)
     elif optima:
         settings = table.settings(inputs)
         with table.flat(optima) as flat:

@@ -7,26 +7,29 @@ from unittest import mock
 import numba
 import numpy as np
 
-from rfr_sweep.kernels.cuda.launch import assessment_job, cuda, optimum_job
+from rfr_sweep.kernels.cuda.launch import assessment_launch, cuda, optimum_launch
 
 HOPPER = (9, 0)
 
 
-def jobs():
+def all_launches():
     for alphas in (1, 8):
         inputs = {name: np.ones((1, 1)) for name in ("psi1", "psi2", "snr", "tau", "f_star")}
         inputs |= {"lam": np.array([[0.0], [1.0]]), "alpha": np.zeros((1, alphas))}
-        yield from map(optimum_job, (inputs | {"variance": np.ones((1, 1))}, inputs))
-    yield assessment_job(inputs | dict.fromkeys(("mu1_sq", "mu_star_sq"), np.ones((1, 1))))
+        yield from map(optimum_launch, (inputs | {"variance": np.ones((1, 1))}, inputs))
+    yield assessment_launch(inputs | dict.fromkeys(("mu1_sq", "mu_star_sq"), np.ones((1, 1))))
 
 
 def main():
     gc.disable()  # the compiler keeps nearly all that it makes
     out = (np.empty(1, "i1"), np.empty(1), np.empty(1, "i8"))
     launches = {
-        (call.kernel, tuple(map(numba.typeof, (tuple(job.axes), out, job.points, *call.extra))))
-        for job in jobs()
-        for call in job.calls
+        (
+            call.kernel,
+            tuple(map(numba.typeof, (tuple(launch.axes), out, launch.points, *call.extra))),
+        )
+        for launch in all_launches()
+        for call in launch.calls
     }
     # Compiling a callee asks the current device for its architecture, and nothing else.
     device = SimpleNamespace(compute_capability=HOPPER)

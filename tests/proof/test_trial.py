@@ -12,13 +12,13 @@ from rfr_sweep.theory.curves.curve import layer_width, linear_end, origin, place
 from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
 from rfr_sweep.theory.optimum import better, no_candidate, phase_of
 from rfr_sweep.theory.risk import Weights
-from rfr_sweep.theory.search.cells import brackets_minimum, span_from, stretched_slopes
+from rfr_sweep.theory.search.intervals import brackets_minimum, span_from, stretched_slopes
 from rfr_sweep.theory.search.minimum import (
     Cursor,
     global_minimum,
     minimum_at_end,
-    minimum_in_cell,
-    next_simple_cell,
+    minimum_in_interval,
+    next_simple_interval,
 )
 from rfr_sweep.theory.search.roots import Question, first_guess
 from rfr_sweep.theory.state import linear_equation, solve
@@ -57,7 +57,7 @@ def test_a_level_end_at_unit_width_is_linear(inputs):
 
 
 def without_halving(question):
-    """`global_minimum`, but it trusts that no cell holds more than one root."""
+    """`global_minimum`, but it trusts that no interval holds more than one root."""
     curve, best = question.curve, no_candidate()
     spent = Cursor(0.0, 1.0, halvings=10**9)
     start = linear_end(curve)
@@ -66,9 +66,9 @@ def without_halving(question):
         best = better(best, minimum_at_end(question, end, slopes))
     while start.t > 0:
         span = span_from(start, curve.t_end, question.layer)
-        cell, _ = next_simple_cell(question, span, spent)
-        if brackets_minimum(cell.values[0], cell.values[4]):
-            best = better(best, minimum_in_cell(question, cell, first_guess(cell)))
+        interval, _ = next_simple_interval(question, span, spent)
+        if brackets_minimum(interval.values[0], interval.values[4]):
+            best = better(best, minimum_in_interval(question, interval, first_guess(interval)))
         start = span.stop
     return best
 
@@ -84,7 +84,7 @@ def searched(points, search):
 
 
 def test_a_weakened_search_is_caught():
-    """Just past the jump at α = 0.56057, the best minimum shares a cell with a maximum."""
+    """Just past the jump at α = 0.56057, the best minimum shares an interval with a maximum."""
     axes = {"psi1": 0.568, "psi2": 7.25, "lam": 0.526, "snr": 12.5, "variance": 1.0}
     points = {name: np.full(21, value) for name, value in axes.items()}
     points["alpha"] = np.linspace(0.5604, 0.5608, 21)

@@ -1,4 +1,4 @@
-"""The margin that clears a cell with three nodes holds on every curve, and so for any weights."""
+"""The margin that clears an interval with three nodes holds on every curve, for any weights."""
 
 import numba
 import numpy as np
@@ -10,12 +10,12 @@ from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.risk import Factors
-from rfr_sweep.theory.search.cells import between, inner_slopes, span_from
+from rfr_sweep.theory.search.intervals import between, inner_slopes, span_from
 from rfr_sweep.theory.search.screen import chord_margins
 from tests.points import hard_points, log_uniform
 
 STEPS = 12
-# SB′ has three roots in one cell of this curve, one at each node.
+# SB′ has three roots in one interval of this curve, one at each node.
 TRIPLE_ROOT = [1.144205, 1.414125, 0.019533]
 
 
@@ -47,7 +47,7 @@ def measure(kind, curves, values, shares):
 
 
 def shares_used(kind, curves):
-    """For each curve and factor, the most of its margin that the slope takes in any cell."""
+    """For each curve and factor, the most of its margin that the slope takes in any interval."""
     shares = np.zeros((len(curves), 4))
     measure(kind_of(kind), curves, np.empty((STEPS + 1, 4)), shares)
     return shares

@@ -23,7 +23,7 @@ from rfr_sweep.kernels.cuda.points import cuda
 from rfr_sweep.kernels.minimum.curves import with_ridge
 from rfr_sweep.kernels.simd.table import Table
 from rfr_sweep.theory.assessment import Assessment, Derivatives
-from rfr_sweep.theory.curves.scale import FREE_VARIANCE
+from rfr_sweep.theory.curves.curve import FREE_VARIANCE
 from rfr_sweep.theory.optimum import Report
 from rfr_sweep.variables import Arrays
 
@@ -42,7 +42,7 @@ class Call(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class Launch:
     table: Table
     axes: Axes
     calls: list[Call]
@@ -53,7 +53,7 @@ class Job:
         return self.table.rows * self.table.columns
 
 
-def optimum_job(inputs: Arrays) -> Job:
+def optimum_launch(inputs: Arrays) -> Launch:
     table, kind, calls = Table.of(inputs), (with_ridge(inputs),), []
     if (inputs["lam"] == 0).any():
         calls.append(_per_point(ridgeless_points, table))
@@ -64,14 +64,14 @@ def optimum_job(inputs: Arrays) -> Job:
         is_shared = table.columns >= _LEAST_SHARED_COLUMNS
         calls.append(shared if is_shared else _per_point(searched_points, table, kind))
     axes = pack_axes(inputs, table, inputs.get("variance", FREE_VARIANCE))
-    return Job(table, axes, calls, Report._fields)
+    return Launch(table, axes, calls, Report._fields)
 
 
-def assessment_job(inputs: Arrays) -> Job:
+def assessment_launch(inputs: Arrays) -> Launch:
     table = Table.of(inputs)
     axes = pack_axes(inputs, table, inputs["mu1_sq"], inputs["mu_star_sq"])
     fields = Assessment._fields + Derivatives._fields
-    return Job(table, axes, [_per_point(assessed_points, table)], fields)
+    return Launch(table, axes, [_per_point(assessed_points, table)], fields)
 
 
 def _per_point(kernel: Any, table: Table, extra: tuple[Any, ...] = ()) -> Call:
@@ -93,26 +93,35 @@ class Channel:
         on_device, pinned = self._buffers[dtype]
         return on_device[:size], pinned[:size]
 
-    def launch(self, job: Job, outputs: list[str]) -> None:
+    def start(self, launch: Launch, outputs: list[str]) -> None:
         floats = [name for name in outputs if name != "phase"]
-        slots = [floats.index(name) * job.points if name in floats else -1 for name in job.fields]
+        slots = [
+            floats.index(name) * launch.points if name in floats else -1 for name in launch.fields
+        ]
         send = partial(cuda.to_device, stream=self.stream)
-        axes = tuple(map(send, job.axes))
-        phases, values = self._pair("i1", job.points), self._pair("f8", len(floats) * job.points)
+        axes = tuple(map(send, launch.axes))
+        phases, values = (
+            self._pair("i1", launch.points),
+            self._pair("f8", len(floats) * launch.points),
+        )
         out = (phases[0], values[0], send(np.array(slots, np.int64)))
-        for kernel, blocks, threads, extra in job.calls:
-            kernel[blocks, threads, self.stream](axes, out, job.points, *extra)
+        for kernel, blocks, threads, extra in launch.calls:
+            kernel[blocks, threads, self.stream](axes, out, launch.points, *extra)
         self._in_flight = axes, out  # their memory must outlive the kernels
 
-    def collect(self, job: Job, outputs: list[str]) -> Arrays:
+    def collect(self, launch: Launch, outputs: list[str]) -> Arrays:
         """The outputs of the last launch, in the table's order. They last until the next one."""
         floats = [name for name in outputs if name != "phase"]
-        phases, values = self._pair("i1", job.points), self._pair("f8", len(floats) * job.points)
+        phases, values = (
+            self._pair("i1", launch.points),
+            self._pair("f8", len(floats) * launch.points),
+        )
         for on_device, pinned in (phases, values):
             on_device.copy_to_host(pinned, stream=self.stream)
         self.stream.synchronize()
         rows = {
-            name: values[1][i * job.points : (i + 1) * job.points] for i, name in enumerate(floats)
+            name: values[1][i * launch.points : (i + 1) * launch.points]
+            for i, name in enumerate(floats)
         }
         return rows | {"phase": phases[1]}
 
@@ -134,10 +143,10 @@ def borrowed_channel() -> Iterator[Channel]:
         _idle[gpu].append(channel)
 
 
-def run_job(job: Job, out: Arrays) -> None:
+def run_launch(launch: Launch, out: Arrays) -> None:
     with borrowed_channel() as channel:
-        channel.launch(job, list(out))
-        results = channel.collect(job, list(out))
+        channel.start(launch, list(out))
+        results = channel.collect(launch, list(out))
         for name, array in out.items():
-            view = job.table.in_table_order(array)
+            view = launch.table.in_table_order(array)
             view[...] = results[name].reshape(view.shape)

@@ -16,9 +16,8 @@ from rfr_sweep.kernels.cuda.points import (
 )
 from rfr_sweep.kernels.minimum.curves import curve_for
 from rfr_sweep.theory.assessment import assess, case_of, differentiate
-from rfr_sweep.theory.curves.curve import Curve, layer_width
+from rfr_sweep.theory.curves.curve import Curve, curve_parameter, layer_width
 from rfr_sweep.theory.curves.ridgeless import ridgeless_curve, ridgeless_minimum
-from rfr_sweep.theory.curves.scale import curve_parameter
 from rfr_sweep.theory.search.minimum import global_minimum
 from rfr_sweep.theory.search.roots import Question
 from rfr_sweep.theory.state import solve

@@ -8,7 +8,7 @@ import numba
 from rfr_sweep.kernels.cuda import import_cuda
 from rfr_sweep.kernels.cuda.axes import ALPHA, F_STAR, FIRST, HEADER, LAM, PSI2, SIGNAL, TAU, WIDTH
 from rfr_sweep.kernels.simd.compiler import source_of
-from rfr_sweep.theory.curves.scale import shape_unit
+from rfr_sweep.theory.curves.curve import shape_unit
 from rfr_sweep.theory.jit import Compilable
 from rfr_sweep.theory.optimum import Candidate, phase_of, report_of
 from rfr_sweep.theory.setting import Setting, setting_of

@@ -9,11 +9,10 @@ from rfr_sweep.kernels.simd.batches import Batch, Rows
 from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.simd.states import solve_lanes
 from rfr_sweep.kernels.simd.table import Table
-from rfr_sweep.theory.curves.curve import Curve
+from rfr_sweep.theory.curves.curve import FREE_VARIANCE, Curve, curve_parameter, shape_unit
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
-from rfr_sweep.theory.curves.scale import FREE_VARIANCE, curve_parameter, shape_unit
 from rfr_sweep.theory.jit import ByType, called, inlined
 from rfr_sweep.theory.risk import Widths
 from rfr_sweep.theory.state import first_estimate, linear_equation, solve

@@ -10,8 +10,8 @@ from rfr_sweep.theory.curves.curve import Curve, layer_width, linear_end, origin
 from rfr_sweep.theory.details import curvature_at, end_slope, is_flat, papers_x
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position
-from rfr_sweep.theory.search.cells import span_from
-from rfr_sweep.theory.search.minimum import next_simple_cell, whole_span
+from rfr_sweep.theory.search.intervals import span_from
+from rfr_sweep.theory.search.minimum import next_simple_interval, whole_span
 from rfr_sweep.theory.search.roots import Question, bracketed_root
 from rfr_sweep.theory.setting import scaled
 from rfr_sweep.variables import Floats
@@ -60,12 +60,12 @@ def _find_roots(question: Question, roots: Floats) -> None:
     while start.t > 0:
         span, cursor = span_from(start, curve.t_end, layer), whole_span()
         while cursor.start < 1:
-            cell, cursor = next_simple_cell(question, span, cursor)
-            # A simple cell has one root at most, and next to a flat end it is that end.
-            still_flat = still_flat and is_flat(curve, weights, cell.span.start)
-            counted = still_flat or (flat_origin and cell.span.stop.t == 0)
-            if not counted and (cell.values[0] > 0) != (cell.values[4] > 0):
-                _prepend(roots, bracketed_root(question, cell).t)
+            interval, cursor = next_simple_interval(question, span, cursor)
+            # A simple interval has one root at most, and next to a flat end it is that end.
+            still_flat = still_flat and is_flat(curve, weights, interval.span.start)
+            counted = still_flat or (flat_origin and interval.span.stop.t == 0)
+            if not counted and (interval.values[0] > 0) != (interval.values[4] > 0):
+                _prepend(roots, bracketed_root(question, interval).t)
         start = span.stop
     if flat_origin:
         _prepend(roots, 0.0)

@@ -31,7 +31,7 @@ class OwnCurves(NamedTuple):
 LaneCurves = Ridgeless | OwnCurves
 
 
-class Work(NamedTuple):
+class NewtonLanes(NamedTuple):
     problems: Lanes[Problem]
     lefts: Lanes[Search]
     rights: Lanes[Search]
@@ -39,10 +39,10 @@ class Work(NamedTuple):
 
 
 @in_callers_frame
-def empty_work() -> Work:
+def empty_newton_lanes() -> NewtonLanes:
     example = ridgeless_curve(1.0, 2.0)
     problem, search = problem_of(example, Weights(0.0, 0.0)), from_left(example)
-    return Work(
+    return NewtonLanes(
         lanes_like(problem), lanes_like(search), lanes_like(search), lanes_like(Step(0.0, 0.0))
     )
 
@@ -76,7 +76,9 @@ def _without_finished_tail(searches: Lanes[Search], count: int) -> int:
 
 
 @inlined
-def _descend_lanes(curves: LaneCurves, work: Work, searches: Lanes[Search], count: int) -> None:
+def _descend_lanes(
+    curves: LaneCurves, work: NewtonLanes, searches: Lanes[Search], count: int
+) -> None:
     problems, steps = work.problems, work.steps
     pending, steps_left = count, MOST_STEPS
     while steps_left and not are_stragglers(pending, count):
@@ -95,7 +97,7 @@ def _descend_lanes(curves: LaneCurves, work: Work, searches: Lanes[Search], coun
 
 
 @inlined
-def search_lanes(curves: LaneCurves, work: Work, count: int) -> None:
+def search_lanes(curves: LaneCurves, work: NewtonLanes, count: int) -> None:
     """Leave the minimum of each of the problems in `work.lefts`."""
     problems, lefts, rights, _ = work
     for i in range(count):

@@ -1,4 +1,4 @@
-"""A queue of cells that each hold one minimum. They fill vectors, whatever their curves."""
+"""A queue of intervals that each hold one minimum. They fill vectors, whatever their curves."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ from rfr_sweep.theory.curves.curve import Curve, Place, candidate_at, linear_end
 from rfr_sweep.theory.jit import called
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Weights
-from rfr_sweep.theory.search.cells import NODES, Cell, Span
-from rfr_sweep.theory.search.minimum import minimum_in_cell
+from rfr_sweep.theory.search.intervals import NODES, Interval, Span
+from rfr_sweep.theory.search.minimum import minimum_in_interval
 from rfr_sweep.theory.search.roots import (
     CORRECTIONS,
     Guess,
@@ -22,14 +22,14 @@ from rfr_sweep.theory.search.roots import (
 QUEUE_LENGTH = 32  # a longer queue would push the table out of the first-level cache
 
 
-class Job(NamedTuple):
+class QueuedMinimum(NamedTuple):
     question: Question
-    cell: Cell
+    interval: Interval
     lane: int
 
 
 class Queue(NamedTuple):
-    jobs: Lanes[Job]
+    minima: Lanes[QueuedMinimum]
     guesses: Lanes[Guess]
     places: Lanes[Place]
     slopes: Lanes[float]
@@ -39,10 +39,10 @@ class Queue(NamedTuple):
 @in_callers_frame
 def empty_queue(kind: Curve) -> Queue:
     end = linear_end(kind)
-    cell = Cell(Span(end, end), NODES)
+    interval = Interval(Span(end, end), NODES)
     return Queue(
-        lanes_like(Job(Question(kind, 0.0, Weights(0.0, 0.0)), cell, 0)),
-        lanes_like(first_guess(cell)),
+        lanes_like(QueuedMinimum(Question(kind, 0.0, Weights(0.0, 0.0)), interval, 0)),
+        lanes_like(first_guess(interval)),
         lanes_like(place_at(kind, end)),
         lanes_like(0.0),
         lanes_like((no_candidate(), 0)),
@@ -52,30 +52,30 @@ def empty_queue(kind: Curve) -> Queue:
 @called
 def _evaluate(queue: Queue, count: int) -> None:
     """O′ at the guesses. In two loops, since a CPU overlaps short chains of divisions better."""
-    jobs, guesses, places, slopes, _ = queue
+    minima, guesses, places, slopes, _ = queue
     for i in range(whole_vectors(count)):
-        places[i] = place_at(jobs[i].question.curve, guesses[i].position)
+        places[i] = place_at(minima[i].question.curve, guesses[i].position)
     for i in range(whole_vectors(count)):
-        slopes[i] = slope_at(jobs[i].question, places[i])
+        slopes[i] = slope_at(minima[i].question, places[i])
 
 
 @called
 def polish(queue: Queue, count: int, winners: Lanes[Candidate]) -> None:
     """Find each job's minimum, and let it compete in the job's lane."""
-    jobs, guesses, places, slopes, outcomes = queue
+    minima, guesses, places, slopes, outcomes = queue
     for i in range(whole_vectors(count)):
-        guesses[i] = first_guess(jobs[i].cell)
+        guesses[i] = first_guess(minima[i].interval)
     for _ in range(CORRECTIONS):
         _evaluate(queue, count)
         for i in range(whole_vectors(count)):
             guesses[i] = corrected(guesses[i], slopes[i])
     _evaluate(queue, count)
     for i in range(whole_vectors(count)):
-        question, cell, _ = jobs[i]
-        accurate = is_accurate(guesses[i], slopes[i], cell)
+        question, interval, _ = minima[i]
+        accurate = is_accurate(guesses[i], slopes[i], interval)
         outcomes[i] = candidate_at(question.curve, question.weights, places[i]), int(accurate)
     for i in range(count):
         candidate, is_done = outcomes[i]
         if not is_done:
-            candidate = minimum_in_cell(jobs[i].question, jobs[i].cell, guesses[i])
-        winners[jobs[i].lane] = better(winners[jobs[i].lane], candidate)
+            candidate = minimum_in_interval(minima[i].question, minima[i].interval, guesses[i])
+        winners[minima[i].lane] = better(winners[minima[i].lane], candidate)

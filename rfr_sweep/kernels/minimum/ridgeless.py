@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from rfr_sweep.kernels.minimum.curves import Curves, unit_in_row
 from rfr_sweep.kernels.minimum.newton import (
+    NewtonLanes,
     OwnCurves,
-    Work,
-    empty_work,
+    empty_newton_lanes,
     in_short_vectors,
     search_lanes,
 )
@@ -50,7 +50,7 @@ class Row(NamedTuple):
 
 @kernel
 def optima_of_short_rows(table: Curves, settings: Settings, out: Optima) -> None:
-    found, work, curves = empty_found(), empty_work(), lanes_like(ridgeless_curve(1.0, 2.0))
+    found, work, curves = empty_found(), empty_newton_lanes(), lanes_like(ridgeless_curve(1.0, 2.0))
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         count = batch.height * batch.width
@@ -83,7 +83,7 @@ def _evident_phases(
 
 
 @inlined
-def _locate_minima(curve: Ridgeless, row: Row, work: Work, width: int) -> None:
+def _locate_minima(curve: Ridgeless, row: Row, work: NewtonLanes, width: int) -> None:
     """Search only where the minimum is not evidently at an end."""
     settings, phases, searched, minima = row
     _evident_phases(curve, settings, phases, range(width))
@@ -114,7 +114,7 @@ def _write_in_brief(curve: Ridgeless, row: Row, phase: NDArray[np.int8], objecti
 @kernel
 def optima_of_long_rows(table: Curves, settings: Settings, out: Optima, in_brief: bool) -> None:
     """For batches of one curve. `in_brief` says that `out` is the phase and the objective."""
-    found, work = empty_found(), empty_work()
+    found, work = empty_found(), empty_newton_lanes()
     minima = lanes_like(Position(0.0, 0.0))
     lanes = Row(found.settings, lanes_like(0), lanes_like(0), minima)
     batch = first_batch(table.rows, settings.columns)

@@ -1,13 +1,13 @@
 """The optimum at λ > 0: `global_minimum`, with each curve's work done once for all its settings.
 
-A curve's slopes are tabulated, and a vectorised scan marks the few cells in which a setting may
+A curve's slopes are tabulated, and a vectorised scan marks the few intervals in which a setting may
 have a minimum. Those are queued, across curves, and polished together.
 """
 
 from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
-from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Job, Queue, empty_queue, polish
+from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Queue, QueuedMinimum, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_optima
 from rfr_sweep.kernels.minimum.slopes import (
     SlopeTable,
@@ -37,9 +37,9 @@ from rfr_sweep.theory.curves.curve import (
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
-from rfr_sweep.theory.search.cells import (
+from rfr_sweep.theory.search.intervals import (
     brackets_minimum,
-    cell_of,
+    interval_of,
     may_hide_roots,
     needs_halving,
     stretched_slopes,
@@ -51,17 +51,19 @@ _WORD = 64  # bits
 
 
 class Marks(NamedTuple):
-    """What the scan found for one setting. The masks have a bit for each cell."""
+    """What the scan found for one setting. The masks have a bit for each interval."""
 
     last_slope: float
     brackets: int
     doubts: int
 
 
-class Work(NamedTuple):
+class ScanLanes(NamedTuple):
     table: SlopeTable
     marks: Lanes[Marks]
-    chosen: Lanes[tuple[Weights, int]]  # the settings with a minimum in one cell, and their lanes
+    chosen: Lanes[
+        tuple[Weights, int]
+    ]  # the settings with a minimum in one interval, and their lanes
     queue: Queue
     found: Found
 
@@ -71,28 +73,28 @@ class Scan(NamedTuple):
 
     curve: Curve
     layer: float
-    cells: int
+    intervals: int
     lanes: range
 
 
 @inlined
-def _edge(table: SlopeTable, cells: int, edge: int) -> tuple[Place, Factors]:
-    node = node_index(cells, edge, 0)
+def _edge(table: SlopeTable, intervals: int, edge: int) -> tuple[Place, Factors]:
+    node = node_index(intervals, edge, 0)
     return table.places[node], table.slopes[node]
 
 
 @called
 def _origin(table: SlopeTable, scan: Scan) -> tuple[Place, Factors]:
-    if table.edges[scan.cells].t == 0:
-        return _edge(table, scan.cells, scan.cells)
+    if table.edges[scan.intervals].t == 0:
+        return _edge(table, scan.intervals, scan.intervals)
     place = place_at(scan.curve, origin(scan.curve))
     return place, stretched_slopes(scan.curve, scan.layer, place)
 
 
 @inlined
-def _start_with_ends(work: Work, scan: Scan) -> None:
+def _start_with_ends(work: ScanLanes, scan: Scan) -> None:
     """Both in one loop: updating lanes in place takes masked stores, which many CPUs do slowly."""
-    linear, last = _edge(work.table, scan.cells, 0), _origin(work.table, scan)
+    linear, last = _edge(work.table, scan.intervals, 0), _origin(work.table, scan)
     for i in scan.lanes:
         question = Question(scan.curve, scan.layer, work.found.settings[i].weights)
         best = with_end(no_candidate(), question, linear[0], linear[1])
@@ -111,34 +113,41 @@ def _marked(marks: Marks, weights: Weights, edge: tuple[Factors, Factors, int]) 
 
 
 @inlined
-def _far_edge(table: SlopeTable, cells: int, cell: int) -> tuple[Factors, Factors, int]:
-    """A cell's last slopes, its strays and its bit. Past the last cell there is no bit."""
-    return table.slopes[node_index(cells, cell, 4)], table.strays[cell], int(cell < cells) << cell
+def _far_edge(table: SlopeTable, intervals: int, interval: int) -> tuple[Factors, Factors, int]:
+    """An interval's last slopes, its strays and its bit. Past the last interval there is no bit."""
+    return (
+        table.slopes[node_index(intervals, interval, 4)],
+        table.strays[interval],
+        int(interval < intervals) << interval,
+    )
 
 
 @inlined
-def _mark_cells(work: Work, scan: Scan) -> None:
+def _mark_intervals(work: ScanLanes, scan: Scan) -> None:
     table, marks, settings = work.table, work.marks, work.found.settings
-    slopes = table.slopes[node_index(scan.cells, 0, 0)]
+    slopes = table.slopes[node_index(scan.intervals, 0, 0)]
     for i in scan.lanes:
         marks[i] = Marks(objective_of(slopes, settings[i].weights), 0, 0)
-    for cell in range(0, scan.cells, 2):  # two at a time halves the loads and stores
-        one, two = _far_edge(table, scan.cells, cell), _far_edge(table, scan.cells, cell + 1)
+    for interval in range(0, scan.intervals, 2):  # two at a time halves the loads and stores
+        one, two = (
+            _far_edge(table, scan.intervals, interval),
+            _far_edge(table, scan.intervals, interval + 1),
+        )
         for i in scan.lanes:
             weights = settings[i].weights
             marks[i] = _marked(_marked(marks[i], weights, one), weights, two)
 
 
 @called
-def _settle_doubts(work: Work, scan: Scan, lane: int) -> None:
-    """Search the cells that need halving now, and take them off the brackets."""
+def _settle_doubts(work: ScanLanes, scan: Scan, lane: int) -> None:
+    """Search the intervals that need halving now, and take them off the brackets."""
     _, brackets, doubts = work.marks[lane]
     question = Question(scan.curve, scan.layer, work.found.settings[lane].weights)
     while doubts:
         index = trailing_zeros(doubts)
         doubts &= doubts - 1
-        span, slopes = span_of(work.table, index), slopes_of(work.table, scan.cells, index)
-        if needs_halving(cell_of(span, slopes, question.weights), slopes, question.weights):
+        span, slopes = span_of(work.table, index), slopes_of(work.table, scan.intervals, index)
+        if needs_halving(interval_of(span, slopes, question.weights), slopes, question.weights):
             inside = minimum_in_span(question, span)
             work.found.winners[lane] = better(work.found.winners[lane], inside)
             brackets &= ~(1 << index)
@@ -146,23 +155,23 @@ def _settle_doubts(work: Work, scan: Scan, lane: int) -> None:
 
 
 @inlined
-def _cells_with_brackets(work: Work, scan: Scan) -> int:
-    cells = 0
+def _intervals_with_brackets(work: ScanLanes, scan: Scan) -> int:
+    intervals = 0
     for i in scan.lanes:
         if work.marks[i].doubts:
             _settle_doubts(work, scan, i)
-        cells |= work.marks[i].brackets
-    return cells
+        intervals |= work.marks[i].brackets
+    return intervals
 
 
 @inlined
-def _choose(work: Work, scan: Scan, cell: int) -> int:
-    """List the settings that have a minimum in the cell, and return their number."""
+def _choose(work: ScanLanes, scan: Scan, interval: int) -> int:
+    """List the settings that have a minimum in the interval, and return their number."""
     count = 0
     for first in range(scan.lanes.start, scan.lanes.stop, _WORD):
         hits = 0
         for i in range(min(_WORD, scan.lanes.stop - first)):  # a bit a lane, so that it vectorises
-            hits |= (work.marks[first + i].brackets >> cell & 1) << i
+            hits |= (work.marks[first + i].brackets >> interval & 1) << i
         while hits:
             lane = first + trailing_zeros(hits)
             hits &= hits - 1
@@ -172,33 +181,35 @@ def _choose(work: Work, scan: Scan, cell: int) -> int:
 
 
 @inlined
-def _enqueue(work: Work, scan: Scan, cell: int, queued: int) -> int:
-    """Queue the settings that have a minimum in the cell, and return the queue's new length."""
-    count = _choose(work, scan, cell)
+def _enqueue(work: ScanLanes, scan: Scan, interval: int, queued: int) -> int:
+    """Queue the settings that have a minimum in the interval, and return the queue's new length."""
+    count = _choose(work, scan, interval)
     if queued + count > LANES or queued >= QUEUE_LENGTH:
         polish(work.queue, queued, work.found.winners)
         queued = 0
-    span, slopes = span_of(work.table, cell), slopes_of(work.table, scan.cells, cell)
+    span, slopes = span_of(work.table, interval), slopes_of(work.table, scan.intervals, interval)
     for i in range(whole_vectors(count) if count > 1 else 1):
         weights, lane = work.chosen[i]
         question = Question(scan.curve, scan.layer, weights)
-        work.queue.jobs[queued + i] = Job(question, cell_of(span, slopes, weights), lane)
+        work.queue.minima[queued + i] = QueuedMinimum(
+            question, interval_of(span, slopes, weights), lane
+        )
     return queued + count
 
 
 @called
-def _scan_curve(work: Work, curve: Curve, layer: float, lanes: range, queued: int) -> int:
+def _scan_curve(work: ScanLanes, curve: Curve, layer: float, lanes: range, queued: int) -> int:
     start = linear_end(curve)
     while start.t > 0:
         scan = Scan(curve, layer, tabulate(work.table, curve, layer, start), lanes)
         if start.y == 0:
             _start_with_ends(work, scan)
-        start = work.table.edges[scan.cells]
-        _mark_cells(work, scan)
-        cells = _cells_with_brackets(work, scan)
-        while cells:
-            queued = _enqueue(work, scan, trailing_zeros(cells), queued)
-            cells &= cells - 1
+        start = work.table.edges[scan.intervals]
+        _mark_intervals(work, scan)
+        intervals = _intervals_with_brackets(work, scan)
+        while intervals:
+            queued = _enqueue(work, scan, trailing_zeros(intervals), queued)
+            intervals &= intervals - 1
     return queued
 
 
@@ -206,7 +217,7 @@ def _scan_curve(work: Work, curve: Curve, layer: float, lanes: range, queued: in
 def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) -> None:
     found = empty_found()
     marks, chosen = lanes_like(Marks(0.0, 0, 0)), lanes_like((blank_setting().weights, 0))
-    work = Work(empty_table(kind), marks, chosen, empty_queue(kind), found)
+    work = ScanLanes(empty_table(kind), marks, chosen, empty_queue(kind), found)
     curves, layers = lanes_like(kind), lanes_like(0.0)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:

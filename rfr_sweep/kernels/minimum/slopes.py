@@ -1,4 +1,4 @@
-"""A curve's slopes at the nodes of its cells: the work that all settings on the curve share."""
+"""A curve's slopes at the nodes of its intervals: the work that all settings on the curve share."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Factors
-from rfr_sweep.theory.search.cells import (
+from rfr_sweep.theory.search.intervals import (
     NODES,
     NodeFactors,
     Span,
@@ -17,17 +17,17 @@ from rfr_sweep.theory.search.cells import (
     stretched_slopes,
 )
 
-MOST_CELLS = (LANES - 1) // 4  # a longer curve takes several tables
+MOST_INTERVALS = (LANES - 1) // 4  # a longer curve takes several tables
 
 
 class SlopeTable(NamedTuple):
-    """Nodes are in the order of `node_index`, which makes every loop over cells contiguous."""
+    """Nodes are in the order of `node_index`, which makes every loop over intervals contiguous."""
 
     edges: Lanes[Position]
     nodes: Lanes[Position]
     places: Lanes[Place]
     slopes: Lanes[Factors]
-    strays: Lanes[Factors]  # one for each cell
+    strays: Lanes[Factors]  # one for each interval
 
 
 @in_callers_frame
@@ -40,44 +40,48 @@ def empty_table(kind: Curve) -> SlopeTable:
 
 
 @inlined
-def node_index(cells: int, cell: int, node: int) -> int:
+def node_index(intervals: int, interval: int, node: int) -> int:
     """The inner nodes come first, one kind after another, and then the edges."""
-    return 3 * cells + cell + node // 4 if node % 4 == 0 else (node - 1) * cells + cell
-
-
-@inlined
-def span_of(table: SlopeTable, cell: int) -> Span:
-    return Span(table.edges[cell], table.edges[cell + 1])
-
-
-@inlined
-def slopes_of(table: SlopeTable, cells: int, cell: int) -> NodeFactors:
     return (
-        table.slopes[node_index(cells, cell, 0)],
-        table.slopes[node_index(cells, cell, 1)],
-        table.slopes[node_index(cells, cell, 2)],
-        table.slopes[node_index(cells, cell, 3)],
-        table.slopes[node_index(cells, cell, 4)],
+        3 * intervals + interval + node // 4 if node % 4 == 0 else (node - 1) * intervals + interval
+    )
+
+
+@inlined
+def span_of(table: SlopeTable, interval: int) -> Span:
+    return Span(table.edges[interval], table.edges[interval + 1])
+
+
+@inlined
+def slopes_of(table: SlopeTable, intervals: int, interval: int) -> NodeFactors:
+    return (
+        table.slopes[node_index(intervals, interval, 0)],
+        table.slopes[node_index(intervals, interval, 1)],
+        table.slopes[node_index(intervals, interval, 2)],
+        table.slopes[node_index(intervals, interval, 3)],
+        table.slopes[node_index(intervals, interval, 4)],
     )
 
 
 @called
 def tabulate(table: SlopeTable, curve: Curve, layer: float, start: Position) -> int:
-    """Fill the table with the cells from `start` on, and return their number."""
-    cells = 0
+    """Fill the table with the intervals from `start` on, and return their number."""
+    intervals = 0
     table.edges[0] = start
-    while cells < MOST_CELLS and start.t > 0:
-        start, cells = span_from(start, curve.t_end, layer).stop, cells + 1
-        table.edges[cells] = start
+    while intervals < MOST_INTERVALS and start.t > 0:
+        start, intervals = span_from(start, curve.t_end, layer).stop, intervals + 1
+        table.edges[intervals] = start
     for node in range(1, 4):  # each pass overwrites the padding of the one before
-        for cell in range(whole_vectors(cells)):
-            table.nodes[(node - 1) * cells + cell] = between(span_of(table, cell), NODES[node])
-    for edge in range(whole_vectors(cells + 1)):
-        table.nodes[node_index(cells, edge, 0)] = table.edges[edge]
-    for i in range(whole_vectors(4 * cells + 1)):
+        for interval in range(whole_vectors(intervals)):
+            table.nodes[(node - 1) * intervals + interval] = between(
+                span_of(table, interval), NODES[node]
+            )
+    for edge in range(whole_vectors(intervals + 1)):
+        table.nodes[node_index(intervals, edge, 0)] = table.edges[edge]
+    for i in range(whole_vectors(4 * intervals + 1)):
         table.places[i] = place_at(curve, table.nodes[i])
-    for i in range(whole_vectors(4 * cells + 1)):
+    for i in range(whole_vectors(4 * intervals + 1)):
         table.slopes[i] = stretched_slopes(curve, layer, table.places[i])
-    for cell in range(whole_vectors(cells)):
-        _, table.strays[cell] = roughness(slopes_of(table, cells, cell))
-    return cells
+    for interval in range(whole_vectors(intervals)):
+        _, table.strays[interval] = roughness(slopes_of(table, intervals, interval))
+    return intervals

@@ -1,15 +1,16 @@
-"""The optimum at λ > 0 where each curve has one setting, with a curve a lane.
+"""The optimum at λ > 0 where each curve has one setting. Each lane holds a curve.
 
-There is no table to share, so all curves step from cell to cell together. One that reaches t = 0
-gives its lane to another, which keeps the vectors full. Three nodes clear most cells of any root.
-The others are set aside, across steps, and get their five nodes together. A cleared cell has no
-candidate, so the result has the bits of `scanned_minimum` as far as `screen.py`'s margin holds.
+All curves step together from the linear end towards t = 0, an interval at a time. One that arrives
+gives its lane to another, which keeps the vectors full. The slopes at three nodes clear most
+intervals of any root. The others are set aside as suspects, and get their five nodes together.
+A cleared interval has no candidate, so the result has the bits of `scanned_minimum` as far as the
+margin of `theory/search/screen.py` holds.
 """
 
 from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
-from rfr_sweep.kernels.minimum.polish import Job, Queue, empty_queue, polish
+from rfr_sweep.kernels.minimum.polish import Queue, QueuedMinimum, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Optima, empty_found, write_optima
 from rfr_sweep.kernels.simd.batches import Settings, first_batch, load_settings, next_batch
 from rfr_sweep.kernels.simd.cache import kernel
@@ -18,14 +19,14 @@ from rfr_sweep.theory.curves.curve import Curve, Place, layer_width, linear_end,
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights
-from rfr_sweep.theory.search.cells import (
+from rfr_sweep.theory.search.intervals import (
     NODES,
-    Cell,
+    Interval,
     NodeFactors,
     Span,
     between,
-    cell_of,
     inner_slopes,
+    interval_of,
     leaning,
     needs_halving,
     quick_tests,
@@ -35,12 +36,12 @@ from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.roots import Question
 from rfr_sweep.theory.search.screen import keeps_its_sign
 
-_SUSPECT, _LAST = 1, 2  # the marks of a walker's cell
+_SUSPECT, _LAST = 1, 2  # the marks of a walker's interval
 _BRACKET, _DOUBT = 1, 2  # those of a suspect
 
 
-class CellLanes(NamedTuple):
-    """A cell in each lane, each of its own curve."""
+class IntervalLanes(NamedTuple):
+    """An interval in each lane, each of its own curve."""
 
     questions: Lanes[Question]
     owners: Lanes[int]  # the curves' lanes in the batch
@@ -48,9 +49,9 @@ class CellLanes(NamedTuple):
     slopes: tuple[Lanes[Factors], ...]  # for each node, and not yet `leaning`
 
 
-class Work(NamedTuple):
-    walkers: CellLanes  # the curves that still have cells, each at its present one
-    suspects: CellLanes  # the cells that may hold a root
+class WalkLanes(NamedTuple):
+    walkers: IntervalLanes  # the curves that still have intervals, each at its present one
+    suspects: IntervalLanes  # the intervals that may hold a root
     places: Lanes[Place]
     marks: Lanes[int]
     queue: Queue
@@ -59,9 +60,9 @@ class Work(NamedTuple):
 
 
 @in_callers_frame
-def _no_cells(kind: Curve) -> CellLanes:
+def _no_intervals(kind: Curve) -> IntervalLanes:
     end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
-    return CellLanes(
+    return IntervalLanes(
         lanes_like(Question(kind, 0.0, Weights(0.0, 0.0))),
         lanes_like(0),
         lanes_like(Span(end, end)),
@@ -73,10 +74,10 @@ def _no_cells(kind: Curve) -> CellLanes:
 
 
 @called
-def _visit(work: Work, cells: CellLanes, count: int, node: int, in_full: bool) -> None:
-    """Find the places and the slopes at one node of the cells."""
-    questions, spans, places = cells.questions, cells.spans, work.places
-    share, slopes, lanes = NODES[node], cells.slopes[node], range(whole_vectors(count))
+def _visit(work: WalkLanes, intervals: IntervalLanes, count: int, node: int, in_full: bool) -> None:
+    """Find the places and the slopes at one node of the intervals."""
+    questions, spans, places = intervals.questions, intervals.spans, work.places
+    share, slopes, lanes = NODES[node], intervals.slopes[node], range(whole_vectors(count))
     for i in lanes:
         places[i] = place_at(questions[i].curve, between(spans[i], share))
     if in_full:
@@ -89,7 +90,7 @@ def _visit(work: Work, cells: CellLanes, count: int, node: int, in_full: bool) -
 
 
 @inlined
-def _start_with_ends(work: Work, count: int) -> None:
+def _start_with_ends(work: WalkLanes, count: int) -> None:
     """Leaves the walkers with spans that stop at the linear end, and with the slopes there."""
     (questions, owners, spans, slopes), places = work.walkers, work.places
     at_origin = lanes_like(places[0])
@@ -106,8 +107,8 @@ def _start_with_ends(work: Work, count: int) -> None:
 
 
 @inlined
-def _step(work: Work, count: int) -> None:
-    """Move to the next cells, and mark them."""
+def _step(work: WalkLanes, count: int) -> None:
+    """Move to the next intervals, and mark them."""
     questions, _, spans, (starts, _, middles, _, stops) = work.walkers
     for i in range(whole_vectors(count)):
         spans[i] = span_from(spans[i].stop, questions[i].curve.t_end, questions[i].layer)
@@ -121,21 +122,21 @@ def _step(work: Work, count: int) -> None:
 
 
 @inlined
-def _copy(source: CellLanes, lane: int, target: CellLanes, to: int) -> None:
+def _copy(source: IntervalLanes, lane: int, target: IntervalLanes, to: int) -> None:
     """Of the slopes only the last, which is all that the next step needs."""
     target.questions[to], target.owners[to] = source.questions[lane], source.owners[lane]
     target.spans[to], target.slopes[4][to] = source.spans[lane], source.slopes[4][lane]
 
 
 @inlined
-def _nodes(cells: CellLanes, i: int) -> NodeFactors:
-    slopes, (start, stop) = cells.slopes, cells.spans[i]
+def _nodes(intervals: IntervalLanes, i: int) -> NodeFactors:
+    slopes, (start, stop) = intervals.slopes, intervals.spans[i]
     first, last = leaning(slopes[0][i], start), leaning(slopes[4][i], stop)
     return first, slopes[1][i], slopes[2][i], slopes[3][i], last
 
 
 @called
-def _examine(work: Work, count: int) -> None:
+def _examine(work: WalkLanes, count: int) -> None:
     """Let the minima in the suspects compete."""
     suspects, marks, winners, queued = work.suspects, lanes_like(0), work.winners, 0
     questions, owners, spans, _ = suspects
@@ -146,19 +147,19 @@ def _examine(work: Work, count: int) -> None:
         nodes, weights = _nodes(suspects, i), questions[i].weights
         brackets, doubt = quick_tests(nodes, weights)
         marks[i] = _BRACKET * brackets + _DOUBT * doubt
-        values[i] = cell_of(spans[i], nodes, weights).values
+        values[i] = interval_of(spans[i], nodes, weights).values
     for i in range(count):
-        question, cell, owner = questions[i], Cell(spans[i], values[i]), owners[i]
-        if marks[i] & _DOUBT and needs_halving(cell, _nodes(suspects, i), question.weights):
-            winners[owner] = better(winners[owner], minimum_in_span(question, cell.span))
+        question, interval, owner = questions[i], Interval(spans[i], values[i]), owners[i]
+        if marks[i] & _DOUBT and needs_halving(interval, _nodes(suspects, i), question.weights):
+            winners[owner] = better(winners[owner], minimum_in_span(question, interval.span))
         elif marks[i] & _BRACKET:
-            work.queue.jobs[queued] = Job(question, cell, owner)
+            work.queue.minima[queued] = QueuedMinimum(question, interval, owner)
             queued += 1
     polish(work.queue, queued, winners)
 
 
 @inlined
-def _walk(work: Work, count: int) -> None:
+def _walk(work: WalkLanes, count: int) -> None:
     walkers, suspects, held = work.walkers, work.suspects, 0
     while count:
         _step(work, count)
@@ -181,10 +182,10 @@ def _walk(work: Work, count: int) -> None:
 def walked_optima(
     kind: Curve, table: Curves, settings: Settings, has_sensitivity: bool, out: Optima
 ) -> None:
-    found, walkers, suspects = empty_found(), _no_cells(kind), _no_cells(kind)
+    found, walkers, suspects = empty_found(), _no_intervals(kind), _no_intervals(kind)
     curves, places = lanes_like(kind), lanes_like(place_at(kind, linear_end(kind)))
     marks, queue = lanes_like(0), empty_queue(kind)
-    work = Work(walkers, suspects, places, marks, queue, found.winners, has_sensitivity)
+    work = WalkLanes(walkers, suspects, places, marks, queue, found.winners, has_sensitivity)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)

@@ -122,7 +122,7 @@ else:
 
     @intrinsic
     def trailing_zeros(typing_context: Any, bits: types.Integer) -> Any:
-        """The index of the lowest set bit of a mask of lanes or cells."""
+        """The index of the lowest set bit of a mask of lanes or intervals."""
 
         def count(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             return builder.cttz(args[0], ir.IntType(1)(0))

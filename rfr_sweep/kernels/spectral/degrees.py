@@ -49,7 +49,7 @@ from rfr_sweep.theory.spectral.state import Target
 from rfr_sweep.variables import Arrays, Floats, Phase, psi1_of
 
 
-class Work(NamedTuple):
+class GridLanes(NamedTuple):
     problems: Lanes[Problem]
     winners: Lanes[Optimum]
     bars: Lanes[float]  # the winners' objectives after the first round
@@ -93,7 +93,7 @@ def _output(name: str, found: Arrays, inputs: Arrays, unit: Floats) -> Floats:
 
 
 @called
-def _probe(work: Work, polygon: Polygon, count: int, which: int) -> None:
+def _probe(work: GridLanes, polygon: Polygon, count: int, which: int) -> None:
     trials, probes = work.trials, work.probes[which]
     along1, along2 = 1.0 if which == 1 else 0.0, 1.0 if which == 2 else 0.0
     for i in range(whole_vectors(count)):
@@ -102,7 +102,7 @@ def _probe(work: Work, polygon: Polygon, count: int, which: int) -> None:
 
 
 @called
-def _descend(work: Work, polygon: Polygon, count: int) -> None:
+def _descend(work: GridLanes, polygon: Polygon, count: int) -> None:
     """Finish the queued walks. They compete in the order of the queue, however long each took."""
     walks, active, (here, first, second) = work.walks, work.active, work.probes
     for i in range(count):
@@ -129,7 +129,7 @@ def _descend(work: Work, polygon: Polygon, count: int) -> None:
 
 
 @called
-def _fill_row(work: Work, polygon: Polygon, line: Line, values: Floats, width: int) -> None:
+def _fill_row(work: GridLanes, polygon: Polygon, line: Line, values: Floats, width: int) -> None:
     fits, factors, problems = work.fits, work.factors, work.problems
     for node in range(node_count(polygon)):
         fits[node] = fit_on(polygon, line, node)
@@ -149,7 +149,7 @@ def _fill_row(work: Work, polygon: Polygon, line: Line, values: Floats, width: i
 
 
 @inlined
-def _fill_grid(work: Work, polygon: Polygon, width: int) -> int:
+def _fill_grid(work: GridLanes, polygon: Polygon, width: int) -> int:
     """Fill the values, and return the number of rows."""
     nodes, rows, index, line = node_count(polygon), 0, 0, Line(0.0, 1.0, 0.0)
     while index < nodes:
@@ -163,7 +163,7 @@ def _fill_grid(work: Work, polygon: Polygon, width: int) -> int:
 
 
 @inlined
-def _mark_minima(work: Work, row: int, node: int, width: int) -> int:
+def _mark_minima(work: GridLanes, row: int, node: int, width: int) -> int:
     """Mark the settings for which a node is a local minimum. Of equal nodes it is the first."""
     before, now, after = work.values[row - 1], work.values[row], work.values[row + 1]
     b0, b1, b2, left = before[node - 1], before[node], before[node + 1], now[node - 1]
@@ -180,7 +180,7 @@ def _mark_minima(work: Work, row: int, node: int, width: int) -> int:
 
 @inlined
 def _mark_hopes(
-    work: Work, values: Floats, earlier: Floats, later: Floats, width: int, is_blind: bool
+    work: GridLanes, values: Floats, earlier: Floats, later: Floats, width: int, is_blind: bool
 ) -> int:
     """Of the unmarked settings, mark those whose minimum along a line may beat their winner.
 
@@ -197,7 +197,9 @@ def _mark_hopes(
 
 
 @called
-def _enqueue(work: Work, polygon: Polygon, row: int, node: int, width: int, queued: int) -> int:
+def _enqueue(
+    work: GridLanes, polygon: Polygon, row: int, node: int, width: int, queued: int
+) -> int:
     """Queue a walk from a node for each marked setting, and return the queue's new length."""
     walk = walk_from(fit_on(polygon, work.lines[row], node - 1))
     for lane in range(width):
@@ -217,7 +219,7 @@ def _beside(index: int, count: int) -> tuple[int, int]:
 
 
 @called
-def _search(work: Work, polygon: Polygon, width: int) -> None:
+def _search(work: GridLanes, polygon: Polygon, width: int) -> None:
     values, nodes, rows = work.values, node_count(polygon), _fill_grid(work, polygon, width)
     queued = 0
     for row in range(1, rows + 1):
@@ -251,7 +253,7 @@ def _optima(
     problem, fit = Problem(Target(0.0, 0.0), Weights(0.0, 0.0)), Fit(0.0, 0.0, 0.0, 0.0, 0.0)
     nothing, zeros = Optimum(inf, nan, nan, nan, nan, nan, nan, nan), Factors(0.0, 0.0, 0.0, 0.0)
     blank = Probe(0.0, 0.0, 0.0, 0.0)
-    work = Work(
+    work = GridLanes(
         lanes_like(problem), lanes_like(nothing), lanes_like(0.0),
         lanes_like(Line(0.0, 0.0, 0.0)), values, lanes_like(fit),
         lanes_like((zeros, zeros)), lanes_like(0), lanes_like((walk_from(fit), 0)), lanes_like(0),

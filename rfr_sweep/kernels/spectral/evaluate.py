@@ -49,7 +49,7 @@ class Risks(NamedTuple):
     t2: Floats
 
 
-class Work(NamedTuple):
+class RiskLanes(NamedTuple):
     equations: Lanes[Equation]
     roots: Lanes[Estimate]
     tallies: Lanes[Tally]
@@ -104,7 +104,7 @@ def fill_risks(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays, out
 
 
 @inlined
-def _solve(work: Work, blocks: Blocks, count: int) -> None:
+def _solve(work: RiskLanes, blocks: Blocks, count: int) -> None:
     """`solve_from` in all lanes, with the steps outside."""
     equations, roots, tallies, pending = work.equations, work.roots, work.tallies, count
     for i in range(count):
@@ -125,7 +125,7 @@ def _solve(work: Work, blocks: Blocks, count: int) -> None:
 
 
 @called
-def _respond(work: Work, blocks: Blocks, target: Target, count: int, out: Lanes[Any]) -> None:
+def _respond(work: RiskLanes, blocks: Blocks, target: Target, count: int, out: Lanes[Any]) -> None:
     for i in range(count):
         work.sums[i] = no_sums()
     for k in range(len(blocks.table)):
@@ -149,7 +149,7 @@ def _total(sizes: tuple[float, float, float], parts: tuple[float, float, float])
 
 @inlined
 def _write_row(
-    work: Work, lane: int, settings: Floats, first: int, part: slice, out: Risks
+    work: RiskLanes, lane: int, settings: Floats, first: int, part: slice, out: Risks
 ) -> None:
     (linear, noise), quadratic = work.linear[lane], work.quadratic[lane][0]
     p1, p2, nu = settings[0][first:], settings[1][first:], settings[2][first:]
@@ -180,7 +180,7 @@ def _risks(
 ) -> None:
     """`curves` has ψ₁, ψ₂ and λ. `settings` has the three powers, F★² and α."""
     linear, quadratic, zeros = Target(1.0, 0.0), Target(0.0, 1.0), Response(0.0, 0.0, 0.0, 0.0)
-    work = Work(
+    work = RiskLanes(
         lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0)),
         lanes_like(Tally(0.0, 0.0, 0.0)), lanes_like(no_sums()),
         lanes_like((zeros, zeros)), lanes_like((zeros, zeros)),

@@ -12,7 +12,7 @@ from rfr_sweep.kernels.minimum.results import Optima
 from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.kernels.spectral.evaluate import relative_powers, rows_by_list
 from rfr_sweep.kernels.spectral.scan import spectral_optima
-from rfr_sweep.theory.curves.scale import FREE_VARIANCE
+from rfr_sweep.theory.curves.curve import FREE_VARIANCE
 from rfr_sweep.theory.spectral.state import NULL_EIGENVALUE, Blocks
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 

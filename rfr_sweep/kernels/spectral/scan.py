@@ -16,26 +16,31 @@ from rfr_sweep.kernels.simd.batches import (
 )
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, whole_vectors
-from rfr_sweep.theory.curves.curve import candidate_at, linear_end, origin
-from rfr_sweep.theory.curves.scale import FREE_VARIANCE, curve_parameter
+from rfr_sweep.theory.curves.curve import (
+    FREE_VARIANCE,
+    candidate_at,
+    curve_parameter,
+    linear_end,
+    origin,
+)
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, Shape, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
-from rfr_sweep.theory.search.cells import (
+from rfr_sweep.theory.search.intervals import (
     NODES,
-    Cell,
+    Interval,
     NodeFactors,
     Span,
     between,
     brackets_minimum,
-    cell_of,
+    interval_of,
     may_hide_roots,
     needs_halving,
     roughness,
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.search.minimum import is_minimum_at_end, minimum_in_cell, minimum_in_span
+from rfr_sweep.theory.search.minimum import is_minimum_at_end, minimum_in_interval, minimum_in_span
 from rfr_sweep.theory.search.roots import (
     CORRECTIONS,
     Guess,
@@ -60,15 +65,15 @@ from rfr_sweep.theory.spectral.curve import (
 from rfr_sweep.theory.spectral.state import THINNEST_LAYER, Blocks, Target, block_at, fitted_share
 from rfr_sweep.variables import Floats
 
-_MOST_CELLS = (LANES - 1) // 4  # a longer curve takes several tables
+_MOST_INTERVALS = (LANES - 1) // 4  # a longer curve takes several tables
 _BRACKET, _DOUBT = 1, 2
 
 
 class Job(NamedTuple):
-    """A cell that holds one minimum of one setting."""
+    """An interval that holds one minimum of one setting."""
 
     weights: Weights
-    cell: Cell
+    interval: Interval
     lane: int
 
 
@@ -76,7 +81,7 @@ class Work(NamedTuple):
     positions: Lanes[Position]
     partials: Lanes[Partial]
     places: Lanes[Place]
-    nodes: Lanes[Position]  # of the table, four to a cell
+    nodes: Lanes[Position]  # of the table, four to an interval
     slopes: Lanes[Factors]
     marks: Lanes[int]
     jobs: Lanes[Job]
@@ -115,20 +120,20 @@ def _locate(work: Work, curve: SpectralCurve, count: int) -> None:
 
 @called
 def _tabulate(work: Work, scan: Scan, start: Position) -> int:
-    """Fill the table with the cells from `start` on, and return their number."""
-    cells = 0
-    while cells < _MOST_CELLS and start.t > 0:
+    """Fill the table with the intervals from `start` on, and return their number."""
+    intervals = 0
+    while intervals < _MOST_INTERVALS and start.t > 0:
         span = span_from(start, scan.curve.t_end, scan.layer)
-        work.positions[4 * cells] = start
+        work.positions[4 * intervals] = start
         for node in range(1, 4):
-            work.positions[4 * cells + node] = between(span, NODES[node])
-        start, cells = span.stop, cells + 1
-    work.positions[4 * cells] = start
-    _locate(work, scan.curve, 4 * cells + 1)
-    for i in range(whole_vectors(4 * cells + 1)):
+            work.positions[4 * intervals + node] = between(span, NODES[node])
+        start, intervals = span.stop, intervals + 1
+    work.positions[4 * intervals] = start
+    _locate(work, scan.curve, 4 * intervals + 1)
+    for i in range(whole_vectors(4 * intervals + 1)):
         work.nodes[i] = work.places[i].position
         work.slopes[i] = stretched_slopes(scan.curve, scan.layer, work.places[i])
-    return cells
+    return intervals
 
 
 @called
@@ -157,7 +162,7 @@ def _polish(work: Work, scan: Scan, count: int) -> None:
     """Find each job's minimum, and let it compete in the job's lane."""
     curve, jobs, guesses, slopes = scan.curve, work.jobs, work.guesses, work.job_slopes
     for i in range(whole_vectors(count)):
-        guesses[i] = first_guess(jobs[i].cell)
+        guesses[i] = first_guess(jobs[i].interval)
     for correction in range(CORRECTIONS + 1):
         for i in range(whole_vectors(count)):
             work.positions[i] = guesses[i].position
@@ -167,18 +172,20 @@ def _polish(work: Work, scan: Scan, count: int) -> None:
         for i in range(whole_vectors(count) if correction < CORRECTIONS else 0):
             guesses[i] = corrected(guesses[i], slopes[i])
     for i in range(whole_vectors(count)):
-        accurate = is_accurate(guesses[i], slopes[i], jobs[i].cell)
+        accurate = is_accurate(guesses[i], slopes[i], jobs[i].interval)
         work.outcomes[i] = candidate_at(curve, jobs[i].weights, work.places[i]), int(accurate)
     for i in range(count):
-        (candidate, is_done), (weights, cell, lane) = work.outcomes[i], jobs[i]
+        (candidate, is_done), (weights, interval, lane) = work.outcomes[i], jobs[i]
         if not is_done:
-            candidate = minimum_in_cell(Question(curve, scan.layer, weights), cell, guesses[i])
+            candidate = minimum_in_interval(
+                Question(curve, scan.layer, weights), interval, guesses[i]
+            )
         work.found.winners[lane] = better(work.found.winners[lane], candidate)
 
 
 @inlined
 def _mark(work: Work, scan: Scan, slopes: NodeFactors) -> int:
-    """Mark the settings that may have a minimum in a cell. The result is 0 if there is none."""
+    """Mark the settings that may have a minimum in an interval. 0 says that none may."""
     strays, marks = roughness(slopes)[1], 0
     for i in scan.lanes:
         weights = work.found.settings[i].weights
@@ -191,8 +198,8 @@ def _mark(work: Work, scan: Scan, slopes: NodeFactors) -> int:
 
 
 @called
-def _scan_cell(work: Work, scan: Scan, node: int, queued: int) -> int:
-    """Search or queue the cell that starts at `node`, and return the queue's new length."""
+def _scan_interval(work: Work, scan: Scan, node: int, queued: int) -> int:
+    """Search or queue the interval that starts at `node`, and return the queue's new length."""
     table, found, span = work.slopes, work.found, Span(work.nodes[node], work.nodes[node + 4])
     slopes = table[node], table[node + 1], table[node + 2], table[node + 3], table[node + 4]
     if _mark(work, scan, slopes) == 0:
@@ -202,15 +209,15 @@ def _scan_cell(work: Work, scan: Scan, node: int, queued: int) -> int:
         if mark == 0:
             continue
         weights = found.settings[i].weights
-        cell = cell_of(span, slopes, weights)
-        if mark & _DOUBT and needs_halving(cell, slopes, weights):
+        interval = interval_of(span, slopes, weights)
+        if mark & _DOUBT and needs_halving(interval, slopes, weights):
             inside = minimum_in_span(Question(scan.curve, scan.layer, weights), span)
             found.winners[i] = better(found.winners[i], inside)
         elif mark & _BRACKET:
             if queued == LANES:
                 _polish(work, scan, queued)
                 queued = 0
-            work.jobs[queued] = Job(weights, cell, i)
+            work.jobs[queued] = Job(weights, interval, i)
             queued += 1
     return queued
 
@@ -224,10 +231,10 @@ def _scan_curve(work: Work, scan: Scan) -> None:
     _start_with_ends(work, scan)
     start, queued = linear_end(scan.curve), 0
     while start.t > 0:
-        cells = _tabulate(work, scan, start)
-        start = work.nodes[4 * cells]
-        for cell in range(cells):
-            queued = _scan_cell(work, scan, 4 * cell, queued)
+        intervals = _tabulate(work, scan, start)
+        start = work.nodes[4 * intervals]
+        for interval in range(intervals):
+            queued = _scan_interval(work, scan, 4 * interval, queued)
     _polish(work, scan, queued)
 
 
@@ -254,11 +261,11 @@ def spectral_optima(
     """`targets` has the two parts of each row's Target."""
     found = empty_found()
     example, end = _curve_in_row(blocks, table, targets, table.rows[0]), Position(0.0, 0.0)
-    cell = Cell(Span(end, end), NODES)
+    interval = Interval(Span(end, end), NODES)
     work = Work(
         lanes_like(end), lanes_like(no_partial()), lanes_like(spectral_place(example, end)),
         lanes_like(end), lanes_like(Factors(0.0, 0.0, 0.0, 0.0)), lanes_like(0),
-        lanes_like(Job(Weights(0.0, 0.0), cell, 0)), lanes_like(first_guess(cell)),
+        lanes_like(Job(Weights(0.0, 0.0), interval, 0)), lanes_like(first_guess(interval)),
         lanes_like(0.0), lanes_like((no_candidate(), 0)), found,
     )  # fmt: skip
     batch = first_batch(table.rows, settings.columns)

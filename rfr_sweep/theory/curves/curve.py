@@ -24,6 +24,8 @@ Curve: TypeAlias = Ridgeless | FixedVariance | FixedShape
 AnyCurve: TypeAlias = Any
 AnyPlace: TypeAlias = Any
 
+FREE_VARIANCE = 0.0  # in place of a variance: the activation may take any scale
+
 
 class Place(NamedTuple):
     """A position on a curve, the state there, and how that moves with t."""
@@ -31,6 +33,18 @@ class Place(NamedTuple):
     position: Position
     state: State
     direction: Direction
+
+
+@inlined
+def curve_parameter(lam: float, variance: float) -> float:
+    """k = λ/v at a fixed variance. With the scale free it is q = 0, a linear activation's."""
+    return lam / variance if variance > FREE_VARIANCE else 0.0
+
+
+@inlined
+def shape_unit(lam: float, variance: float) -> float:
+    """What a winner's μ₁² and μ★² are per unit of. With the scale free, λ only sets that scale."""
+    return variance if variance > FREE_VARIANCE else lam if lam > 0 else 1.0
 
 
 @inlined

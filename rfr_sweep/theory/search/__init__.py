@@ -1,1 +1,1 @@
-"""The global minimum on any curve: its cells, their roots, and the search through them."""
+"""The global minimum on any curve: its intervals, their roots, and the search through them."""

@@ -1,4 +1,4 @@
-"""The global minimum on any curve, one cell after another. The fast kernels must agree with it."""
+"""The global minimum on any curve, an interval at a time. The fast kernels must agree with it."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,14 @@ from rfr_sweep.theory.curves.curve import Place, candidate_at, linear_end, origi
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, better, no_candidate
 from rfr_sweep.theory.risk import Factors, objective_of
-from rfr_sweep.theory.search.cells import (
+from rfr_sweep.theory.search.intervals import (
     NODES,
-    Cell,
+    Interval,
     NodeFactors,
     Span,
     between,
     brackets_minimum,
-    cell_of,
+    interval_of,
     needs_halving,
     quick_tests,
     span_from,
@@ -29,8 +29,10 @@ from rfr_sweep.theory.search.roots import (
     slope_at,
 )
 
-_SMALLEST_PART = 2.0**-22  # of a cell; minima closer than this differ by far less than rounding
-_MOST_HALVINGS = 200  # in a cell; three merging roots need under 100, so only noise gets here
+_SMALLEST_PART = (
+    2.0**-22
+)  # of an interval; minima closer than this differ by far less than rounding
+_MOST_HALVINGS = 200  # in an interval; three merging roots need under 100, so only noise gets here
 
 
 class Cursor(NamedTuple):
@@ -72,27 +74,27 @@ def _nodes(question: Question, span: Span) -> NodeFactors:
 
 
 @called
-def next_simple_cell(question: Question, span: Span, cursor: Cursor) -> tuple[Cell, Cursor]:
+def next_simple_interval(question: Question, span: Span, cursor: Cursor) -> tuple[Interval, Cursor]:
     """The next part of the span that has at most one root. The span is done at `start` 1."""
     start, size, halvings = cursor
     while True:
         part = Span(between(span, start), between(span, start + size))
         nodes = _nodes(question, part)
-        cell = cell_of(part, nodes, question.weights)
+        interval = interval_of(part, nodes, question.weights)
         may_halve = size > _SMALLEST_PART and halvings < _MOST_HALVINGS
-        if not (may_halve and needs_halving(cell, nodes, question.weights)):
+        if not (may_halve and needs_halving(interval, nodes, question.weights)):
             break
         size, halvings = size / 2, halvings + 1
     start += size
     while size < 1 and int(start / size) % 2 == 0:
         size *= 2
-    return cell, Cursor(start, size, halvings)
+    return interval, Cursor(start, size, halvings)
 
 
 @called
-def minimum_in_cell(question: Question, cell: Cell, guess: Guess) -> Candidate:
-    """For a simple cell that brackets a minimum."""
-    return _candidate(question, refined_root(question, cell, guess))
+def minimum_in_interval(question: Question, interval: Interval, guess: Guess) -> Candidate:
+    """For a simple interval that brackets a minimum."""
+    return _candidate(question, refined_root(question, interval, guess))
 
 
 @called
@@ -100,9 +102,9 @@ def minimum_in_span(question: Question, span: Span) -> Candidate:
     """The lowest minimum inside a span, which is halved until its parts are simple."""
     best, cursor = no_candidate(), whole_span()
     while cursor.start < 1:
-        cell, cursor = next_simple_cell(question, span, cursor)
-        if brackets_minimum(cell.values[0], cell.values[4]):
-            best = better(best, minimum_in_cell(question, cell, first_guess(cell)))
+        interval, cursor = next_simple_interval(question, span, cursor)
+        if brackets_minimum(interval.values[0], interval.values[4]):
+            best = better(best, minimum_in_interval(question, interval, first_guess(interval)))
     return best
 
 
@@ -138,7 +140,7 @@ def _best_end(question: Question) -> Candidate:
 
 @called
 def global_minimum(question: Question) -> Candidate:
-    """The lowest minimum of all, with the sharp test for hidden roots in every cell."""
+    """The lowest minimum of all, with the sharp test for hidden roots in every interval."""
     best, start = _best_end(question), linear_end(question.curve)
     while start.t > 0:
         span = span_from(start, question.curve.t_end, question.layer)
@@ -151,15 +153,15 @@ def global_minimum(question: Question) -> Candidate:
 def _scanned_span(question: Question, span: Span) -> Candidate:
     """As `minimum_in_span`, with the quick test first, and with all the corrections."""
     nodes, weights = _nodes(question, span), question.weights
-    cell, (brackets, doubt) = cell_of(span, nodes, weights), quick_tests(nodes, weights)
-    if doubt and needs_halving(cell, nodes, weights):
+    interval, (brackets, doubt) = interval_of(span, nodes, weights), quick_tests(nodes, weights)
+    if doubt and needs_halving(interval, nodes, weights):
         return minimum_in_span(question, span)
     if not brackets:
         return no_candidate()
-    guess = first_guess(cell)
+    guess = first_guess(interval)
     for _ in range(CORRECTIONS):
         guess = corrected(guess, slope_at(question, place_at(question.curve, guess.position)))
-    return minimum_in_cell(question, cell, guess)
+    return minimum_in_interval(question, interval, guess)
 
 
 @called

@@ -1,4 +1,4 @@
-"""Finding the one root of O′ in a cell whose ends differ in sign.
+"""Finding the one root of O′ in an interval whose ends differ in sign.
 
 The quick way is `first_guess`, then `corrected` twice. It has no loop, so it vectorises, and
 `is_accurate` says whether it was enough. `bracketed_root` is the way that always works.
@@ -10,7 +10,7 @@ from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, gap_between, place
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Position, moved
 from rfr_sweep.theory.risk import Weights, objective_of
-from rfr_sweep.theory.search.cells import Cell, Five, between, chebyshev
+from rfr_sweep.theory.search.intervals import Five, Interval, between, chebyshev
 
 CORRECTIONS = 2
 _ACCURACY = 1e-10  # relative, in both t and y
@@ -35,7 +35,7 @@ class Guess(NamedTuple):
 
 @inlined
 def slope_at(question: Question, place: AnyPlace) -> float:
-    """O′, stretched as in the cells."""
+    """O′, stretched as in the intervals."""
     slopes = slopes_at(question.curve, place)
     return (place.position.y + question.layer) * objective_of(slopes, question.weights)
 
@@ -53,14 +53,14 @@ def _newton_on_quartic(coefficients: Five, z: float) -> tuple[float, float, floa
 
 
 @inlined
-def first_guess(cell: Cell) -> Guess:
-    """The root of the cell's quartic."""
-    coefficients, (start, stop) = chebyshev(cell.values), cell.span
-    z = (cell.values[0] + cell.values[4]) / (cell.values[4] - cell.values[0])
+def first_guess(interval: Interval) -> Guess:
+    """The root of the interval's quartic."""
+    coefficients, (start, stop) = chebyshev(interval.values), interval.span
+    z = (interval.values[0] + interval.values[4]) / (interval.values[4] - interval.values[0])
     z, _, _ = _newton_on_quartic(coefficients, z)
     z, derivative, bend = _newton_on_quartic(coefficients, z)
     dz = 2 / (stop.y - start.y)
-    return Guess(between(cell.span, (1 - z) / 2), derivative * dz, bend * dz * dz, 0.0, 0.0)
+    return Guess(between(interval.span, (1 - z) / 2), derivative * dz, bend * dz * dz, 0.0, 0.0)
 
 
 @inlined
@@ -76,28 +76,28 @@ def corrected(guess: Guess, slope: float) -> Guess:
 
 
 @inlined
-def is_accurate(guess: Guess, slope: float, cell: Cell) -> bool:
-    """Whether the guess is in its cell, and one more step would hardly move it."""
-    (start, stop), (t, y) = cell.span, guess.position
+def is_accurate(guess: Guess, slope: float, interval: Interval) -> bool:
+    """Whether the guess is in its interval, and one more step would hardly move it."""
+    (start, stop), (t, y) = interval.span, guess.position
     small = abs(slope) < _ACCURACY * min(t, y) * guess.gradient
     return small & (y > start.y) & (t > stop.t)
 
 
 @called
-def refined_root(question: Question, cell: Cell, guess: Guess) -> Position:
+def refined_root(question: Question, interval: Interval, guess: Guess) -> Position:
     """Goes on correcting a guess, or else starts afresh."""
     for _ in range(CORRECTIONS + 2):
         slope = slope_at(question, place_at(question.curve, guess.position))
-        if is_accurate(guess, slope, cell):
+        if is_accurate(guess, slope, interval):
             return guess.position
         guess = corrected(guess, slope)
-    return bracketed_root(question, cell)
+    return bracketed_root(question, interval)
 
 
 @called
-def bracketed_root(question: Question, cell: Cell) -> Position:
+def bracketed_root(question: Question, interval: Interval) -> Position:
     """The Pegasus method. Points are means of positive numbers, so t and y both stay precise."""
-    (old, new), f_old, f_new = cell.span, cell.values[0], cell.values[4]
+    (old, new), f_old, f_new = interval.span, interval.values[0], interval.values[4]
     for _ in range(_MOST_STEPS):
         if f_new == 0:
             break

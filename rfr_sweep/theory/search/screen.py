@@ -1,15 +1,15 @@
-"""Clearing a cell of any root of O′ with three of its nodes. For the curves of the paper's model.
+"""Clearing an interval of any root of O′ with three of its nodes, in the paper's model.
 
-Each factor's slope stays near the chords of the cell's two halves. The margin is an estimate, but
-one that no weight enters: it holds for every objective if it holds on the three-parameter family
-of curves. The tests search that family for the worst case, which uses a quarter of the margin.
+Each factor's slope stays near the chords of the interval's two halves. The margin is an estimate,
+but one that no weight enters: it holds for every objective if it holds on the three-parameter
+family of curves. The tests search that family for the worst case, which uses a quarter of it.
 """
 
 from typing import TypeAlias
 
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
-from rfr_sweep.theory.search.cells import Span
+from rfr_sweep.theory.search.intervals import Span
 
 ThreeNodes: TypeAlias = tuple[Factors, Factors, Factors]  # the start, the middle and the stop
 

@@ -1,7 +1,7 @@
 """The curves of states of a list of blocks, for the search of `theory/search`.
 
 A position's t is the share that an eigenvalue of 1 fits, so z = t/s stands for w. Every smaller
-eigenvalue then has its pole beyond the linear end, where the search's cells expect it.
+eigenvalue then has its pole beyond the linear end, where the search's intervals expect it.
 """
 
 from math import inf

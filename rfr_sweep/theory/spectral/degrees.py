@@ -71,7 +71,7 @@ def polygon_of(psi1: float, psi2: float, rho: float) -> Polygon:
         depth += 1
     widths = widths_of(psi1, psi2)
     finest = 1 / (1 << depth)
-    # Beside such a corner each edge can have a minimum of its own, far nearer than any cell. A node
+    # Beside such a corner each edge can have a minimum of its own, far within one grid step. A node
     # that all but touches the corner starts a walk along its edge.
     is_beside = depth > LEAST_DEPTH and nearest > _SINGULAR
     outermost = max(nearest * 2.0**-15, 2.0**-46) if is_beside else finest

@@ -180,14 +180,14 @@ def _share_to_edge(distance: float, approach: float) -> float:
 
 @inlined
 def _taken(polygon: Polygon, fit: Fit, step: Step) -> Fit:
-    """The fit after the step. It goes no further than about a cell, or than the first edge."""
+    """The fit after the step. It goes no further than about a grid step, or than an edge."""
     dt1, dt2, dg, _ = step
-    cell1 = min(fit.t1, fit.s1) / 2 + polygon.finest * polygon.most_t1
-    cell2 = min(fit.t2, fit.s2) / 2 + polygon.finest * polygon.most_t2
+    step1 = min(fit.t1, fit.s1) / 2 + polygon.finest * polygon.most_t1
+    step2 = min(fit.t2, fit.s2) / 2 + polygon.finest * polygon.most_t2
     to_first = _share_to_edge(fit.t1 if dt1 < 0 else fit.s1, abs(dt1))
     to_second = _share_to_edge(fit.t2 if dt2 < 0 else fit.s2, abs(dt2))
     to_third = _share_to_edge(fit.room * polygon.psi, dg)
-    share = min(_REACH, cell1 / abs(dt1), cell2 / abs(dt2), to_first, to_second, to_third)
+    share = min(_REACH, step1 / abs(dt1), step2 / abs(dt2), to_first, to_second, to_third)
     share = 1.0 if share == _REACH else share
     t1, s1, t2, s2, room = _shifted(polygon, fit, share * dt1, share * dt2, share * dg)
     if share == to_first or min(t1, s1) < 0:

@@ -1,6 +1,6 @@
-"""Counting and locating the roots of O′ in a cell of a curve, from its values at five nodes.
+"""Counting and locating the roots of O′ in an interval of a curve, from its values at five nodes.
 
-Cells run from the linear end towards t = 0, and grow in proportion to their distance from the
+Intervals run from the linear end towards t = 0, and grow in proportion to their distance from the
 nearest singularity. So O′ is close to a quartic in each, however thin the layer at the end is.
 The margins for the interpolation error are estimates and no proof; docs/theory.md has the method.
 """
@@ -32,7 +32,7 @@ class Span(NamedTuple):
     stop: Position
 
 
-class Cell(NamedTuple):
+class Interval(NamedTuple):
     """A span, and the stretched O′ at its nodes."""
 
     span: Span
@@ -41,7 +41,7 @@ class Cell(NamedTuple):
 
 @inlined
 def span_from(start: Position, t_end: float, layer: float) -> Span:
-    """The span of the cell that begins at `start`."""
+    """The span of the interval that begins at `start`."""
     width = min(_GROWTH * (start.y + layer), _WIDEST * t_end)
     if not width < start.t:
         return Span(start, Position(0.0, t_end))
@@ -119,8 +119,8 @@ def roughness(nodes: NodeFactors) -> tuple[Factors, Factors]:
 
 
 @inlined
-def cell_of(span: Span, nodes: NodeFactors, weights: Weights) -> Cell:
-    """The cell of one objective, from the factors' slopes at its nodes."""
+def interval_of(span: Span, nodes: NodeFactors, weights: Weights) -> Interval:
+    """The interval of one objective, from the factors' slopes at its nodes."""
     values = (
         objective_of(nodes[0], weights),
         objective_of(nodes[1], weights),
@@ -128,18 +128,18 @@ def cell_of(span: Span, nodes: NodeFactors, weights: Weights) -> Cell:
         objective_of(nodes[3], weights),
         objective_of(nodes[4], weights),
     )
-    return Cell(span, values)
+    return Interval(span, values)
 
 
 @inlined
 def brackets_minimum(at_start: float, at_stop: float) -> bool:
-    """Whether O′ changes its sign in a cell in the way that it does at a minimum."""
+    """Whether O′ changes its sign in an interval in the way that it does at a minimum."""
     return (at_start > 0) & (at_stop <= 0)
 
 
 @inlined
 def may_hide_roots(at_start: float, at_stop: float, stray: float) -> bool:
-    """The quick test. If it is false, O′ is monotone in the cell or cannot reach zero there."""
+    """The quick test. If it is false, O′ is monotone in the interval or cannot reach zero there."""
     return abs(at_start) + abs(at_stop) < stray
 
 
@@ -152,10 +152,14 @@ def quick_tests(nodes: NodeFactors, weights: Weights) -> tuple[bool, bool]:
 
 
 @inlined
-def needs_halving(cell: Cell, nodes: NodeFactors, weights: Weights) -> bool:
+def needs_halving(interval: Interval, nodes: NodeFactors, weights: Weights) -> bool:
     """The sharp test: the quartic's Bernstein coefficients neither keep a sign nor are monotone."""
-    b0, b4, error = cell.values[0], cell.values[4], objective_of(roughness(nodes)[0], weights)
-    a0, a1, a2, a3, a4 = chebyshev(cell.values)
+    b0, b4, error = (
+        interval.values[0],
+        interval.values[4],
+        objective_of(roughness(nodes)[0], weights),
+    )
+    a0, a1, a2, a3, a4 = chebyshev(interval.values)
     even, odd = a0 - a2 - 7 * a4, (a1 - 7 * a3) / 2
     b1, b2, b3 = even + odd, a0 - (5 / 3) * a2 + (35 / 3) * a4, even - odd
     near_zero = (min(b0, b1, b2, b3, b4) < error) & (max(b0, b1, b2, b3, b4) > -error)
