@@ -9,7 +9,13 @@ from rfr_sweep.kernels.simd.batches import Batch, Rows
 from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
 from rfr_sweep.kernels.simd.states import solve_lanes
 from rfr_sweep.kernels.simd.table import Table
-from rfr_sweep.theory.curves.curve import FREE_VARIANCE, Curve, curve_parameter, shape_unit
+from rfr_sweep.theory.curves.curve import (
+    FREE_VARIANCE,
+    Curve,
+    curve_parameter,
+    layer_width,
+    shape_unit,
+)
 from rfr_sweep.theory.curves.fixed_shape import FixedShape, fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance, fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import Ridgeless, ridgeless_curve
@@ -92,17 +98,22 @@ def curve_in_row(kind: Curve, curves: Curves, row: int) -> Curve:
     return _curve_of(kind, _numbers(curves, row))
 
 
+_Loading = tuple[Lanes[Curve], Lanes[float], Curves, Batch]
+
+
 @inlined
-def _load_one_by_one(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None:
-    lanes, curves, batch = job
+def _load_one_by_one(kind: Curve, task: _Loading) -> None:
+    lanes, layers, curves, batch = task
     for i in range(batch.height):
         lanes[i] = curve_in_row(kind, curves, curves.rows[batch.first + i])
+    for i in range(batch.height):
+        layers[i] = layer_width(lanes[i])
 
 
 @called
-def _load_together(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None:
+def _load_together(kind: Curve, task: _Loading) -> None:
     """Finding the linear end takes iteration, which pays to vectorise."""
-    lanes, curves, batch = job
+    lanes, layers, curves, batch = task
     example = linear_equation(1.0, 1.0, 1.0)
     equations, roots = lanes_like(example), lanes_like(first_estimate(example))
     for i in range(batch.height):
@@ -110,9 +121,11 @@ def _load_together(kind: Curve, job: tuple[Lanes[Curve], Curves, Batch]) -> None
     solve_lanes(equations, roots, batch.height)
     for i in range(batch.height):
         lanes[i] = fixed_variance_curve(equations[i], roots[i].w)
+    for i in range(batch.height):
+        layers[i] = layer_width(lanes[i])
 
 
 load_curves = ByType(
     {FixedVariance: _load_together, FixedShape: _load_one_by_one},
-    "(kind, (lanes, curves, batch)): puts the batch's curves into the first lanes.",
+    "(kind, (lanes, layers, curves, batch)): loads the batch's curves, with their `layer_width`.",
 )

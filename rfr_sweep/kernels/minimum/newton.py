@@ -68,7 +68,10 @@ def in_short_vectors(count: int) -> int:
 
 @inlined
 def _without_finished_tail(searches: Lanes[Search], count: int) -> int:
-    """Along a rising SNR the last lanes finish first. Some lane must be pending."""
+    """`count`, less the last lanes that have finished. Some lane must be pending.
+
+    It pays because along a rising SNR the last lanes finish first.
+    """
     needed = count
     while not searches[needed - 1].pending:
         needed -= 1

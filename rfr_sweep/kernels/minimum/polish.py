@@ -1,7 +1,8 @@
-"""A queue of intervals that each hold one minimum. They fill vectors, whatever their curves."""
+"""Locating minima whose intervals are known. A queue fills the vectors, whatever their curves."""
 
 from typing import NamedTuple
 
+from rfr_sweep.kernels.minimum.places import OnOwnCurves, locate
 from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
 from rfr_sweep.theory.curves.curve import Curve, Place, candidate_at, linear_end, place_at
 from rfr_sweep.theory.jit import called
@@ -25,7 +26,7 @@ QUEUE_LENGTH = 32  # a longer queue would push the table out of the first-level 
 class QueuedMinimum(NamedTuple):
     question: Question
     interval: Interval
-    lane: int
+    lane: int  # of its setting
 
 
 class Queue(NamedTuple):
@@ -33,7 +34,7 @@ class Queue(NamedTuple):
     guesses: Lanes[Guess]
     places: Lanes[Place]
     slopes: Lanes[float]
-    outcomes: Lanes[tuple[Candidate, int]]
+    outcomes: Lanes[tuple[Candidate, int]]  # with 1 if the guess is accurate
 
 
 @in_callers_frame
@@ -53,15 +54,14 @@ def empty_queue(kind: Curve) -> Queue:
 def _evaluate(queue: Queue, count: int) -> None:
     """O′ at the guesses. In two loops, since a CPU overlaps short chains of divisions better."""
     minima, guesses, places, slopes, _ = queue
-    for i in range(whole_vectors(count)):
-        places[i] = place_at(minima[i].question.curve, guesses[i].position)
+    locate(minima[0].question.curve, (OnOwnCurves(minima, guesses), places, count))
     for i in range(whole_vectors(count)):
         slopes[i] = slope_at(minima[i].question, places[i])
 
 
 @called
 def polish(queue: Queue, count: int, winners: Lanes[Candidate]) -> None:
-    """Find each job's minimum, and let it compete in the job's lane."""
+    """Find the first `count` minima of the queue, and let each compete in its setting's lane."""
     minima, guesses, places, slopes, outcomes = queue
     for i in range(whole_vectors(count)):
         guesses[i] = first_guess(minima[i].interval)

@@ -2,6 +2,8 @@
 
 A curve's slopes are tabulated, and a vectorised scan marks the few intervals in which a setting may
 have a minimum. Those are queued, across curves, and polished together.
+
+It serves any model whose curve has a case of `load_curves`, `locate` and the two functions here.
 """
 
 from typing import NamedTuple
@@ -26,16 +28,11 @@ from rfr_sweep.kernels.simd.batches import (
 )
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, trailing_zeros, whole_vectors
-from rfr_sweep.theory.curves.curve import (
-    Curve,
-    Place,
-    layer_width,
-    linear_end,
-    origin,
-    place_at,
-)
-from rfr_sweep.theory.jit import called, inlined
-from rfr_sweep.theory.optimum import better, no_candidate
+from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, origin, place_at
+from rfr_sweep.theory.curves.fixed_shape import FixedShape
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance
+from rfr_sweep.theory.jit import ByType, called, inlined
+from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.search.intervals import (
     brackets_minimum,
@@ -54,16 +51,14 @@ class Marks(NamedTuple):
     """What the scan found for one setting. The masks have a bit for each interval."""
 
     last_slope: float
-    brackets: int
-    doubts: int
+    brackets: int  # O′ changes its sign as at a minimum
+    doubts: int  # O′ may have more roots than its signs show
 
 
 class ScanLanes(NamedTuple):
     table: SlopeTable
     marks: Lanes[Marks]
-    chosen: Lanes[
-        tuple[Weights, int]
-    ]  # the settings with a minimum in one interval, and their lanes
+    chosen: Lanes[tuple[Weights, int]]  # the settings with a minimum in one interval, by lane
     queue: Queue
     found: Found
 
@@ -75,6 +70,26 @@ class Scan(NamedTuple):
     layer: float
     intervals: int
     lanes: range
+
+
+@inlined
+def _own_slopes(curve: Curve, end: tuple[float, Factors]) -> Factors:
+    return end[1]
+
+
+@inlined
+def _leave(curve: Curve, task: tuple[Lanes[Candidate], range, Optima]) -> None:
+    pass
+
+
+deciding_slopes = ByType(
+    dict.fromkeys((FixedVariance, FixedShape), _own_slopes),
+    "(curve, (layer, slopes at the linear end)) → those that say whether that end competes.",
+)
+finish_winners = ByType(
+    dict.fromkeys((FixedVariance, FixedShape), _leave),
+    "(curve, (winners, the curve's lanes, outputs)): a model's last word on its winners.",
+)
 
 
 @inlined
@@ -93,11 +108,15 @@ def _origin(table: SlopeTable, scan: Scan) -> tuple[Place, Factors]:
 
 @inlined
 def _start_with_ends(work: ScanLanes, scan: Scan) -> None:
-    """Both in one loop: updating lanes in place takes masked stores, which many CPUs do slowly."""
-    linear, last = _edge(work.table, scan.intervals, 0), _origin(work.table, scan)
+    """Set each winner to the better of the ends that are local minima.
+
+    Both are in one loop, since updating lanes in place takes masked stores, which are slow.
+    """
+    (end, slopes), last = _edge(work.table, scan.intervals, 0), _origin(work.table, scan)
+    slopes = deciding_slopes(scan.curve, (scan.layer, slopes))
     for i in scan.lanes:
         question = Question(scan.curve, scan.layer, work.found.settings[i].weights)
-        best = with_end(no_candidate(), question, linear[0], linear[1])
+        best = with_end(no_candidate(), question, end, slopes)
         work.found.winners[i] = with_end(best, question, last[0], last[1])
 
 
@@ -129,10 +148,8 @@ def _mark_intervals(work: ScanLanes, scan: Scan) -> None:
     for i in scan.lanes:
         marks[i] = Marks(objective_of(slopes, settings[i].weights), 0, 0)
     for interval in range(0, scan.intervals, 2):  # two at a time halves the loads and stores
-        one, two = (
-            _far_edge(table, scan.intervals, interval),
-            _far_edge(table, scan.intervals, interval + 1),
-        )
+        one = _far_edge(table, scan.intervals, interval)
+        two = _far_edge(table, scan.intervals, interval + 1)
         for i in scan.lanes:
             weights = settings[i].weights
             marks[i] = _marked(_marked(marks[i], weights, one), weights, two)
@@ -156,6 +173,7 @@ def _settle_doubts(work: ScanLanes, scan: Scan, lane: int) -> None:
 
 @inlined
 def _intervals_with_brackets(work: ScanLanes, scan: Scan) -> int:
+    """Settle all doubts, and return the mask of the intervals where any setting has a bracket."""
     intervals = 0
     for i in scan.lanes:
         if work.marks[i].doubts:
@@ -191,14 +209,14 @@ def _enqueue(work: ScanLanes, scan: Scan, interval: int, queued: int) -> int:
     for i in range(whole_vectors(count) if count > 1 else 1):
         weights, lane = work.chosen[i]
         question = Question(scan.curve, scan.layer, weights)
-        work.queue.minima[queued + i] = QueuedMinimum(
-            question, interval_of(span, slopes, weights), lane
-        )
+        minimum = QueuedMinimum(question, interval_of(span, slopes, weights), lane)
+        work.queue.minima[queued + i] = minimum
     return queued + count
 
 
 @called
 def _scan_curve(work: ScanLanes, curve: Curve, layer: float, lanes: range, queued: int) -> int:
+    """Queue the minima of all settings on a curve, and return the queue's new length."""
     start = linear_end(curve)
     while start.t > 0:
         scan = Scan(curve, layer, tabulate(work.table, curve, layer, start), lanes)
@@ -222,9 +240,7 @@ def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) 
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)
-        load_curves(kind, (curves, table, batch))
-        for index in range(batch.height):
-            layers[index] = layer_width(curves[index])
+        load_curves(kind, (curves, layers, table, batch))
         queued = 0
         for index in range(batch.height):
             lanes = range(index * batch.width, (index + 1) * batch.width)
@@ -233,5 +249,8 @@ def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) 
                 found.winners[i], found.sizes[i] = no_candidate(), size
             queued = _scan_curve(work, curves[index], layers[index], lanes, queued)
         polish(work.queue, queued, found.winners)
+        for index in range(batch.height):
+            lanes = range(index * batch.width, (index + 1) * batch.width)
+            finish_winners(curves[index], (found.winners, lanes, out))
         write_optima(out, found, batch, table.rows, settings.columns)
         batch = next_batch(batch, table.rows, settings.columns)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rfr_sweep.kernels.minimum.places import OnOneCurve, locate
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
 from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, place_at
 from rfr_sweep.theory.jit import called, inlined
@@ -27,7 +28,7 @@ class SlopeTable(NamedTuple):
     nodes: Lanes[Position]
     places: Lanes[Place]
     slopes: Lanes[Factors]
-    strays: Lanes[Factors]  # one for each interval
+    strays: Lanes[Factors]  # for each interval, the second bound of `roughness`
 
 
 @in_callers_frame
@@ -41,10 +42,10 @@ def empty_table(kind: Curve) -> SlopeTable:
 
 @inlined
 def node_index(intervals: int, interval: int, node: int) -> int:
-    """The inner nodes come first, one kind after another, and then the edges."""
-    return (
-        3 * intervals + interval + node // 4 if node % 4 == 0 else (node - 1) * intervals + interval
-    )
+    """Where a table keeps one of an interval's five nodes. The edges, 0 and 4, come last."""
+    if node % 4 == 0:
+        return 3 * intervals + interval + node // 4
+    return (node - 1) * intervals + interval
 
 
 @inlined
@@ -73,13 +74,11 @@ def tabulate(table: SlopeTable, curve: Curve, layer: float, start: Position) -> 
         table.edges[intervals] = start
     for node in range(1, 4):  # each pass overwrites the padding of the one before
         for interval in range(whole_vectors(intervals)):
-            table.nodes[(node - 1) * intervals + interval] = between(
-                span_of(table, interval), NODES[node]
-            )
+            position = between(span_of(table, interval), NODES[node])
+            table.nodes[(node - 1) * intervals + interval] = position
     for edge in range(whole_vectors(intervals + 1)):
         table.nodes[node_index(intervals, edge, 0)] = table.edges[edge]
-    for i in range(whole_vectors(4 * intervals + 1)):
-        table.places[i] = place_at(curve, table.nodes[i])
+    locate(curve, (OnOneCurve(curve, table.nodes), table.places, 4 * intervals + 1))
     for i in range(whole_vectors(4 * intervals + 1)):
         table.slopes[i] = stretched_slopes(curve, layer, table.places[i])
     for interval in range(whole_vectors(intervals)):

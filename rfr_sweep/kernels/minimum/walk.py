@@ -15,7 +15,7 @@ from rfr_sweep.kernels.minimum.results import Optima, empty_found, write_optima
 from rfr_sweep.kernels.simd.batches import Settings, first_batch, load_settings, next_batch
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
-from rfr_sweep.theory.curves.curve import Curve, Place, layer_width, linear_end, origin, place_at
+from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, origin, place_at
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
 from rfr_sweep.theory.risk import Factors, Weights
@@ -184,17 +184,17 @@ def walked_optima(
 ) -> None:
     found, walkers, suspects = empty_found(), _no_intervals(kind), _no_intervals(kind)
     curves, places = lanes_like(kind), lanes_like(place_at(kind, linear_end(kind)))
-    marks, queue = lanes_like(0), empty_queue(kind)
+    layers, marks, queue = lanes_like(0.0), lanes_like(0), empty_queue(kind)
     work = WalkLanes(walkers, suspects, places, marks, queue, found.winners, has_sensitivity)
     batch = first_batch(table.rows, settings.columns)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)
-        load_curves(kind, (curves, table, batch))
+        load_curves(kind, (curves, layers, table, batch))
         for i in range(batch.height):
             found.sizes[i] = unit_in_row(table, table.rows[batch.first + i])
         for i in range(batch.height):
             weights = found.settings[i].weights
-            walkers.questions[i] = Question(curves[i], layer_width(curves[i]), weights)
+            walkers.questions[i] = Question(curves[i], layers[i], weights)
         _start_with_ends(work, batch.height)
         _walk(work, batch.height)
         write_optima(out, found, batch, table.rows, settings.columns)

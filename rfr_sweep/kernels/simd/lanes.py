@@ -3,6 +3,9 @@
 ``lanes[i]`` reads and writes whole tuples, so a loop reads like the scalar mathematics. But each
 field is contiguous, at an offset that the compiler knows, so the loop becomes packed SIMD, and
 fields that it does not use cost nothing. Indices are not checked.
+
+A tuple that holds an array, such as a model's table of blocks, is not stored: all lanes share the
+one that their example had.
 """
 
 import operator
@@ -26,35 +29,49 @@ _VECTOR = 8
 # stride off a power of two, where all fields would compete for the same cache sets.
 _STRIDE = LANES + _VECTOR
 _WORD = ir.DoubleType()
+_NUMBERS = types.float64, types.int64
 
 
 class LanesType(types.Type):
     def __init__(self, item: types.Type) -> None:
         self.item = item
+        self.numbers = [(path, kind) for path, kind in _fields(item) if kind in _NUMBERS]
+        self.shared = [(path, kind) for path, kind in _fields(item) if kind not in _NUMBERS]
         super().__init__(f"Lanes({item})")
 
 
 @register_model(LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.StructModel):
+    """The address of the numbers, and then the shared tuples."""
+
     def __init__(self, manager: Any, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, _WORD.as_pointer())
+        shared = [(str(path), kind) for path, kind in lanes.shared]
+        super().__init__(manager, lanes, [("words", types.CPointer(types.float64)), *shared])
 
 
 def _fields(item: types.Type, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], Any]]:
-    """The path and the type of each number in a nested tuple."""
-    if isinstance(item, types.BaseTuple):
-        for index, member in enumerate(item):
-            yield from _fields(member, (*path, index))
-    elif item in (types.float64, types.int64):
+    """The path and the type of each number, and of each shared tuple, in a nested tuple."""
+    if not (isinstance(item, types.BaseTuple) or item in _NUMBERS):
+        raise TypeError(f"lanes hold float64 and int64, not {item}")
+    if item in _NUMBERS or any(isinstance(member, types.Array) for member in item):
         yield path, item
     else:
-        raise TypeError(f"lanes hold float64 and int64, not {item}")
+        for index, member in enumerate(item):
+            yield from _fields(member, (*path, index))
+
+
+def _lanes_value(context: Any, builder: Any, lanes: LanesType, *members: Any) -> Any:
+    value = context.get_value_type(lanes)(ir.Undefined)
+    for index, member in enumerate(members):
+        value = builder.insert_value(value, member, index)
+    return value
 
 
 def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> Iterator[tuple[Any, Any]]:
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    for number, (path, kind) in enumerate(_fields(signature.args[0].item)):
-        row = builder.gep(args[0], [index.type(number * _STRIDE)], inbounds=True)
+    words = builder.extract_value(args[0], 0)
+    for number, (path, kind) in enumerate(signature.args[0].numbers):
+        row = builder.gep(words, [index.type(number * _STRIDE)], inbounds=True)
         word = builder.gep(row, [index], inbounds=True)
         yield path, builder.bitcast(word, context.get_value_type(kind).as_pointer())
 
@@ -70,6 +87,8 @@ def _read(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     for path, address in _addresses(context, builder, signature, args):
         number = builder.load(address)
         item = builder.insert_value(item, number, path) if path else number
+    for member, (path, _) in enumerate(signature.args[0].shared, start=1):
+        item = builder.insert_value(item, builder.extract_value(args[0], member), path)
     return item
 
 
@@ -86,7 +105,27 @@ def _write(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _allocation(example: types.Type, zeroed: bool) -> tuple[Any, Any]:
+    """The signature and the code of a call that makes lanes on the stack."""
+    lanes = LanesType(types.unliteral(example))
+
+    def allocate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = len(lanes.numbers) * _STRIDE
+        with builder.goto_entry_block():
+            memory = builder.alloca(ir.ArrayType(_WORD, words))
+        memory.align = 64
+        if zeroed:
+            cgutils.memset(builder, memory, cgutils.intp_t(8 * words), 0)
+        shared = [builder.extract_value(args[0], path) for path, _ in lanes.shared]
+        first = builder.bitcast(memory, _WORD.as_pointer())
+        return _lanes_value(context, builder, lanes, first, *shared)
+
+    return lanes(example), allocate
+
+
 if TYPE_CHECKING:
+
+    def unset_lanes_like(example: T) -> list[T]: ...
 
     def lanes_like(example: T) -> list[T]: ...
 
@@ -99,24 +138,21 @@ else:
     @intrinsic
     def lanes_like(typing_context: Any, example: types.Type) -> Any:
         """Zeroed lanes for values of the example's type. They end with the calling function."""
-        lanes = LanesType(types.unliteral(example))
+        return _allocation(example, zeroed=True)
 
-        def allocate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            words = len(list(_fields(lanes.item))) * _STRIDE
-            with builder.goto_entry_block():
-                memory = builder.alloca(ir.ArrayType(_WORD, words))
-            memory.align = 64
-            cgutils.memset(builder, memory, cgutils.intp_t(8 * words), 0)
-            return builder.bitcast(memory, _WORD.as_pointer())
-
-        return lanes(example), allocate
+    @intrinsic
+    def unset_lanes_like(typing_context: Any, example: types.Type) -> Any:
+        """As `lanes_like`, at no cost, for a function that writes each lane before it reads it."""
+        return _allocation(example, zeroed=False)
 
     @intrinsic
     def field_of(typing_context: Any, lanes: LanesType, number: types.Integer) -> Any:
         """One field of lanes that hold only floats, by its number."""
 
         def point(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.gep(args[0], [builder.mul(args[1], args[1].type(_STRIDE))])
+            offset = builder.mul(args[1], args[1].type(_STRIDE))
+            first = builder.gep(builder.extract_value(args[0], 0), [offset])
+            return _lanes_value(context, builder, signature.return_type, first)
 
         return LanesType(types.float64)(lanes, types.intp), point
 

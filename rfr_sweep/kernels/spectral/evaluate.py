@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.kernels.simd.batches import Rows
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import LANES, Lanes, are_stragglers, lanes_like
+from rfr_sweep.kernels.simd.lanes import LANES, Lanes, are_stragglers, lanes_like, unset_lanes_like
 from rfr_sweep.kernels.simd.table import Table, varying_axes, wanted
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import limit
@@ -52,7 +52,6 @@ class Risks(NamedTuple):
 class RiskLanes(NamedTuple):
     equations: Lanes[Equation]
     roots: Lanes[Estimate]
-    tallies: Lanes[Tally]
     sums: Lanes[Sums]
     linear: Lanes[tuple[Response, Response]]  # to that part of the target, and to the noise
     quadratic: Lanes[tuple[Response, Response]]
@@ -104,9 +103,11 @@ def fill_risks(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays, out
 
 
 @inlined
-def _solve(work: RiskLanes, blocks: Blocks, count: int) -> None:
-    """`solve_from` in all lanes, with the steps outside."""
-    equations, roots, tallies, pending = work.equations, work.roots, work.tallies, count
+def solve_lanes(
+    blocks: Blocks, equations: Lanes[Equation], roots: Lanes[Estimate], count: int
+) -> None:
+    """The roots of the first equations: `solve_from`, with the steps outside the lanes."""
+    tallies, pending = unset_lanes_like(Tally(0.0, 0.0, 0.0)), count
     for i in range(count):
         roots[i] = first_estimate(blocks, equations[i])
     while not are_stragglers(pending, count):
@@ -182,8 +183,7 @@ def _risks(
     linear, quadratic, zeros = Target(1.0, 0.0), Target(0.0, 1.0), Response(0.0, 0.0, 0.0, 0.0)
     work = RiskLanes(
         lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0)),
-        lanes_like(Tally(0.0, 0.0, 0.0)), lanes_like(no_sums()),
-        lanes_like((zeros, zeros)), lanes_like((zeros, zeros)),
+        lanes_like(no_sums()), lanes_like((zeros, zeros)), lanes_like((zeros, zeros)),
     )  # fmt: skip
     for start in range(0, len(rows), LANES):
         batch = rows[start : start + LANES]
@@ -194,7 +194,7 @@ def _risks(
             work.equations[i] = (
                 Equation(equation.widths, equation.psi, nan) if at_threshold else equation
             )
-        _solve(work, blocks, len(batch))
+        solve_lanes(blocks, work.equations, work.roots, len(batch))
         _respond(work, blocks, linear, len(batch), work.linear)
         _respond(work, blocks, quadratic, len(batch) if has_quadratic else 0, work.quadratic)
         for i, row in enumerate(batch):

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.minimum.curves import Curves
 from rfr_sweep.kernels.minimum.rescale import rescale, without_noise_axes
 from rfr_sweep.kernels.minimum.results import Optima
+from rfr_sweep.kernels.minimum.scan import scanned_optima
 from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.kernels.spectral.evaluate import relative_powers, rows_by_list
-from rfr_sweep.kernels.spectral.scan import spectral_optima
+from rfr_sweep.kernels.spectral.scan import SpectralCurves, kind_of
 from rfr_sweep.theory.curves.curve import FREE_VARIANCE
 from rfr_sweep.theory.spectral.state import NULL_EIGENVALUE, Blocks
 from rfr_sweep.variables import Arrays, Floats, psi1_of
@@ -50,10 +50,13 @@ def _reach(blocks: Blocks) -> tuple[float, float, float]:
 def _search(lists: Sequence[Blocks], inputs: Arrays, out: Arrays) -> None:
     table = Table.of(inputs)
     columns = psi1_of(inputs), inputs["psi2"], inputs["lam"], inputs.get("variance", FREE_VARIANCE)
-    curves, settings = list(map(table.per_row, columns)), table.settings(inputs)
     parts = inputs.get("linear", 1.0), inputs.get("quadratic", 0.0)
-    targets = np.stack(list(map(table.per_row, parts)))
+    numbers, settings = list(map(table.per_row, (*columns, *parts))), table.settings(inputs)
+    keeps_shape = (table.per_row(inputs["lam"]) > 0) & ("variance" not in inputs)
     with table.flat(out) as flat:
         optima = Optima(*wanted(Optima._fields, flat))
         for blocks, rows in rows_by_list(lists, table.per_row(inputs["which"])):
-            spectral_optima(blocks, Curves(rows, *curves), targets, settings, optima)
+            for fixed_shape in (False, True):
+                if len(chosen := rows[keeps_shape[rows] == fixed_shape]):
+                    curves = SpectralCurves(chosen, *numbers)
+                    scanned_optima(kind_of(blocks, fixed_shape), curves, settings, optima)

@@ -29,13 +29,12 @@ from rfr_sweep.theory.spectral.risk import (
 )
 from rfr_sweep.theory.spectral.state import (
     Blocks,
+    Equation,
     Target,
     block_at,
     equation_of,
-    first_estimate,
     margins_at,
     room_at,
-    solve_from,
     tally_at,
 )
 
@@ -69,15 +68,19 @@ class Place(NamedTuple):
     direction: Direction
 
 
-@called
+@inlined
+def end_equation(blocks: Blocks, psi1: float, psi2: float, ridge: float) -> Equation:
+    """That of the linear end, at a ridge per unit of variance, which may be 0, or FIXED_SHAPE."""
+    return equation_of(psi1, psi2, (bounded_ridge(ridge) if ridge > 0 else 0.0) * blocks.mass)
+
+
+@inlined
 def spectral_curve(
-    blocks: Blocks, target: Target, psi1: float, psi2: float, ridge: float
+    blocks: Blocks, target: Target, equation: Equation, ridge: float, z: float
 ) -> SpectralCurve:
-    """The curve for a ridge per unit of variance, which may be 0, or for FIXED_SHAPE."""
+    """The curve at a ridge, from its `end_equation` and the root z of that."""
     ridge = bounded_ridge(ridge) if ridge > 0 else ridge
-    equation = equation_of(psi1, psi2, max(ridge, 0.0) * blocks.mass)
-    widths, z = equation.widths, solve_from(blocks, equation, first_estimate(blocks, equation))
-    a, b = margins_at(equation, z)
+    widths, (a, b) = equation.widths, margins_at(equation, z)
     room, m = 0.0, a * widths.u2 + b * widths.u1
     fits_all = blocks.tail == 0 and blocks.rank <= equation.psi
     if ridge <= 0 and (fits_all or z > 1 / INFINITESIMAL):

@@ -74,18 +74,31 @@ class Response(NamedTuple):
 
 
 @inlined
-def block_at(blocks: Blocks, k: int, target: Target) -> Block:
-    """Block k, with the power of this target. The quadratic part has r = 1 and κ = 0."""
-    table, linear, quadratic = blocks.table, target.linear, target.quadratic * blocks.table[k, 7]
+def row_of(blocks: Blocks, k: int) -> tuple[Block, float]:
+    """Block k with a linear target of unit power, and its power in a quadratic one."""
+    row = blocks.table[k]
+    return Block(row[0], row[1], row[2], row[3], row[4], row[5], row[6]), row[7]
+
+
+@inlined
+def with_target(row: tuple[Block, float], target: Target) -> Block:
+    """A row's block, with the power of this target. The quadratic part has r = 1 and κ = 0."""
+    block, linear, quadratic = row[0], target.linear, target.quadratic * row[1]
     return Block(
-        table[k, 0],
-        table[k, 1],
-        linear * table[k, 2] + quadratic,
-        table[k, 3],
-        linear * table[k, 4] + quadratic,
-        table[k, 5],
-        linear * table[k, 6],
+        block.e,
+        block.rho,
+        linear * block.power + quadratic,
+        block.test_rho,
+        linear * block.test_power + quadratic,
+        block.gradient_rho,
+        linear * block.gradient_power,
     )
+
+
+@inlined
+def block_at(blocks: Blocks, k: int, target: Target) -> Block:
+    """Block k, with the power of this target."""
+    return with_target(row_of(blocks, k), target)
 
 
 @inlined
