@@ -14,8 +14,8 @@ from rfr_sweep.theory.curves.fixed_shape import fixed_shape_curve
 from rfr_sweep.theory.curves.fixed_variance import fixed_variance_curve
 from rfr_sweep.theory.curves.ridgeless import ridgeless_curve, ridgeless_minimum
 from rfr_sweep.theory.optimum import Report, phase_of, report_of
-from rfr_sweep.theory.search.minimum import scanned_minimum
 from rfr_sweep.theory.search.roots import Question
+from rfr_sweep.theory.search.scan import scanned_minimum
 from rfr_sweep.theory.setting import F1, SNR, Setting, setting_of
 from rfr_sweep.theory.state import linear_equation, solve
 from rfr_sweep.variables import Arrays, psi1_of

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rfr_sweep.kernels import Method
 from rfr_sweep.kernels.cuda import require_gpu
 from rfr_sweep.kernels.minimum.curves import Curves, kind_of, regimes
 from rfr_sweep.kernels.minimum.details import Details, critical_points, details
@@ -22,21 +23,19 @@ from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
-# On fewer curves the walk saves milliseconds, and compiling it takes seconds. So a process that has
-# the scan keeps to it, as an atlas does between a lattice's cells. The bits are the same.
-FEWEST_WALKED = 2**15
-_scanned_kinds: set[type] = set()
 
+def fill_optimum(inputs: Arrays, out: Arrays, device: str = "cpu", method: Method = "walk") -> None:
+    """Fill `out` with the optimum. The scale is free unless `inputs` has a `variance`.
 
-def fill_optimum(inputs: Arrays, out: Arrays, device: str = "cpu") -> None:
-    """The scale is free unless `inputs` has a `variance`."""
+    `method` searches the curves at λ > 0 if each has one setting. With more, the scan does.
+    """
     distinct = without_noise_axes(inputs)
     if distinct is None:
-        _fill_distinct(inputs, out, device)
+        _fill_distinct(inputs, out, device, method)
         return
     shape = Table.of(distinct).shape
     unscaled = {k: np.empty(shape + v.shape[len(shape) :], v.dtype) for k, v in out.items()}
-    _fill_distinct(distinct, unscaled, device)
+    _fill_distinct(distinct, unscaled, device, method)
     rescale(inputs, unscaled, out)
 
 
@@ -54,12 +53,12 @@ def best_ridge(inputs: Arrays) -> Floats:
     curves = Curves(np.arange(len(q)), psi1, psi2, q, np.ones_like(q))
     mu1_at_unit_ridge = np.empty(table.shape)
     with table.flat({"mu1": mu1_at_unit_ridge}) as flat:
-        _find_optima(kind_of(FixedShape), curves, table.settings(inputs), flat)
+        _find_optima(kind_of(FixedShape), curves, table.settings(inputs), flat, "walk")
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(has_linear_part, mu1_sq / mu1_at_unit_ridge**2, np.inf)
 
 
-def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
+def _fill_distinct(inputs: Arrays, out: Arrays, device: str, method: Method) -> None:
     table = Table.of(inputs)
     if any(name in out for name in Details._fields):
         out = {"t": np.empty(table.shape), "y": np.empty(table.shape), **out}
@@ -73,15 +72,17 @@ def _fill_distinct(inputs: Arrays, out: Arrays, device: str) -> None:
         settings = table.settings(inputs)
         with table.flat(optima) as flat:
             for kind, curves in regimes(inputs, table):
-                _find_optima(kind, curves, settings, flat)
+                _find_optima(kind, curves, settings, flat, method)
     if len(optima) < len(out):
         _describe(inputs, out)
 
 
-def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) -> None:
+def _find_optima(
+    kind: Curve, curves: Curves, settings: Settings, flat: Arrays, method: Method
+) -> None:
     optima = Optima(*wanted(Optima._fields, flat))
     if not isinstance(kind, Ridgeless):
-        _search_with_ridge(kind, curves, settings, optima)
+        _search_with_ridge(kind, curves, settings, optima, method)
     elif flat.keys() == {"phase"}:
         ridgeless_phases(curves, settings, optima.phase)
     elif 2 * settings.columns > LANES:  # then a batch has one curve
@@ -90,11 +91,11 @@ def _find_optima(kind: Curve, curves: Curves, settings: Settings, flat: Arrays) 
         optima_of_short_rows(curves, settings, optima)
 
 
-def _search_with_ridge(kind: Curve, curves: Curves, settings: Settings, optima: Optima) -> None:
-    is_small_sequel = type(kind) in _scanned_kinds and len(curves.rows) < FEWEST_WALKED
-    if settings.columns > 1 or is_small_sequel:
+def _search_with_ridge(
+    kind: Curve, curves: Curves, settings: Settings, optima: Optima, method: Method
+) -> None:
+    if settings.columns > 1 or method == "scan":
         scanned_optima(kind, curves, settings, optima)
-        _scanned_kinds.add(type(kind))
     else:
         walked_optima(kind, curves, settings, bool(settings.alpha.any()), optima)
 

@@ -87,7 +87,7 @@ class Origin:
             raise InputError(
                 f"this result of {self.kind.name} cannot be solved again: {error}\n{_HOW_TO_KEEP}"
             ) from None
-        return Plan.of(task, inputs)
+        return Plan.of(task.following(inputs.variables), inputs)
 
     def seconds_per_point(self, points: Variables) -> float:
         """By the task's own estimate."""

@@ -188,6 +188,10 @@ class Task(ABC):
         """The arguments of a result that are not simply its coordinates or attributes."""
         return _merged(kind.restored(dataset) for kind in part_kinds(cls).values())
 
+    def following(self, inputs: Variables) -> Self:
+        """The task for further calls beside a lattice of these inputs. It gives the same bits."""
+        return self
+
 
 def part_kinds(kind: type[Task]) -> dict[str, type[Part]]:
     """The classes of a task's parts, by the name of the field."""

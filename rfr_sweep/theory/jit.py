@@ -59,6 +59,11 @@ def called(function: F) -> F:
     return cast(F, Compilable(function, inline=False))
 
 
+def interpreted(function: F) -> F:
+    """For a function that only Python runs, with the arithmetic of those that it calls."""
+    return called(function)
+
+
 def sqrt(x: Any) -> Any:
     """The square root of a real or a complex number, and NaN for a negative real one."""
     return np.sqrt(x)

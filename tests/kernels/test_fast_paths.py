@@ -11,7 +11,6 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.kernels.minimum.curves import curve_for, kind_of
-from rfr_sweep.kernels.optimum import FEWEST_WALKED
 from rfr_sweep.theory.curves.curve import layer_width
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
@@ -20,6 +19,7 @@ from rfr_sweep.theory.optimum import phase_of
 from rfr_sweep.theory.risk import Weights
 from rfr_sweep.theory.search.minimum import global_minimum
 from rfr_sweep.theory.search.roots import Question
+from tests.kernels.named import optimum_by
 from tests.points import (
     REGIMES,
     hard_points,
@@ -62,10 +62,12 @@ def test_the_kernels_agree_with_the_scalar_search(regime):
     inputs = np.column_stack(list((points | {"lam": points["lam"] * (regime == "fixed")}).values()))
     plain = np.empty((len(inputs), 3))
     search_one_by_one(kind_of(KINDS[regime]), inputs, plain)
-    fast = rfr.optimize(**scattered(points), variance=variance)
-    np.testing.assert_array_equal(fast.phase, plain[:, 0])
-    np.testing.assert_allclose(fast.objective, plain[:, 1] * points["snr"], rtol=1e-13)
-    np.testing.assert_allclose(fast.t, plain[:, 2], rtol=1e-8)
+    points["variance"] = regime != "free"
+    for kernel in ("scan", "walk"):
+        fast = optimum_by(kernel, points, ["phase", "objective", "t"])
+        np.testing.assert_array_equal(fast["phase"], plain[:, 0])
+        np.testing.assert_allclose(fast["objective"], plain[:, 1] * points["snr"], rtol=1e-13)
+        np.testing.assert_allclose(fast["t"], plain[:, 2], rtol=1e-8)
 
 
 def as_points(axes):
@@ -82,9 +84,7 @@ def assert_same_bits(lattice, points):
 def test_a_lattice_has_the_bits_of_its_points(variance):
     options = {"variance": variance, "outputs": EVERYTHING}
     axes = LATTICE | {"psi2": [0.4, *LATTICE["psi2"]]}
-    points = as_points(axes)
-    assert (points["lam"] > 0).sum() >= FEWEST_WALKED  # else the lattice's kernel takes them too
-    assert_same_bits(rfr.optimize(**axes, **options), rfr.optimize(**points, **options))
+    assert_same_bits(rfr.optimize(**axes, **options), rfr.optimize(**as_points(axes), **options))
 
 
 def test_an_evaluated_lattice_has_the_bits_of_its_points():
@@ -178,16 +178,18 @@ def test_one_setting_a_curve_has_the_bits_of_several(regime):
     for column in range(2):
         alone = rfr.optimize(**points | {"alpha": alphas[column]}, **options)
         assert_same_bits(both.isel(column=column), alone)
-    few = {name: array[::9] for name, array in points.items()}  # which the scan takes too
-    assert few["alpha"].size < FEWEST_WALKED <= points["alpha"].size
-    assert_same_bits(
-        both.isel(column=0, point=slice(None, None, 9)), rfr.optimize(**few, **options)
-    )
+
+
+@pytest.mark.parametrize("regime", ["fixed", "free"])
+def test_the_walk_has_the_bits_of_the_scan(regime):
+    points = awkward_points(regime, 17_000) | {"variance": regime == "fixed"}
+    walked, scanned = (optimum_by(kernel, points, EVERYTHING[:8]) for kernel in ("walk", "scan"))
+    np.testing.assert_equal(walked, scanned)
 
 
 def test_one_setting_a_curve_has_the_bits_of_several_where_slopes_overflow():
     call = {"psi2": 1e-100, "lam": 1e100, "f1": 1, "tau": 1e150, "variance": 1}
-    call["psi1"] = np.linspace(1e-100, 2e-100, FEWEST_WALKED)
+    call["psi1"] = np.linspace(1e-100, 2e-100, 1000)
     with pytest.warns(UserWarning, match="f1 and the noise reach an SNR below 1e-100"):
         alone, both = rfr.optimize(**call), rfr.optimize(**call, alpha=[0, 0.5])
     assert_same_bits(both.isel(alpha=0), alone)

@@ -99,12 +99,25 @@ def test_a_lattice_in_memory_needs_no_dask():
     assert "numba" in imported and "dask" not in imported
 
 
-def test_the_boundaries_of_a_lattice_need_no_further_kernel():
-    script = """
+@pytest.mark.parametrize(("snr", "unused"), [([1, 2], "walked_optima"), (1, "scanned_optima")])
+def test_the_boundaries_of_a_lattice_need_no_further_kernel(snr, unused):
+    script = f"""
 import rfr_sweep as r
-from rfr_sweep.kernels.minimum.walk import walked_optima
-found = r.boundaries(r.optimize(psi1=[1, 9], psi2=3, lam=0.01, snr=[1, 2], variance=1))
-print(len(found) > 0, walked_optima.signatures)
+from rfr_sweep.kernels.optimum import {unused}
+best = r.optimize(psi1=[1, 4, 9], psi2=[2, 3], lam=0.01, snr={snr}, tau=[1, 2], variance=1)
+print(len(r.boundaries(best)) > 0, len(r.phase_lines(best)) > 0, {unused}.signatures)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.stdout == "True []\n", run.stderr
+    assert run.stdout == "True True []\n", run.stderr
+
+
+def test_a_plane_is_walked_whatever_came_before():
+    script = """
+import rfr_sweep as r
+from rfr_sweep.kernels.optimum import walked_optima
+for snr in ([1, 2], 1):
+    r.optimize(psi1=[1, 9], psi2=3, lam=0.01, snr=snr, variance=1)
+    print(len(walked_optima.signatures))
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout.split() == ["0", "1"], run.stderr

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfr_sweep as rfr
-from experiments.trial import PROOF, compared, proved_batch, summary
+from experiments.trial import PROOF, compared, inputs_of, proved_batch, summary
 from experiments.trial_points import solved
 from rfr_sweep.models.isotropic.ridgeless import LEVEL_END
 from rfr_sweep.theory.curves.curve import layer_width, linear_end, origin, place_at
@@ -22,11 +22,18 @@ from rfr_sweep.theory.search.minimum import (
 )
 from rfr_sweep.theory.search.roots import Question, first_guess
 from rfr_sweep.theory.state import linear_equation, solve
+from tests.kernels.named import KERNELS, optimum_by
 
 
-@pytest.mark.parametrize("seed", [1000, 1001], ids=["snr", "f1"])
-def test_optimize_agrees_with_the_proof(seed):
-    found = summary(compared(proved_batch(seed, size=300, critical_points=3))).loc["all"]
+@pytest.fixture(scope="module", params=[1000, 1001], ids=["snr", "f1"])
+def proofs(request):
+    return proved_batch(request.param, size=300, critical_points=3)
+
+
+@pytest.mark.parametrize("kernel", [None, *KERNELS], ids=["optimize", *KERNELS])
+def test_the_optimum_agrees_with_the_proof(proofs, kernel):
+    answers = kernel and optimum_by(kernel, inputs_of(proofs), ["phase", "objective"])
+    found = summary(compared(proofs, answers)).loc["all"]
     assert found[["points", "proved", "wrong phases"]].tolist() == [300, 300, 0]
     assert found["worst error"] < 1e-14
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import rfr_sweep as rfr
+from tests.kernels.named import KERNELS, optimum_by
 from tests.oracle import Curve, Point, mp
 from tests.points import REGIMES, hard_points, next_to_boundaries, scattered, take, variance_of
-from tests.theory.test_reference import assert_optimum
+from tests.theory.test_reference import OPTIMUM_OUTPUTS, assert_optimum
 
 
 def each(points):
@@ -14,9 +15,11 @@ def each(points):
 
 
 def assert_matches_oracle(points, variance):
-    found = rfr.optimize(**scattered(points), variance=variance)
-    expected = [Curve(**point, variance=variance).optimum() for point in each(points)]
-    assert_optimum(found, {name: [row[name] for row in expected] for name in expected[0]})
+    rows = [Curve(**point, variance=variance).optimum() for point in each(points)]
+    expected = {name: [row[name] for row in rows] for name in rows[0]}
+    points = points | {"variance": 0 if variance == "free" else variance}
+    for kernel in KERNELS:
+        assert_optimum(optimum_by(kernel, points, ["phase", *OPTIMUM_OUTPUTS]), expected)
 
 
 @pytest.mark.parametrize("regime", REGIMES)

@@ -5,6 +5,7 @@ import pytest
 import xarray as xr
 
 import rfr_sweep as rfr
+from tests.kernels.named import KERNELS, optimum_by
 from tests.points import INPUTS, reference, scattered, take
 
 OPTIMUM = reference("optimum")
@@ -17,6 +18,12 @@ def assert_optimum(found, expected):
     for name in OPTIMUM_OUTPUTS:
         rtol = 1e-12 if name == "objective" else 1e-8
         np.testing.assert_allclose(found[name], expected[name], rtol, 1e-24, err_msg=name)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_optimum_by_each_kernel(kernel):
+    points = {name: OPTIMUM[name] for name in (*INPUTS, "variance")}
+    assert_optimum(optimum_by(kernel, points, ["phase", *OPTIMUM_OUTPUTS]), OPTIMUM)
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -3,7 +3,7 @@
 All curves step together from the linear end towards t = 0, an interval at a time. One that arrives
 gives its lane to another, which keeps the vectors full. The slopes at three nodes clear most
 intervals of any root. The others are set aside as suspects, and get their five nodes together.
-A cleared interval has no candidate, so the result has the bits of `scanned_minimum` as far as the
+A cleared interval has no candidate, so the result has the bits of `scan.py` as far as the
 margin of `theory/search/screen.py` holds.
 """
 

@@ -1,24 +1,27 @@
 """The isotropic model's optimal activation, the curve that it lies on, and its thresholds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
 
 from rfr_sweep.errors import InputError
+from rfr_sweep.kernels import Method
 from rfr_sweep.models.isotropic.base import POINT, SETTINGS, WIDTHS, Isotropic
 from rfr_sweep.models.isotropic.filling import fill_optimum
 from rfr_sweep.models.isotropic.ridgeless import LEVEL_END, RATIO_AT_INFINITY
 from rfr_sweep.models.risks import AT_GIVEN_RIDGES
 from rfr_sweep.numeric import read_whole
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
-from rfr_sweep.tasks.task import History, Names, Phases
+from rfr_sweep.tasks.task import History, Names, Phases, sharing
 from rfr_sweep.tasks.traits import alike_values, noise_axes
 from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.variables import Arrays, Domain, Phase, psi1_of
 
 _NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)
+# On fewer points the walk saves milliseconds over the scan, and compiling it takes seconds.
+_FEWEST_WALKED = 2**15
 
 
 def _place_on_curve(found: Variables) -> list[xr.Variable]:
@@ -45,6 +48,8 @@ PHASES = Phases(
 @dataclass(frozen=True)
 class Optimize(Isotropic):
     variance: Variance
+    # Whether it follows a call that compiled the scan.
+    has_scan: bool = field(default=False, compare=False, kw_only=True)
 
     name = "optimize"
     arguments: ClassVar[Given] = {**POINT, "variance": None}
@@ -55,7 +60,13 @@ class Optimize(Isotropic):
     phases = PHASES
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
-        fill_optimum(self.variance.among(inputs), out, device)
+        is_small = np.broadcast(*inputs.values()).size < _FEWEST_WALKED
+        method: Method = "scan" if self.has_scan and is_small else "walk"
+        fill_optimum(self.variance.among(inputs), out, device, method)
+
+    def following(self, inputs: Variables) -> Self:
+        distinct = {name: v for name, v in inputs.items() if name not in noise_axes(inputs)}
+        return replace(self, has_scan=sharing(self, distinct) > 1)
 
     def own_sizes(self, output: str) -> dict[str, int]:
         return {"root": 7} if output == "critical_t" else {}

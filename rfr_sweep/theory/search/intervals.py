@@ -67,8 +67,8 @@ def inner_slopes(curve: AnyCurve, layer: float, place: AnyPlace) -> Factors:
 def leaning(slopes: Factors, position: Position) -> Factors:
     """An end whose slope is zero within rounding is a local minimum, so ends lean that way."""
     at_origin, (b, v, sb, sv) = position.t == 0, slopes
-    lean = ROUNDING if at_origin else -ROUNDING if position.y == 0 else 0.0
-    lift = _JUST_RISING if at_origin else 0.0
+    at_linear_end = (position.y == 0) & (position.t != 0)
+    lean, lift = ROUNDING * at_origin - ROUNDING * at_linear_end, _JUST_RISING * at_origin
     return Factors(
         b + lean * abs(b) + lift, v + lean * abs(v), sb + lean * abs(sb) + lift, sv + lean * abs(sv)
     )

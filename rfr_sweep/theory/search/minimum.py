@@ -15,23 +15,18 @@ from rfr_sweep.theory.search.intervals import (
     brackets_minimum,
     interval_of,
     needs_halving,
-    quick_tests,
     span_from,
     stretched_slopes,
 )
 from rfr_sweep.theory.search.roots import (
-    CORRECTIONS,
     Guess,
     Question,
-    corrected,
     first_guess,
     refined_root,
-    slope_at,
 )
 
-_SMALLEST_PART = (
-    2.0**-22
-)  # of an interval; minima closer than this differ by far less than rounding
+# Of an interval. Minima that are closer than this differ by far less than rounding.
+_SMALLEST_PART = 2.0**-22
 _MOST_HALVINGS = 200  # in an interval; three merging roots need under 100, so only noise gets here
 
 
@@ -146,29 +141,4 @@ def global_minimum(question: Question) -> Candidate:
         span = span_from(start, question.curve.t_end, question.layer)
         best = better(best, minimum_in_span(question, span))
         start = span.stop
-    return best
-
-
-@inlined
-def _scanned_span(question: Question, span: Span) -> Candidate:
-    """As `minimum_in_span`, with the quick test first, and with all the corrections."""
-    nodes, weights = _nodes(question, span), question.weights
-    interval, (brackets, doubt) = interval_of(span, nodes, weights), quick_tests(nodes, weights)
-    if doubt and needs_halving(interval, nodes, weights):
-        return minimum_in_span(question, span)
-    if not brackets:
-        return no_candidate()
-    guess = first_guess(interval)
-    for _ in range(CORRECTIONS):
-        guess = corrected(guess, slope_at(question, place_at(question.curve, guess.position)))
-    return minimum_in_interval(question, interval, guess)
-
-
-@called
-def scanned_minimum(question: Question) -> Candidate:
-    """`global_minimum` by the very steps of the vectorised scan, and so with its bits."""
-    best, start = _best_end(question), linear_end(question.curve)
-    while start.t > 0:
-        span = span_from(start, question.curve.t_end, question.layer)
-        best, start = better(best, _scanned_span(question, span)), span.stop
     return best
