@@ -33,9 +33,7 @@ from rfr_sweep.theory.state import Estimate, first_estimate
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 Answerer = Callable[[Case, float, Setting], Any]  # `assess` or `differentiate`
-AnswerLanes = tuple[
-    Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]
-]  # the last is for answers
+AnswerLanes = tuple[Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]]  # Any: the answers
 Outputs = tuple[Floats, ...]  # flat, with an empty one for each field that is not wanted
 
 

@@ -93,7 +93,7 @@ def better(one: Candidate, other: Candidate) -> Candidate:
 
 @inlined
 def phase_of(winner: Candidate) -> int:
-    """μ★² is exactly 0 for a winner on the line c = 0, and for no other."""
+    """The winner's phase. Its μ★² is exactly 0 on the line c = 0, and nowhere else."""
     phase = _PURELY_NONLINEAR if winner.position.t == 0 else _NONLINEAR
     phase = _LINEAR if winner.shape.mu_star_sq == 0 else phase
     return phase if winner.objective < inf else _UNDEFINED
@@ -101,7 +101,7 @@ def phase_of(winner: Candidate) -> int:
 
 @inlined
 def report_of(winner: Candidate, setting: Setting, size: float) -> Report:
-    """`size` is what the winner's shape is per unit of."""
+    """The winner in the user's units. `size` is the variance, or λ, that its shape is per."""
     return Report(
         scaled_objective(winner.objective, setting),
         scaled_error(winner.error, setting),

@@ -93,7 +93,7 @@ def _solve_with_line(equation: Equation, line: Line) -> float:
 
 @inlined
 def first_estimate(equation: Equation) -> Estimate:
-    """Takes max(a, b) for 1, which is exact when a width is infinite."""
+    """The root if max(a, b) were 1, as it is when a width is infinite."""
     return Estimate(_solve_with_line(equation, Line(0.0, equation.ridge)), 1)
 
 

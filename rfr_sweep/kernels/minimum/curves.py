@@ -112,7 +112,7 @@ def _load_one_by_one(kind: Curve, task: _Loading) -> None:
 
 @called
 def _load_together(kind: Curve, task: _Loading) -> None:
-    """Finding the linear end takes iteration, which pays to vectorise."""
+    """Load the curves side by side, since each one's linear end takes iteration."""
     lanes, layers, curves, batch = task
     example = linear_equation(1.0, 1.0, 1.0)
     equations, roots = lanes_like(example), lanes_like(first_estimate(example))

@@ -74,7 +74,7 @@ def optima_of_short_rows(table: Curves, settings: Settings, out: Optima) -> None
 def _evident_phases(
     curve: Ridgeless, settings: Lanes[Setting], phases: Lanes[int], lanes: range
 ) -> int:
-    """Returns how many of them stay open."""
+    """Write each lane's `evident_phase`, and return how many of them are OPEN."""
     open_cases = 0
     for i in lanes:
         phases[i] = phase = evident_phase(curve, settings[i].weights)

@@ -91,7 +91,7 @@ def _visit(work: WalkLanes, intervals: IntervalLanes, count: int, node: int, in_
 
 @inlined
 def _start_with_ends(work: WalkLanes, count: int) -> None:
-    """Leaves the walkers with spans that stop at the linear end, and with the slopes there."""
+    """Let the ends compete. Each walker is left at the linear end, with the slopes there."""
     (questions, owners, spans, slopes), places = work.walkers, work.places
     at_origin = lanes_like(places[0])
     for i in range(count):
@@ -123,7 +123,7 @@ def _step(work: WalkLanes, count: int) -> None:
 
 @inlined
 def _copy(source: IntervalLanes, lane: int, target: IntervalLanes, to: int) -> None:
-    """Of the slopes only the last, which is all that the next step needs."""
+    """Copy one lane's interval, with the slopes at its last node, where the next one starts."""
     target.questions[to], target.owners[to] = source.questions[lane], source.owners[lane]
     target.spans[to], target.slopes[4][to] = source.spans[lane], source.slopes[4][lane]
 

@@ -139,7 +139,7 @@ def _respond(work: RiskLanes, blocks: Blocks, target: Target, count: int, out: L
 
 @inlined
 def _times(weight: float, value: float) -> float:
-    """A weight of 0 wins over an infinite value."""
+    """The product, which is 0 for a weight of 0 even if the value is infinite."""
     return 0.0 if (weight == 0) & (value > 0) else weight * value
 
 

@@ -88,7 +88,7 @@ def next_simple_interval(question: Question, span: Span, cursor: Cursor) -> tupl
 
 @called
 def minimum_in_interval(question: Question, interval: Interval, guess: Guess) -> Candidate:
-    """For a simple interval that brackets a minimum."""
+    """The minimum in an interval where O′ has one root, found from a guess of its place."""
     return _candidate(question, refined_root(question, interval, guess))
 
 
@@ -105,7 +105,7 @@ def minimum_in_span(question: Question, span: Span) -> Candidate:
 
 @inlined
 def is_minimum_at_end(end: Position, slope: float) -> bool:
-    """`slope` is from `stretched_slopes`, which settles a zero slope in favour of the end."""
+    """Whether an end is a local minimum. `stretched_slopes` makes it one where O′ is zero."""
     return end.t == 0 if slope > 0 else end.y == 0
 
 

@@ -61,6 +61,7 @@ def _slopes_at_nodes(question: Question, spans: list[Span]) -> Floats:
 
 
 def _as_nodes(slopes: Floats) -> NodeFactors:
+    """The first two axes of `_slopes_at_nodes` as tuples."""
     first, second, third, fourth, fifth = (Factors(*node) for node in slopes)
     return first, second, third, fourth, fifth
 

@@ -269,5 +269,5 @@ def optimum_of(polygon: Polygon, problem: Problem, walk: Walk) -> Optimum:
 
 @inlined
 def lower(one: Optimum, other: Optimum) -> Optimum:
-    """A tie goes to the first."""
+    """The one with the lower objective. A tie goes to the first."""
     return other if other.objective < one.objective * (1 - ROUNDING) else one

@@ -148,7 +148,7 @@ def _margins_at(widths: Widths, product: float) -> tuple[float, float, float]:
 
 @inlined
 def first_estimate(blocks: Blocks, equation: Equation) -> Estimate:
-    """It lies below the root."""
+    """Where Newton's method starts, which is below the root."""
     u1, u2, _ = equation.widths
     return Estimate(1 / ((blocks.mass + blocks.tail) * (u1 + u2) + equation.ridge), 1)
 
