@@ -37,7 +37,8 @@ def fixed_variance_state(curve: FixedVariance, position: Position) -> tuple[Stat
     midway_m = curve.m_end + y * uu
     c = 2 * y * (midway_m + curve.k_per_s_end * per_s) / (midway_m + y * uu + k + root)
     # max(a, b), from m = a u₂ + b u₁ = spread/(root + k) and |a − b| = g |gap|
-    far = (spread + (t + c) * abs(gap) * min(u1, u2) * (root + k)) / ((u1 + u2) * (root + k))
+    divisor = (u1 + u2 if uu > 0 else 1.0) * (root + k)  # a complex division by 0 would raise
+    far = (spread + (t + c) * abs(gap) * min(u1, u2) * (root + k)) / divisor
     far = far if uu > 0 else 1.0
     a, b = margins(curve.widths, k * (c + odds) / far, far)
     dg = -k * odds * (1 + per_s) / root
