@@ -4,7 +4,7 @@ Nothing here imports the compiler: `kernels/simd/compiler.py` teaches it these m
 computes on NumPy's scalars, so 1/0 is infinite there too, and both give the same bits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import update_wrapper
 from typing import Any, TypeVar, cast
@@ -39,9 +39,10 @@ class Compilable:
 class ByType(Compilable):
     """A function of two arguments, with a case for each type of named tuple in the first."""
 
-    def __init__(self, cases: dict[type, Callable[..., Any]], summary: str) -> None:
-        super().__init__(lambda first, second: cases[type(first)](first, second), inline=True)
-        self.cases, self.__doc__ = cases, summary
+    def __init__(self, cases: Mapping[type, Any], summary: str) -> None:
+        self.cases: dict[type, Callable[..., Any]] = dict(cases)
+        super().__init__(lambda first, second: self.cases[type(first)](first, second), inline=True)
+        self.__doc__ = summary
 
 
 def inlined(function: F) -> F:

@@ -6,9 +6,9 @@ have a minimum. Those are queued, across curves, and polished together.
 It serves any model whose curve has a case of `load_curves`, `locate` and the two functions here.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from rfr_sweep.kernels.minimum.curves import Curves, load_curves, unit_in_row
+from rfr_sweep.kernels.minimum.curves import load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Queue, QueuedMinimum, empty_queue, polish
 from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_optima
 from rfr_sweep.kernels.minimum.slopes import (
@@ -28,7 +28,7 @@ from rfr_sweep.kernels.simd.batches import (
 )
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, trailing_zeros, whole_vectors
-from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, origin, place_at
+from rfr_sweep.theory.curves.curve import AnyCurve, Curve, Place, linear_end, origin, place_at
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.fixed_variance import FixedVariance
 from rfr_sweep.theory.jit import ByType, called, inlined
@@ -232,7 +232,8 @@ def _scan_curve(work: ScanLanes, curve: Curve, layer: float, lanes: range, queue
 
 
 @kernel
-def scanned_optima(kind: Curve, table: Curves, settings: Settings, out: Optima) -> None:
+def scanned_optima(kind: AnyCurve, table: Any, settings: Settings, out: Optima) -> None:
+    """Fill `out` in the rows of `table`, which is `Curves` or a tuple that begins as that does."""
     found = empty_found()
     marks, chosen = lanes_like(Marks(0.0, 0, 0)), lanes_like((blank_setting().weights, 0))
     work = ScanLanes(empty_table(kind), marks, chosen, empty_queue(kind), found)

@@ -4,6 +4,8 @@ So it has the scan's bits. Where a kernel has lanes, it has NumPy's arrays: the 
 nodes of all intervals at once.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rfr_sweep.theory.curves.curve import linear_end, place_at
@@ -55,7 +57,8 @@ def _spans(question: Question) -> list[Span]:
 def _slopes_at_nodes(question: Question, spans: list[Span]) -> Floats:
     """The stretched slopes by node, factor and interval."""
     starts, stops = np.array([(*start, *stop) for start, stop in spans]).T.reshape(2, 2, -1)
-    positions = between(Span(Position(*starts), Position(*stops)), np.array(NODES)[:, None])
+    shares: Any = np.array(NODES)[:, None]
+    positions = between(Span(Position(*starts), Position(*stops)), shares)
     places = place_at(question.curve, positions)
     return np.stack(stretched_slopes(question.curve, question.layer, places), axis=1)
 
