@@ -10,6 +10,7 @@ from flint import arb, arb_series, ctx
 from scipy.optimize import brentq
 
 import rfr_sweep as rfr
+from rfr_sweep.accuracy import LEAST_RIDGE_AT_THRESHOLD, WIDEST_RATIO, WIDEST_SCALE
 from rfr_sweep.proof.curves import Problem, objective
 from rfr_sweep.variables import Floats
 
@@ -71,6 +72,40 @@ def beside_singularities(rng: Rng, count: int) -> Points:
     other = np.where((one == other) & (points["lam"] == 0), np.nextafter(other, np.inf), other)
     swap = rng.random(count) < 0.5
     return points | {"psi1": np.where(swap, other, one), "psi2": np.where(swap, one, other)}
+
+
+def far_out(rng: Rng, count: int, with_ratio: bool) -> Points:
+    """Up to the edges of the range that draws no warning, in many inputs at once."""
+    points, special = anywhere(rng, count), beside_singularities(rng, count)
+    is_special = rng.random(count) < 0.3
+    points = {name: np.where(is_special, special[name], points[name]) for name in points}
+
+    def far(reach: float, share: float, otherwise: Any) -> Floats:
+        """For this share of the points, of which a seventh lie on each edge. 0 and ∞ stay."""
+        drawn = reach ** rng.uniform(-1.4, 1.4, count).clip(-1, 1)
+        stays = (rng.random(count) > share) | (otherwise == 0) | np.isinf(otherwise)
+        return np.where(stays, otherwise, drawn)
+
+    psi1, psi2 = (far(WIDEST_RATIO, 0.5, points[name]) for name in ("psi1", "psi2"))
+    with np.errstate(invalid="ignore"):
+        ratio = points["psi1"] / points["psi2"]
+        psi1 = np.where(abs(ratio - 1) < 0.2, ratio * psi2, psi1)
+        ratio = np.where(np.isinf(psi2), far(WIDEST_RATIO, 0.3, 0.5), psi1 / psi2)
+    ridge = far(1e200, 0.2, far(1 / LEAST_RIDGE_AT_THRESHOLD, 0.4, points["lam"]))
+    ridge = np.where(psi1 == psi2, np.maximum(ridge, LEAST_RIDGE_AT_THRESHOLD), ridge)
+    variance = far(WIDEST_SCALE, 0.2, points["variance"])
+    scale = far(WIDEST_SCALE, 0.3, 1)
+    del points["psi1"]
+    return points | {
+        **({"ratio": ratio} if with_ratio else {"psi1": psi1}),
+        "psi2": psi2,
+        "lam": ridge * np.where(variance > 0, variance, 1),
+        "variance": variance,
+        "snr": far(WIDEST_RATIO, 0.7, points["snr"]),
+        "alpha": np.minimum(far(1e100, 0.2, points["alpha"]), 1),
+        "tau": points["tau"] * scale,
+        "f_star": points["f_star"] * scale,
+    }
 
 
 def beside_boundaries(rng: Rng, count: int) -> Points:

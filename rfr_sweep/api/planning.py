@@ -9,12 +9,13 @@ from typing import Any, ParamSpec
 import xarray as xr
 from numpy.typing import NDArray
 
+from rfr_sweep.accuracy import warn_outside_range
 from rfr_sweep.api.in_memory import compute_dataset
 from rfr_sweep.api.pairing import in_order_of, labelled_by_inputs, warn_of_columns
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.models import TASKS
-from rfr_sweep.tasks.inputs import Given, read_inputs, warn_of_overflow
+from rfr_sweep.tasks.inputs import Given, read_inputs
 from rfr_sweep.tasks.labelled import labelled_axes
 from rfr_sweep.tasks.task import REQUIRED, Task
 
@@ -55,7 +56,8 @@ def plan_task(name: str, arguments: Given) -> Plan:
             raise _refusal(kind, key)
     task, inputs = kind.read(with_defaults(kind, _paired(kind, given)))
     if task.can_overflow:
-        warn_of_overflow(inputs)
+        numbers = {key: variable.values for key, variable in inputs.variables.items()}
+        warn_outside_range(task.attrs() | numbers, stacklevel=3)  # one variance is an attribute
     return Plan.of(task, inputs, **options)
 
 

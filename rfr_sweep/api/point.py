@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 import rfr_sweep
+from rfr_sweep.accuracy import warn_outside_range
 from rfr_sweep.activations import Activation, simplest_activation
 from rfr_sweep.errors import InputError
 from rfr_sweep.kernels import one_point
@@ -123,7 +124,9 @@ def evaluate_point(
 
 
 def _read(inputs: Numbers) -> Arrays:
-    return {name: read_numbers(name, value, INPUTS[name].domain) for name, value in inputs.items()}
+    read = {name: read_numbers(name, value, INPUTS[name].domain) for name, value in inputs.items()}
+    warn_outside_range(read)
+    return read
 
 
 def _filled(

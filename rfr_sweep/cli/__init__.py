@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from functools import cache
 from typing import Any
 
@@ -39,6 +40,11 @@ class _Notes(logging.Handler):
         self._print(record.getMessage())
 
 
+def _format_warning(message: Warning | str, *place: Any, **source: Any) -> str:
+    """Without the file and the line, which mean nothing to a command's user."""
+    return f"Warning: {message}\n"
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="rfr-sweep")
 def main() -> None:
@@ -46,6 +52,7 @@ def main() -> None:
 
     Exit status 2 means bad input, and 1 a failed or unfinished run.
     """
+    warnings.formatwarning = _format_warning
     if sys.stderr.isatty():  # somebody waits, and a first compilation takes many seconds
         logger = logging.getLogger("rfr_sweep")
         logger.setLevel(logging.INFO)

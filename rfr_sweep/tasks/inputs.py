@@ -21,8 +21,6 @@ Values: TypeAlias = float | Sequence[float] | NDArray[Any] | xr.DataArray | _Ran
 Given = Mapping[str, Any]  # arguments, or a Dataset's coordinates and attributes, by name
 Variables = Mapping[str, xr.Variable]
 
-_RAISED_TO_POWERS, _SAFE_SIZE = ("psi1", "ratio", "psi2", "snr", "f1"), 1e100
-
 
 @dataclass(frozen=True)
 class Inputs:
@@ -54,28 +52,6 @@ def read_inputs(domains: Mapping[str, Domain] | None = None, **given: Any) -> In
     indexes = _carried_indexes(given)
     stacks = {dim: i.to_index() for dim, i in indexes.items() if i.level_names}
     return Inputs(variables, {d: i for d, i in indexes.items() if d not in stacks}, stacks)
-
-
-def warn_of_overflow(inputs: Inputs) -> None:
-    given = {name: variable.values for name, variable in inputs.variables.items()}
-    faults = [
-        f"{name} has values outside [{1 / _SAFE_SIZE:g}, {_SAFE_SIZE:g}]"
-        for name in _RAISED_TO_POWERS
-        if name in given and _leaves_safe_range(given[name])
-    ]
-    if "f1" in given:
-        noise = max(given[name].max() for name in ("tau", "f_star"))
-        if noise / _SAFE_SIZE**0.5 > given["f1"].min():
-            faults.append(f"f1 and the noise reach an SNR below {1 / _SAFE_SIZE:g}")
-    for fault in faults:
-        warnings.warn(
-            f"{fault}, where the formulas can overflow, and results can be undefined or wrong",
-            stacklevel=4,
-        )
-
-
-def _leaves_safe_range(values: NDArray[Any]) -> bool:
-    return bool(values.min() < 1 / _SAFE_SIZE or (values[values > _SAFE_SIZE] < np.inf).any())
 
 
 def axis_values(name: str, value: Any) -> Any:

@@ -190,6 +190,6 @@ def test_the_walk_has_the_bits_of_the_scan(regime):
 def test_one_setting_a_curve_has_the_bits_of_several_where_slopes_overflow():
     call = {"psi2": 1e-100, "lam": 1e100, "f1": 1, "tau": 1e150, "variance": 1}
     call["psi1"] = np.linspace(1e-100, 2e-100, 1000)
-    with pytest.warns(UserWarning, match="f1 and the noise reach an SNR below 1e-100"):
+    with pytest.warns(UserWarning, match="results can be undefined or wrong"):
         alone, both = rfr.optimize(**call), rfr.optimize(**call, alpha=[0, 0.5])
     assert_same_bits(both.isel(alpha=0), alone)
