@@ -170,7 +170,12 @@ OUTPUTS = {
     "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\bigstar$"),
     "t": Output("share of the linear signal that is fitted", "t", "$t$"),
     "t2": Output("share of the quadratic signal that is fitted", "t₂", "$t_2$"),
-    "gain": Output("share of the best linear activation's objective that is saved", "gain", "gain"),
+    "gain": Output(
+        "share of the best linear activation's objective that is saved",
+        "gain",
+        "gain",
+        shown_range=(0, 1),
+    ),
     "c": Output("degrees of freedom per dimension in the non-linear part", "c", "$c$"),
     "linear_share": Output(
         "linear share of the activation's variance", "μ₁²/v", r"$\mu_1^2/(\mu_1^2+\mu_\bigstar^2)$"

@@ -19,6 +19,7 @@ from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from rfr_sweep.atlas.figures.lettering import Ticks
+from rfr_sweep.atlas.marks import DASHES, DOTS
 from rfr_sweep.atlas.style import (
     GAP_COLOUR,
     INK,
@@ -27,7 +28,6 @@ from rfr_sweep.atlas.style import (
     Scale,
     described,
 )
-from rfr_sweep.boundary.following import CRITICAL, TRIPLE
 from rfr_sweep.boundary.survey import Diagram
 from rfr_sweep.results.axes import GAP, Axis
 from rfr_sweep.variables import Floats, Phase
@@ -43,8 +43,7 @@ class Pen(NamedTuple):
 PEN = Pen(INK, 1.0)
 SHADING = 0.45  # the opacity of the phases behind a curve
 
-_LINE_STYLES: dict[str, Any] = {"continuous": "solid", "jump": (0, (3, 2))}
-_POINTS = {TRIPLE: (INK, "white", 4.2), CRITICAL: ("white", INK, 3.4)}  # face, edge and size
+_LINE_STYLES: dict[str, Any] = {kind: (0, on) if on else "solid" for kind, on in DASHES.items()}
 # Cells become several pixels each, because some PDF readers blur an image that they enlarge.
 _FEWEST_PIXELS, _MOST_PIXELS = 300, 1024
 _MOST_MARKERS = 24
@@ -123,7 +122,7 @@ def draw_points(ax: Axes, diagram: Diagram) -> set[str]:
 
 
 def _point_look(kind: str) -> dict[str, Any]:
-    face, edge, size = _POINTS[kind]
+    face, edge, size = DOTS[kind]
     look = {"marker": "o", "markersize": size, "markeredgewidth": 0.6, "linestyle": "none"}
     return look | {"markerfacecolor": face, "markeredgecolor": edge, "label": f"{kind} point"}
 
@@ -210,7 +209,7 @@ def legend_entries(
         for kind, style in _LINE_STYLES.items()
         if kind in kinds
     ]
-    points = [Line2D([], [], **_point_look(kind)) for kind in _POINTS if kind in kinds]
+    points = [Line2D([], [], **_point_look(kind)) for kind in DOTS if kind in kinds]
     arrowheads = [Line2D([], [], **_arrowhead(kind, INK)) for kind in _BEYOND if kind in kinds]
     return [*patches, *lines, *points, *arrowheads]
 
