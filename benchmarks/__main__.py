@@ -21,6 +21,7 @@ def main() -> None:
         "threads",
         "certify",
         "engine",
+        "reuse",
         "released",
     ]
     parser.add_argument("part", nargs="?", choices=parts, default="kernels")

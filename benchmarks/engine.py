@@ -28,10 +28,11 @@ from numcodecs import blosc
 
 import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
+from rfr_sweep.engine.computing import compute_part
 from rfr_sweep.engine.preflight import RunLimits, RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
-from rfr_sweep.engine.tile import PlannedTile, compute_part, shard_files
+from rfr_sweep.engine.tile import PlannedTile, shard_files
 from rfr_sweep.spec.reading import read_spec
 from rfr_sweep.store import tiling as tilings
 from rfr_sweep.store.creation import create_store, write_supporting_files

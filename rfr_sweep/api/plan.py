@@ -110,8 +110,11 @@ class Plan:
         compute_box(self.task, box, out, self.device)
         return out
 
-    def part(self, region: Region) -> "Plan":
-        """The plan of `region` alone, which gives the same values and carries less of each axis."""
+    def part(self, region: tuple[slice | NDArray[np.intp], ...]) -> "Plan":
+        """The plan of `region` alone, which gives the same values and carries less of each axis.
+
+        An array of indices may stand in place of a slice.
+        """
         cuts = dict(zip(self.sizes, region, strict=True))
         variables = {
             name: v.isel(cuts, missing_dims="ignore") if v.ndim else v

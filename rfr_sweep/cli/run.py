@@ -20,6 +20,7 @@ from rfr_sweep.errors import RESUME_HINT, RunError
 @click.option("--device", metavar="[cpu|cuda]", help="Where the kernels run. [default: cpu]")
 @click.option("--dry-run", is_flag=True, help="Estimate size, memory and time; write nothing.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing store; do not resume it.")
+@click.option("--reuse", metavar="OLD", help="Copy the points that this earlier store holds.")
 def run(
     spec: str,
     store: str | None,
@@ -29,10 +30,12 @@ def run(
     device: str | None,
     dry_run: bool,
     overwrite: bool,
+    reuse: str | None,
 ) -> None:
     """Sweep the TOML file SPEC into a Zarr store.
 
-    The same command again resumes an unfinished store, with any number of workers.
+    The same command again resumes an unfinished store, with any number of workers. To widen
+    a sweep, run the wider spec into a new store with --reuse.
     """
     if store is None and not dry_run:
         raise click.UsageError("Missing option '-o' / '--output'.")
@@ -50,7 +53,8 @@ def run(
 
         storage = None if store is None else storage_at(store)
         share = None if part is None else Part.read(part)
-        options = RunOptions(scheduler, workers, overwrite, part=share)
+        old = None if reuse is None else storage_at(reuse)
+        options = RunOptions(scheduler, workers, overwrite, part=share, reuse=old)
         if storage is None or dry_run:
             sweep = Sweep.checked(checked, storage, options)
             click.echo("Timing a few tiles, after compiling any kernel not cached...", err=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from rfr_sweep.engine.estimate import bytes_per_worker, file_count, sample_tiles
+from rfr_sweep.engine.estimate import file_count, sample_tiles
 from rfr_sweep.engine.executors.base import require_device
 from rfr_sweep.engine.preflight import Sweep
 from rfr_sweep.errors import InputError
@@ -20,7 +20,7 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
         require_device(plan.device)
     else:  # the GPUs are the workers', and this machine may have none
         plan = replace(plan, device="cpu")
-    sample = sample_tiles(plan, tiling)
+    sample = sample_tiles(plan, tiling, sweep.overlap)
     seconds, workers = sample.seconds_per_point * sweep.points_left, _workers(sweep)
     duration = f"about {format_seconds(seconds)} on one {plan.device} worker"
     if workers > 1:
@@ -33,10 +33,11 @@ def forecast(sweep: Sweep, storage: Storage | None) -> Iterator[str]:
         "task": f"{plan.task.name}: {', '.join(plan.outputs)} ({sweep.spec.dtype}{rounded})",
         "lattice": sweep.lattice,
         "points": f"{plan.points:,}",
+        **({"reused": sweep.reuse.forecast(plan.points)} if sweep.reuse else {}),
         "tiles": f"{tiling.tiles:,} of up to {counted(prod(tiling.tile), 'point')}{done}",
         "files": f"{file_count(tiling):,}",
         "size on disk": f"about {format_bytes(sample.bytes_per_point * plan.points)}",
-        "memory a worker": f"{format_bytes(bytes_per_worker(plan, tiling))} of buffers",
+        "memory a worker": f"{format_bytes(sweep.worker_bytes)} of buffers",
         "time": f"{duration}, if the storage keeps up",
     }
     yield from (f"{name:<16} {text}" for name, text in rows.items())

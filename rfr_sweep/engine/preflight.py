@@ -7,6 +7,7 @@ from typing import Any
 
 from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
 from rfr_sweep.engine.executors.job_memory import fitted_to_memory
+from rfr_sweep.engine.reuse import Reuse
 from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores, available_memory
 from rfr_sweep.numeric import read_count
@@ -15,6 +16,7 @@ from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.manifest import check_resumable, known_faults
+from rfr_sweep.store.overlap import Overlap
 from rfr_sweep.store.parts import Part, Tiles
 from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
@@ -42,6 +44,7 @@ class RunOptions:
     overwrite: bool = False
     limits: RunLimits = field(default_factory=RunLimits)
     part: Part | None = None
+    reuse: Storage | None = None  # an earlier store, whose points are copied
 
     def __post_init__(self) -> None:
         if self.client is not None and self.workers is not None:
@@ -70,16 +73,18 @@ class Sweep:
     tiling: Tiling
     existing: Store | None
     inventory: Inventory
+    reuse: Reuse | None
 
     @classmethod
     def checked(cls, spec: Spec, storage: Storage | None, options: RunOptions) -> "Sweep":
         if options.client is not None or options.workers is not None or options.part:
             spec = replace(spec, cluster=None)
+        reuse = Reuse.of(options.reuse, spec, storage) if options.reuse else None
         existing = store_to_resume(spec, storage, options.overwrite) if storage else None
         if existing is None:
             tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles, spec.digits)
             share = (options.part or Part(0, 1)).share(tiling)
-            return cls(spec, options, tiling, None, Inventory.empty(share))
+            return cls(spec, options, tiling, None, Inventory.empty(share), reuse)
         inventory, attrs = (
             existing.inventory(options.share(existing.tiling)),
             existing.root()["attributes"],
@@ -87,7 +92,15 @@ class Sweep:
         if len(inventory.missing) or (options.part and not attrs.get("complete")):
             check_resumable(attrs, spec.plan, str(storage))
         # The store keeps its own tiling, whatever this version would choose.
-        return cls(spec, options, existing.tiling, existing, inventory)
+        return cls(spec, options, existing.tiling, existing, inventory, reuse)
+
+    @property
+    def overlap(self) -> Overlap | None:
+        return self.reuse.overlap if self.reuse else None
+
+    @property
+    def worker_bytes(self) -> int:
+        return bytes_per_worker(self.spec.plan, self.tiling, self.overlap is not None)
 
     @property
     def is_local(self) -> bool:
@@ -121,12 +134,11 @@ class Sweep:
         """The spec's batch jobs, if they can hold this sweep."""
         if self.spec.cluster is None:
             return None
-        each = bytes_per_worker(self.spec.plan, self.tiling)
-        return fitted_to_memory(self.spec.cluster, each, len(self.inventory.missing))
+        return fitted_to_memory(self.spec.cluster, self.worker_bytes, len(self.inventory.missing))
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
-        each, free = bytes_per_worker(self.spec.plan, self.tiling), self.options.limits.memory()
+        each, free = self.worker_bytes, self.options.limits.memory()
         # While one thread compresses and writes, another keeps the GPU busy.
         cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
         wanted = int(self.options.workers or max(1, min(cores, free // each)))

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfr_sweep.engine.tile import compute_part, describe_tile, shard_files
+from rfr_sweep.engine.computing import compute_part
+from rfr_sweep.engine.tile import describe_tile, shard_files
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import Spec
 from rfr_sweep.store.creation import require_same_sweep

@@ -38,6 +38,7 @@ def run(
     workers: int | None = None,
     part: str | None = None,
     overwrite: bool = False,
+    reuse: Location | None = None,
     device: str | None = None,
     storage_options: Mapping[str, Any] | None = None,
     quiet: bool = False,
@@ -54,8 +55,9 @@ def run(
         workers: the number of threads of this machine to run them on.
         part: such as "3/100". Only that share of the tiles runs, on this machine.
         overwrite: whether to replace a store that is already there, in place of resuming it.
+        reuse: the path or URL of an earlier store. The points that it holds are copied from it.
         device: "cpu" or "cuda", in place of the spec's.
-        storage_options: for fsspec, such as the endpoint of an S3 service.
+        storage_options: for fsspec, such as the endpoint of an S3 service. They serve both stores.
         quiet: whether to print no progress.
 
     Returns:
@@ -69,7 +71,9 @@ def run(
     [1, 1, 2]
     """
     checked, storage = read_spec(spec, device), storage_at(store, storage_options)
-    options = RunOptions(client, workers, overwrite, part=None if part is None else Part.read(part))
+    share = None if part is None else Part.read(part)
+    old = None if reuse is None else storage_at(reuse, storage_options)
+    options = RunOptions(client, workers, overwrite, part=share, reuse=old)
     run_spec(checked, storage, options, Reporter(quiet))
     return open_store(store, storage_options)
 
@@ -106,20 +110,26 @@ def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
     start, part = time.monotonic(), sweep.options.part
     for note in (*sweep.advice, str(sweep)):
         reporter.note(note)
+    if sweep.reuse and sweep.points_left:
+        reporter.note(str(sweep.reuse))
     with storage.without_new_empty_folder():
         tally, inventory = _fill(sweep, storage, reporter)
     is_complete = steps.finalise(sweep, tally.store, reporter)
     shares = [] if part else tally.summary(sweep.options.limits.tiles_read_back)
     points = counted(tally.store.tiling.points_in(inventory.tiles), "point")
+    tiles = f"{tally.tiles_computed:,} of {counted(len(inventory.tiles), 'tile')}"
     heading = (
         f"{f'Part {part} is done' if part else 'Complete'}: {points} in "
-        f"{format_bytes(inventory.stored_bytes)}. This run computed {tally.tiles_computed:,} of "
-        f"{counted(len(inventory.tiles), 'tile')} in {format_seconds(time.monotonic() - start)}."
+        f"{format_bytes(inventory.stored_bytes)}. This run "
+        f"{'wrote' if sweep.overlap else 'computed'} {tiles} in "
+        f"{format_seconds(time.monotonic() - start)}."
     )
     if part and not is_complete:
         ending = [f"`rfr-sweep status STORE --parts {part.count}` names the parts that are left."]
     else:
         ending = [*(["The store is complete."] if part else shares), "", *opening_lines(storage)]
+    if sweep.reuse and tally.tiles_computed:
+        ending.insert(0, sweep.reuse.summary(tally.copying.points))
     reporter.result("\n".join([heading, *ending]))
 
 

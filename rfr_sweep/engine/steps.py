@@ -6,11 +6,12 @@ from math import inf
 
 import numpy as np
 
+from rfr_sweep.engine.computing import rehearsal
 from rfr_sweep.engine.executors.base import Executor
 from rfr_sweep.engine.preflight import Sweep
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.tally import Tally
-from rfr_sweep.engine.tile import PlannedTile, rehearsal
+from rfr_sweep.engine.tile import PlannedTile
 from rfr_sweep.store.creation import create_store, write_supporting_files
 from rfr_sweep.store.damage import shard_faults
 from rfr_sweep.store.files import Storage
@@ -73,7 +74,7 @@ def compute(sweep: Sweep, tally: Tally, executor: Executor, reporter: Reporter) 
         with reporter.compiling():
             executor.rehearse(trial)
     share = sweep.options.share(tiling)
-    plan_tile = partial(PlannedTile.of, store, plan)
+    plan_tile = partial(PlannedTile.of, store, plan, overlap=sweep.overlap)
     inventory, fruitless = store.inventory(share), 0
     with (
         reporter.waiting(executor.awaited),

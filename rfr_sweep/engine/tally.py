@@ -5,6 +5,7 @@ from math import prod
 import numpy as np
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.copying import Copying
 from rfr_sweep.engine.progress import Advance, Reporter
 from rfr_sweep.engine.tile import Outcome, count_categories, describe_tile
 from rfr_sweep.errors import RESUME_HINT, RunError
@@ -23,6 +24,7 @@ class Tally:
         self._categories = OUTPUTS[plan.tallied].categories[1:] if plan.tallied else ()
         self._counts = np.zeros(len(self._categories), np.int64)
         self._has_warned = False
+        self.copying = Copying()  # of all the tiles, in a run that reuses a store
         self.errors: dict[int, str] = {}  # the first few of this round, by tile
 
     @property
@@ -36,6 +38,14 @@ class Tally:
             self._computed[outcome.tile] = True
             self._counts += outcome.counts or 0
             advance(prod(self.store.tiling.extent(outcome.tile)))
+            if outcome.copying:
+                self._record_copying(outcome.copying)
+
+    def _record_copying(self, tile: Copying) -> None:
+        self.copying.points += tile.points
+        if tile.trouble and not self.copying.trouble:
+            self.copying.trouble = tile.trouble
+            self._reporter.note(f"Note: {tile.trouble}. What cannot be copied is computed.")
 
     def _record_failure(self, tile: int, error: str, is_fatal: bool) -> None:
         if is_fatal:

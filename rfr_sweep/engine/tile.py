@@ -1,8 +1,8 @@
 """The work of one tile, wherever it runs: compute it, encode it, write its shards."""
 
 import errno
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,16 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.computing import compute_part
+from rfr_sweep.engine.copying import NEW, Copying
+from rfr_sweep.engine.reuse import reuse_part
+from rfr_sweep.store.files import Files
+from rfr_sweep.store.overlap import Overlap
 from rfr_sweep.store.scratch import Scratch, borrowed_scratch
 from rfr_sweep.store.shards import encode_shard
 from rfr_sweep.store.store import Store, StoreChangedError
 from rfr_sweep.store.tiling import Tiling
 from rfr_sweep.variables import OUTPUTS, Arrays
-
-_REHEARSED_SECONDS = 0.05
-# The sizes that a rehearsal tries, from the most like a real tile: the most values of an axis along
-# which points share work, and whether each other axis keeps both its ends or only the first.
-_REHEARSALS = ((128, True), (16, True), (2, True), (1, False))
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Outcome:
     counts: tuple[int, ...] = ()  # of the tallied output's categories
     error: str | None = None
     is_fatal: bool = False  # every other tile would fail too
+    copying: Copying | None = None  # in a run that reuses a store
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,14 @@ class PlannedTile:
     store: Store
     tile: int
     plan: Plan  # with only this tile's stretch of each axis
+    overlap: Overlap | None = None  # of this tile with a store to copy from
 
     @classmethod
-    def of(cls, store: Store, plan: Plan, tile: int) -> "PlannedTile":
-        return cls(store, tile, plan.part(store.tiling.region(tile)))
+    def of(
+        cls, store: Store, plan: Plan, tile: int, overlap: Overlap | None = None
+    ) -> "PlannedTile":
+        region = store.tiling.region(tile)
+        return cls(store, tile, plan.part(region), overlap and overlap.part(region))
 
     def run(self) -> Outcome:
         return self.stage()()
@@ -55,21 +60,20 @@ class PlannedTile:
         """
         try:
             with borrowed_scratch() as scratch:
-                values, name = compute_part(self.plan, scratch), self.plan.tallied
-                counts = count_categories(name, values[name]) if name else ()
-                files = shard_files(self.store.tiling, self.tile, values, scratch)
+                tiling = self.store.tiling
+                files, outcome = tile_files(self.plan, tiling, self.tile, self.overlap, scratch)
                 publish = self.store.storage.stage(files, self.store.root)
         except Exception as error:
             failure = self._failure(error)
             return lambda: failure
-        return partial(self._finish, publish, counts)
+        return partial(self._finish, publish, outcome)
 
-    def _finish(self, publish: Callable[[], None], counts: tuple[int, ...]) -> Outcome:
+    def _finish(self, publish: Callable[[], None], outcome: Outcome) -> Outcome:
         try:
             publish()
         except Exception as error:
             return self._failure(error)
-        return Outcome(self.tile, counts)
+        return outcome
 
     def _failure(self, error: Exception) -> Outcome:
         if isinstance(error, StoreChangedError):
@@ -78,46 +82,28 @@ class PlannedTile:
         return Outcome(self.tile, error=f"{type(error).__name__}: {error}", is_fatal=is_full)
 
 
-def rehearsal(plan: Plan, tiling: Tiling) -> Plan | None:
-    """A few points that need the sweep's kernels, or None if there is nothing quick to compile.
-
-    The regimes lie at the ends of the axes, and a kernel may follow how much work is shared.
-    """
-    ends = {dim: slice(0, size, max(size - 1, 1)) for dim, size in plan.sizes.items()}
-    steps = dict(zip(plan.sizes, tiling.tile, strict=True))
-    for side, with_ends in _REHEARSALS:
-        cuts = ends if with_ends else dict.fromkeys(ends, slice(1))
-        shared = {dim: slice(min(steps[dim], side)) for dim in plan.shared_dims}
-        part = plan.part(tuple((cuts | shared).values()))
-        if plan.task.compiles and guessed_seconds(part) <= _REHEARSED_SECONDS:
-            return part
-    return None
-
-
-def rehearse(trial: Plan) -> None:
-    with suppress(Exception):  # the tiles will report it, each with its place
-        compute_part(trial, Scratch())
-
-
-def guessed_seconds(part: Plan) -> float:
-    return part.points * part.task.seconds_per_point(part.inputs.variables)
-
-
-def compute_part(part: Plan, scratch: Scratch) -> Arrays:
-    out = {
-        name: scratch.array(name, tuple(part.output_sizes(name).values()), OUTPUTS[name].dtype)
-        for name in part.outputs
-    }
-    return part.compute(tuple(slice(0, size) for size in part.sizes.values()), out)
+def tile_files(
+    part: Plan, tiling: Tiling, tile: int, overlap: Overlap | None, scratch: Scratch
+) -> tuple[Files, Outcome]:
+    """The shards of the tile whose plan is `part`, and its outcome if they get written."""
+    if overlap and overlap.points:
+        values, copying = reuse_part(part, overlap, tiling, scratch)
+        is_rounded = overlap.is_rounded
+    else:
+        values, is_rounded = compute_part(part, scratch), False
+        copying = Copying(Counter({NEW: part.points})) if overlap else None
+    counts = count_categories(part.tallied, values[part.tallied]) if part.tallied else ()
+    files = shard_files(tiling, tile, values, scratch, is_rounded)
+    return files, Outcome(tile, counts, copying=copying)
 
 
 def shard_files(
-    tiling: Tiling, tile: int, values: Arrays, scratch: Scratch
+    tiling: Tiling, tile: int, values: Arrays, scratch: Scratch, is_rounded: bool = False
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Lazy, so that each chunk goes from the compressor to its file through the cache."""
     position = tiling.position(tile)
     for array in tiling.arrays:
-        yield array.key(position), encode_shard(array, values[array.name], scratch)
+        yield array.key(position), encode_shard(array, values[array.name], scratch, is_rounded)
 
 
 def count_categories(output: str, values: NDArray[Any]) -> tuple[int, ...]:

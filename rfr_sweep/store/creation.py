@@ -52,7 +52,8 @@ def require_same_sweep(spec: Spec, storage: Storage, attrs: Document) -> None:
     if lines := differences(attrs["manifest"], wanted, spec.plan.task):
         raise InputError(
             "\n  ".join([f"{storage} holds another sweep, so this run cannot resume it:", *lines])
-            + "\nChoose another store, or replace this one with --overwrite."
+            + f"\nChoose another store, where --reuse {storage} copies the points that both sweeps "
+            "have. Or replace this one with --overwrite."
         )
 
 

@@ -6,8 +6,10 @@ from functools import partial
 from io import BytesIO
 from itertools import islice
 from math import prod
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rfr_sweep.machine import available_cores
 from rfr_sweep.store.files import Storage
@@ -38,24 +40,25 @@ def coordinate_faults(store: Store, root: Document) -> Faults:
     """The coordinates that are lost, damaged, or hold other values than the manifest records."""
     nodes = documents_of(store.storage, root, store.tiling.names)
     for name in filter(nodes.__contains__, store.tiling.coords):
-        key = coord_key(name, len(nodes[name]["shape"]))
         try:
-            _check_coordinate(store.storage.read(key), name, nodes[name], root)
+            read_coordinate(store, root, name, nodes[name])
         except DamagedError as error:
-            yield key, str(error)
+            yield coord_key(name, len(nodes[name]["shape"])), str(error)
 
 
-def _check_coordinate(content: bytes | None, name: str, node: Document, root: Document) -> None:
+def read_coordinate(store: Store, root: Document, name: str, node: Document) -> NDArray[Any]:
+    """The values of the coordinate whose document is `node`. Raises DamagedError at any fault."""
     manifest, shape = root["attributes"]["manifest"], node["shape"]
-    if content is None:
+    if (content := store.storage.read(coord_key(name, len(shape)))) is None:
         # When xarray writes a coordinate again, Zarr drops a chunk that holds only its fill.
         is_fill = [holds_axis(manifest, name, np.full(shape, n)) for n in (0, 1)] == [True, False]
         if not (is_fill and node["fill_value"] == 0):
             raise DamagedError(MISSING)
-        return
+        return np.zeros(shape, node["data_type"])
     values = decode_chunk(content, node["data_type"])
     if values.size != prod(shape) or not holds_axis(manifest, name, values.reshape(shape)):
         raise DamagedError("its values differ from the manifest's")
+    return values.reshape(shape)
 
 
 def document_faults(store: Store, root: Document) -> Faults:

@@ -4,7 +4,8 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, NamedTuple
+from io import BytesIO
+from typing import Any, BinaryIO, NamedTuple
 
 PARTIAL = ".partial"
 
@@ -23,6 +24,11 @@ class File(NamedTuple):
 
 class Storage(ABC):
     """Keys are relative paths with "/". Failures are OSErrors. Instances pickle."""
+
+    @property
+    @abstractmethod
+    def address(self) -> str:
+        """A text that is the same however the place was typed."""
 
     @abstractmethod
     def read(self, key: str) -> bytes | None:
@@ -66,6 +72,12 @@ class Storage(ABC):
     @property
     def can_list(self) -> bool:
         return True
+
+    def open(self, key: str) -> BinaryIO:
+        """The file, to read parts of it. Raises FileNotFoundError if there is none."""
+        if (content := self.read(key)) is None:
+            raise FileNotFoundError(key)
+        return BytesIO(content)
 
     def commit(self, files: Files, guard: Guard) -> None:
         self.stage(files, guard)()

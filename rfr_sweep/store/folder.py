@@ -24,6 +24,13 @@ class Folder(Storage):
     def __str__(self) -> str:
         return str(self.path)
 
+    @property
+    def address(self) -> str:
+        return self.path.resolve().as_posix()
+
+    def open(self, key: str) -> BinaryIO:
+        return (self.path / key).open("rb")
+
     def read(self, key: str) -> bytes | None:
         try:
             return (self.path / key).read_bytes()

@@ -33,6 +33,11 @@ class Remote(Storage):
         return system, f"{root}/{key}".rstrip("/") if root else key
 
     @property
+    def address(self) -> str:
+        system, path = self.locate("")
+        return system.unstrip_protocol(path)
+
+    @property
     def can_list(self) -> bool:
         return not self.url.lower().startswith(("http://", "https://"))
 

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from rfr_sweep.store.rounding import round_in_place
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.tiling import Shape, StoredArray, blocks_in, whole_blocks
+from rfr_sweep.variables import OUTPUTS
 
 COMPRESSOR, LEVEL = "lz4", 5
 _FAST, _SMALL = (COMPRESSOR, LEVEL), ("zstd", 1)  # only rounded floats repay the slower one
@@ -83,10 +84,12 @@ def decode_chunk(content: bytes, data_type: str) -> NDArray[Any]:
         raise DamagedError("it cannot be decoded") from None
 
 
-def encode_shard(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> Iterator[bytes]:
+def encode_shard(
+    array: StoredArray, values: NDArray[Any], scratch: Scratch, is_rounded: bool = False
+) -> Iterator[bytes]:
     """The pieces of the file. `values` is smaller at the lattice's edges, and may get rounded."""
-    if array.digits:
-        round_in_place(values, array.digits)
+    if array.digits and not is_rounded:
+        round_in_place(values.ravel("K"), array.digits)
     pieces = (encode_chunk(row, bool(array.digits)) for row in as_chunks(array, values, scratch))
     if not array.shape:
         yield from pieces
@@ -119,6 +122,10 @@ class ShardFile:
         if array.shape:
             index = self._checked(self._chunk_bytes, index_size)
             self._spans = np.frombuffer(index, "<u8").reshape(*grid, 2)
+        spans = self._spans.reshape(-1, 2)
+        self._used = spans[spans[:, 0] != _ABSENT]
+        if int(self._used[:, 1].sum()) != self._chunk_bytes:
+            raise DamagedError("its length differs from what its index says")
 
     def chunk(self, position: Shape) -> NDArray[Any] | None:
         """The cells of one chunk, or None if it lies beyond the lattice's edge."""
@@ -130,11 +137,7 @@ class ShardFile:
 
     def compressed_chunks(self) -> list[bytes]:
         """All the chunks, in their order. This checks every byte of the file."""
-        spans = self._spans.reshape(-1, 2)
-        spans = spans[spans[:, 0] != _ABSENT]
-        if int(spans[:, 1].sum()) != self._chunk_bytes:
-            raise DamagedError("its length differs from what its index says")
-        return [self._checked(start, size) for start, size in spans.tolist()]
+        return [self._checked(start, size) for start, size in self._used.tolist()]
 
     def _checked(self, start: int, size: int) -> bytes:
         self._file.seek(start)
@@ -168,8 +171,23 @@ def as_chunks(array: StoredArray, values: NDArray[Any], scratch: Scratch) -> NDA
     if not chunks.flags.c_contiguous or chunks.dtype != array.dtype:
         chunks = scratch.array("chunks", chunks.shape, array.dtype)
         with np.errstate(over="ignore", under="ignore"):  # float32 rounds to inf and to 0
-            _copy_in_cache(chunks.transpose(np.argsort(by_chunk).tolist()), source)
+            copy_in_cache(chunks.transpose(np.argsort(by_chunk).tolist()), source)
     return chunks.reshape(prod(grid), prod(array.chunk))
+
+
+def blank_shard(
+    array: StoredArray, extent: Shape, scratch: Scratch
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A buffer for `encode_shard`, padded to whole chunks, and its unfilled corner of `extent`.
+
+    The axes that a chunk spans come last in its memory, so chunks go in and out untransposed.
+    """
+    shape, dtype = whole_blocks(extent, array.chunk), OUTPUTS[array.name].dtype
+    order = sorted(range(len(shape)), key=lambda axis: array.chunk[axis] > 1)
+    memory = scratch.array(f"shard of {array.name}", tuple(shape[axis] for axis in order), dtype)
+    padded = memory.transpose(np.argsort(order).tolist())
+    _fill_beyond(extent, padded)
+    return padded, padded[(*_corner(extent), ...)]
 
 
 def _padded(values: NDArray[Any], shape: Shape, scratch: Scratch) -> NDArray[Any]:
@@ -177,12 +195,16 @@ def _padded(values: NDArray[Any], shape: Shape, scratch: Scratch) -> NDArray[Any
         return values
     padded = scratch.array("padded", shape, values.dtype)
     padded[_corner(values.shape)] = values
-    for axis, size in enumerate(values.shape):
-        padded.swapaxes(0, axis)[size:] = np.nan if values.dtype.kind == "f" else 0
+    _fill_beyond(values.shape, padded)
     return padded
 
 
-def _copy_in_cache(target: NDArray[Any], source: NDArray[Any]) -> None:
+def _fill_beyond(extent: Shape, padded: NDArray[Any]) -> None:
+    for axis, size in enumerate(extent):
+        padded.swapaxes(0, axis)[size:] = np.nan if padded.dtype.kind == "f" else 0
+
+
+def copy_in_cache(target: NDArray[Any], source: NDArray[Any]) -> None:
     """NumPy walks a transposition in the target's order. Give it sources that stay in the cache."""
     if source.nbytes <= _CACHE_BYTES:
         target[...] = source
@@ -191,7 +213,7 @@ def _copy_in_cache(target: NDArray[Any], source: NDArray[Any]) -> None:
             target[start : start + rows] = source[start : start + rows]
     else:
         for target_row, source_row in zip(target, source, strict=True):
-            _copy_in_cache(target_row, source_row)
+            copy_in_cache(target_row, source_row)
 
 
 def _corner(shape: Shape) -> tuple[slice, ...]:

@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 
+from rfr_sweep.engine.computing import rehearsal
 from rfr_sweep.engine.preflight import RunOptions
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.engine.run import run_spec
-from rfr_sweep.engine.tile import rehearsal
 from rfr_sweep.spec.reading import Spec, read_spec
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.tiling import choose_tiling

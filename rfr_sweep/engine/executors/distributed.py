@@ -13,6 +13,7 @@ import numpy as np
 from distributed import Client, Future, KilledWorker, as_completed
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.computing import guessed_seconds
 from rfr_sweep.engine.executors.base import Executor, Listener, TilePlanner
 from rfr_sweep.engine.executors.batch_jobs import BatchJobs, batch_jobs
 from rfr_sweep.engine.executors.workers import (
@@ -23,7 +24,7 @@ from rfr_sweep.engine.executors.workers import (
 )
 from rfr_sweep.engine.preflight import RunLimits
 from rfr_sweep.engine.progress import Reporter
-from rfr_sweep.engine.tile import Outcome, guessed_seconds
+from rfr_sweep.engine.tile import Outcome
 from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.store.files import Storage

@@ -9,8 +9,9 @@ from threading import Event, Semaphore
 import dask.threaded
 
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.computing import rehearse
 from rfr_sweep.engine.executors.base import Executor, Listener, TilePlanner, require_device
-from rfr_sweep.engine.tile import Outcome, rehearse
+from rfr_sweep.engine.tile import Outcome
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.parts import Tiles
 from rfr_sweep.store.scratch import release_scratch

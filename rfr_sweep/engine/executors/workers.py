@@ -20,8 +20,9 @@ from distributed.protocol.pickle import dumps, loads
 import rfr_sweep
 from rfr_sweep._version import __version__
 from rfr_sweep.api.plan import Plan
+from rfr_sweep.engine.computing import rehearse
 from rfr_sweep.engine.executors.base import require_device
-from rfr_sweep.engine.tile import Outcome, PlannedTile, rehearse
+from rfr_sweep.engine.tile import Outcome, PlannedTile
 from rfr_sweep.errors import InputError
 from rfr_sweep.store.files import Storage, partial_key
 from rfr_sweep.store.metadata import DOCUMENT
