@@ -1,6 +1,5 @@
 """`certify` as users meet it: in Python, in `point`, and as the task of a sweep."""
 
-import hashlib
 import json
 import subprocess
 import sys
