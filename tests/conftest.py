@@ -12,6 +12,7 @@ LONG_FILES = [
     "tests/kernels/test_cache.py",
     "tests/atlas/test_page.py",
     "tests/test_docs.py",
+    "tests/tasks/test_common.py",
 ]
 
 

@@ -171,11 +171,3 @@ def test_a_missing_cell_is_no_disagreement_and_no_result(outputs):
         array[0] = 0 if array.dtype.kind == "i" else np.nan
     assert rfr.boundaries(cells).psi1.min() >= 1
     assert (status(prepared(cells))[0] == 0).all() and (status(prepared(cells))[1] != 0).all()
-
-
-def test_results_are_those_of_the_declared_version():
-    """As in tests/kernels/test_results_version.py, on fewer points."""
-    inputs = PLANE | {"lam": [0, 0.01], "variance": 1, "snr": 0.9, "alpha": 0.3}
-    values = rfr.certify(**inputs).to_dataarray().fillna(-1).values.astype("<f8")
-    version = rfr.certify.plan(**inputs).task.history.version
-    assert hashlib.sha256(values.tobytes()).hexdigest()[:16] == {1: "5d1715cf3b0d670a"}[version]
