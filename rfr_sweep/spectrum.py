@@ -6,6 +6,8 @@ import hashlib
 import json
 import reprlib
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,8 @@ from rfr_sweep.variables import Floats
 MOST_EIGENVALUES = 10**6
 WIDEST_RANGE = 1e30  # from the least positive eigenvalue to the largest
 _LISTS = ("eigenvalues", "multiplicity", "signal", "test_eigenvalues")
-_POWER_LAW = ("size", "capacity", "source")
+EXPONENTS = ("capacity", "source")
+_POWER_LAW = ("size", *EXPONENTS)
 _FEWEST_DIMENSIONS = 16  # a shorter list is taken for eigenspaces, and not for all the dimensions
 
 
@@ -59,7 +62,7 @@ class Spectrum:
         self.test_eigenvalues = _rescaled(tests, self.multiplicity)
         # The number of dimensions, where the arguments suggest one.
         self.size = count if multiplicity is None and count >= _FEWEST_DIMENSIONS else None
-        self._definition = json.dumps({key: values.tolist() for key, values in given.items()})
+        self._arguments: Mapping[str, Any] = given
         self.name = _read_name(name) or f"{count} eigenvalue{'s' * (count > 1)}, {self.digest[:6]}"
 
     @classmethod
@@ -78,8 +81,8 @@ class Spectrum:
         >>> round(Spectrum.power_law(200, capacity=1, source=0.5).effective_dimension(200))
         21
         """
-        size = read_count("size", size, MOST_EIGENVALUES)
-        capacity, source = read_typed("capacity", capacity), read_typed("source", source)
+        numbers = _read_law({"size": size, "capacity": capacity, "source": source})
+        size, capacity, source = numbers.values()
         if not (0 <= capacity < np.inf and np.isfinite(source)):
             raise InputError(
                 f"a power law needs a finite capacity ≥ 0 and a finite source, not {capacity!r} "
@@ -89,11 +92,10 @@ class Spectrum:
         if capacity * logs[-1] > np.log(WIDEST_RANGE):
             raise InputError(f"size^capacity is beyond the limit, {WIDEST_RANGE:g}")
         signal = -(1 + 2 * capacity * source) * logs
-        name = name or f"size={size}, capacity={capacity:g}, source={source:g}"
+        name = name or _name_of_law(numbers)
         law = cls(np.exp(-capacity * logs), signal=np.exp(signal - signal.max()), name=name)
         # The last bit of a power depends on the CPU, and a store must resume on any machine.
-        law.size = size
-        law._definition = json.dumps({"size": size, "capacity": capacity, "source": source})
+        law.size, law._arguments = size, numbers
         return law
 
     @classmethod
@@ -106,16 +108,10 @@ class Spectrum:
         Returns:
             The `Spectrum`.
         """
-        given = with_standard_keys(table, [*_LISTS, *_POWER_LAW, "name"], "spectrum key")
+        given = standard_table(table)
         name = given.pop("name", "")
         if given.keys() == set(_POWER_LAW):
             return cls.power_law(**given, name=name)
-        if "eigenvalues" not in given or not given.keys() <= set(_LISTS):
-            raise InputError(
-                f"a spectrum has {', '.join(given) or 'no keys'}, and it needs either eigenvalues "
-                "(with any of multiplicity, signal and test_eigenvalues), or size, capacity and "
-                "source"
-            )
         lists: dict[str, Any] = {
             k: list(map(unquoted, v)) if isinstance(v, list) else v for k, v in given.items()
         }
@@ -126,10 +122,19 @@ class Spectrum:
         """The arguments but for the name, as JSON. `from_table` reads that table back."""
         return self._definition
 
+    @cached_property
+    def _definition(self) -> str:
+        return json.dumps({k: np.asarray(v).tolist() for k, v in self._arguments.items()})
+
     @property
     def digest(self) -> str:
         """The SHA-256 of the definition."""
-        return hashlib.sha256(self._definition.encode()).hexdigest()
+        return _digest(self.definition)
+
+    @property
+    def eigenspaces(self) -> int:
+        """The number of eigenvalues."""
+        return len(self.eigenvalues)
 
     def effective_dimension(self, d: float) -> float:
         """(tr Σ)²/tr Σ², for inputs of d dimensions.
@@ -164,6 +169,62 @@ class Spectrum:
 
     def _key(self) -> tuple[str, str]:
         return self.name, self._definition
+
+
+@dataclass(frozen=True)
+class PowerLaws:
+    """The power laws of one size, where `capacity`, `source` or both are axes of a call."""
+
+    name: str
+    definition: str  # the other arguments of `Spectrum.power_law`, as JSON
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> PowerLaws:
+        """From a table with standard keys, without the axes."""
+        numbers = _read_law(table)
+        return cls(_read_name(table.get("name")) or _name_of_law(numbers), json.dumps(numbers))
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.definition)
+
+    @property
+    def eigenspaces(self) -> int:
+        return int(json.loads(self.definition)["size"])
+
+    @property
+    def axes(self) -> list[str]:
+        return [key for key in EXPONENTS if key not in json.loads(self.definition)]
+
+    def at(self, *exponents: float) -> Spectrum:
+        """The one with these values of the `axes`."""
+        varied = dict(zip(self.axes, exponents, strict=True))
+        return Spectrum.power_law(**json.loads(self.definition), **varied)
+
+
+def standard_table(table: Mapping[str, Any]) -> dict[str, Any]:
+    """A spectrum's table with its keys in their standard spelling, if they are a complete set."""
+    given = with_standard_keys(table, [*_LISTS, *_POWER_LAW, "name"], "spectrum key")
+    keys = [key for key in given if key != "name"]
+    if set(keys) != set(_POWER_LAW) and not {"eigenvalues"} <= set(keys) <= set(_LISTS):
+        raise InputError(
+            f"a spectrum has {', '.join(keys) or 'no keys'}, and it needs either eigenvalues "
+            "(with any of multiplicity, signal and test_eigenvalues), or size, capacity and source"
+        )
+    return given
+
+
+def _read_law(table: Mapping[str, Any]) -> dict[str, Any]:
+    exponents = {key: read_typed(key, table[key]) for key in EXPONENTS if key in table}
+    return {"size": read_count("size", table["size"], MOST_EIGENVALUES), **exponents}
+
+
+def _name_of_law(numbers: Mapping[str, Any]) -> str:
+    return ", ".join(f"{k}={v}" if k == "size" else f"{k}={v:g}" for k, v in numbers.items())
+
+
+def _digest(definition: str) -> str:
+    return hashlib.sha256(definition.encode()).hexdigest()
 
 
 def _weights(key: str, value: Any) -> Floats:

@@ -70,6 +70,9 @@ class Input(Variable):
     domain: Domain = POSITIVE
     words: tuple[str, ...] = ()  # what may stand in place of numbers
     is_labelled: bool = False  # kernels see an index into a list, and users see names
+    # Users' own dimensions had this name before it was an input's. In a call that lacks the input,
+    # such a dimension is still the user's own.
+    is_new: bool = False
 
 
 class Scaling(IntEnum):
@@ -123,6 +126,8 @@ INPUTS = {
     "variance": Input("variance of the activation", "variance", "variance", words=(FREE,)),
     "f2": Input("size of the target's quadratic part", "F₂", "$F_2$", NON_NEGATIVE),
     "spectrum": Input("spectrum of the covariance", "Σ", r"$\Sigma$", _INDEX, is_labelled=True),
+    "capacity": Input("capacity exponent", "capacity", "capacity", NON_NEGATIVE, is_new=True),
+    "source": Input("source exponent", "source", "source", Domain(-inf), is_new=True),
 }
 
 # Two ways to give one thing. A call has one of each pair.

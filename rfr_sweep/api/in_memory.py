@@ -86,7 +86,8 @@ def _regions(plan: Plan, threads: int) -> Iterator[Region]:
     shared, steps = plan.shared_dims, dict.fromkeys(plan.sizes, 1)
     if plan.device == "cpu":
         points = min(points, _MOST_CURVES * prod(plan.sizes[dim] for dim in shared))
-    for dim in sorted(plan.sizes, key=lambda dim: dim in shared)[::-1]:
+    separate = plan.task.separate_axes
+    for dim in sorted(plan.sizes, key=lambda dim: (dim in shared, dim not in separate))[::-1]:
         room = (_MOST_SHARED_POINTS if dim in shared else points) // prod(steps.values())
         steps[dim] = ceil(plan.sizes[dim] / ceil(plan.sizes[dim] / max(room, 1)))
     cuts = (

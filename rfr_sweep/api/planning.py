@@ -16,7 +16,7 @@ from rfr_sweep.api.plan import Plan
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
 from rfr_sweep.models import TASKS
 from rfr_sweep.tasks.inputs import Given, read_inputs
-from rfr_sweep.tasks.labelled import labelled_axes
+from rfr_sweep.tasks.labelled import labelled_axes, unpacked
 from rfr_sweep.tasks.task import REQUIRED, Task
 
 P = ParamSpec("P")
@@ -51,10 +51,11 @@ def plan_task(name: str, arguments: Given) -> Plan:
     given = {key: value for key, value in arguments.items() if value is not None}
     options = {key: given.pop(key) for key in PLAN_KEYS if key in given}
     kind = task_for(name, given)
+    inner = [name for axis in labelled_axes(kind).values() for name in axis.inner_axes]
     for key in given:
-        if key not in kind.arguments:
+        if key not in (*kind.arguments, *inner):
             raise _refusal(kind, key)
-    task, inputs = kind.read(with_defaults(kind, _paired(kind, given)))
+    task, inputs = kind.read(with_defaults(kind, _paired(kind, unpacked(kind, given))))
     if task.can_overflow:
         numbers = {key: variable.values for key, variable in inputs.variables.items()}
         warn_outside_range(task.attrs() | numbers, stacklevel=3)  # one variance is an attribute
@@ -138,7 +139,10 @@ def _refusal(kind: type[Task], key: str) -> InputError:
 
 
 def refuse_unserved(name: str, key: str) -> None:
-    """Say so if `key` is one that another model adds to its tasks, and this task lacks."""
+    """Say so if `key` belongs inside an argument, or to a model that this task does not serve."""
+    for axis in (axis for task in TASKS for axis in labelled_axes(task).values()):
+        if key in axis.inner_axes:
+            raise ArgumentError(f"{key} is no argument of {name}: give it in {axis.key}'s table")
     takers = [task for task in TASKS if key in task.arguments]
     models = [task.model for task in takers if key not in task_for(task.name, ()).arguments]
     models.sort(key=lambda model: model.chosen_by != key)

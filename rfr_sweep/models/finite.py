@@ -25,9 +25,9 @@ from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.tasks.axes import Activations
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.labelled import combinations
-from rfr_sweep.tasks.task import REQUIRED, Box, History, Task, sharing
+from rfr_sweep.tasks.task import REQUIRED, Box, History, Names, Task, sharing
 from rfr_sweep.text import choice
-from rfr_sweep.variables import POSITIVE, Arrays, Domain
+from rfr_sweep.variables import INPUTS, POSITIVE, Arrays, Domain
 
 _FINITE_SIZES = {"psi1": POSITIVE, "ratio": POSITIVE, "psi2": POSITIVE}
 _TARGET = ("snr", "f1", "tau", "f_star", "f2")
@@ -58,6 +58,7 @@ class Simulate(Task):
     shared_axes = ("lam", *_TARGET)
     compiles = False
     history = History(later_settings=("derivative_norms",))
+    sampled_by: ClassVar[Names] = ()  # the inputs that a model's `sample` depends on
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
@@ -65,9 +66,8 @@ class Simulate(Task):
         activations.require_functions()
         source, axes = _read_source(given)
         count = read_whole("repeats", given["repeats"], _REPEATS)
-        axes |= {
-            name: given[name] for name in ("psi1", "ratio", "lam", "spectrum") if name in given
-        }
+        others = INPUTS.keys() - {"activation", "repeat", "d", "psi2", *_TARGET}
+        axes |= {name: given[name] for name in others if name in given}
         inputs = read_inputs(activation=index, repeat=given.get("repeat", np.arange(count)), **axes)
         init = choice("init", given["init"], FIRST_LAYERS)
         seed = read_whole("seed", given["seed"], SEEDS)
@@ -81,23 +81,24 @@ class Simulate(Task):
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         inputs = box.inputs
-        choices = inputs["activation"], inputs.get("spectrum", np.zeros(()))
-        models = (*choices, inputs["repeat"], inputs["d"], *counts_of(inputs))
+        choices = [inputs[name] for name in self.sampled_by if name in inputs]
+        counts = (count.astype(np.int64) for count in counts_of(inputs))
+        models = (inputs["activation"], inputs["repeat"], inputs["d"], *counts, *choices)
         lams = np.broadcast_to(inputs["lam"], box.shape)
         amplitudes = [np.broadcast_to(size, box.shape) for size in self._amplitudes(inputs)]
         with single_threaded_blas():
-            for (index, spectrum, *key), points in _groups(models, box.shape):
-                draw = Draw(self.seed, *key)
+            for (index, repeat, d, width, rows, *chosen), points in _groups(models, box.shape):
+                draw = Draw(self.seed, repeat, d, width, rows)
                 model = FiniteModel(
-                    draw, self.sample(draw, spectrum), self.activations[index], self.init
+                    draw, self.sample(draw, *chosen), self.activations[index], self.init
                 )
                 sizes = np.array([size.flat[points] for size in amplitudes])
                 for name, values in measure_points(model, lams.flat[points], sizes, out).items():
                     out[name].flat[points] = values
                 del model  # before the next one is built
 
-    def sample(self, draw: Draw, spectrum: int) -> Sample:
-        """`spectrum` is that input's index, in a model that has it."""
+    def sample(self, draw: Draw, *chosen: Any) -> Sample:
+        """`chosen` has the values of those of the inputs `sampled_by` that the call has."""
         return self.source.rows.sample(draw)
 
     def _amplitudes(self, inputs: Arrays) -> tuple[Any, ...]:
@@ -141,7 +142,7 @@ class Simulate(Task):
 
 def _groups(
     keys: Iterable[NDArray[Any]], shape: tuple[int, ...]
-) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
+) -> Iterator[tuple[tuple[Any, ...], NDArray[np.intp]]]:
     """Each combination of the keys that occurs in a box, with the flat indices of its points."""
     distinct, which = combinations(*keys)
     which = np.broadcast_to(which, shape).ravel()

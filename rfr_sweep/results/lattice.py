@@ -58,4 +58,4 @@ def typical_index(coordinate: xr.DataArray) -> int:
     if not is_numeric(coordinate) or coordinate.name in ("alpha", "f_star", "lam"):
         return 0
     with np.errstate(divide="ignore"):
-        return int(np.argmin(np.abs(np.log(coordinate.values.astype(float)))))
+        return int(np.argmin(np.abs(np.log(coordinate.values.astype(float).clip(0)))))

@@ -14,6 +14,7 @@ from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.planning import task_of_model
 from rfr_sweep.errors import InputError
 from rfr_sweep.tasks.inputs import Inputs, Variables
+from rfr_sweep.tasks.labelled import labelled_axes
 from rfr_sweep.tasks.task import PAPERS_MODEL, Task
 from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS
 
@@ -49,7 +50,9 @@ class Origin:
     @cached_property
     def inputs(self) -> dict[str, xr.Variable]:
         """Those that are coordinates. Of two spellings of one input, an axis goes first."""
-        known, coords = {*self.kind.arguments, *COUNTERS}, self.dataset.coords
+        axes = labelled_axes(self.kind).values()
+        inner = (name for axis in axes for name in axis.inner_inputs(self.dataset))
+        known, coords = {*self.kind.arguments, *inner, *COUNTERS}, self.dataset.coords
         found = {
             name: coords.variables[name] for name in INPUTS if name in known and name in coords
         }

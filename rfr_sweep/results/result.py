@@ -113,7 +113,8 @@ class Result:
         """Those of `axes` along which there are phases to cross, and one real input varies."""
         given = self.inputs.items() if self.phases else ()
         alone = [name for name in axes if [key for key, v in given if name in v.dims] == [name]]
-        return [name for name in alone if not INPUTS[name].domain.whole]
+        real = [name for name in alone if not INPUTS[name].domain.whole]
+        return [name for name in real if self.inputs[name].min() >= 0]
 
     def solved(self, outputs: Iterable[str]) -> dict[str, xr.Variable]:
         """The outputs in these very cells, computed afresh."""

@@ -12,8 +12,9 @@ from rfr_sweep.api.planning import keys_of, plan_task, refuse_unserved, task_for
 from rfr_sweep.errors import InputError
 from rfr_sweep.numeric import read_count
 from rfr_sweep.spec.cluster_table import QueueOptions, read_queue_options
+from rfr_sweep.spec.labelled import as_written, labelled_as_typed, read_labelled
 from rfr_sweep.spec.toml_file import load_toml
-from rfr_sweep.tasks.labelled import labelled_axes
+from rfr_sweep.tasks.labelled import labelled_axes, unpacked
 from rfr_sweep.tasks.ranges import read_axis
 from rfr_sweep.tasks.task import REQUIRED, Task
 from rfr_sweep.text import choice, standard_name, unquoted, with_standard_keys
@@ -54,6 +55,9 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
         refuse_unserved(name, key)
     keys = keys_of(name)
     given = with_standard_keys(table, [*keys, *_OWN_KEYS], "key")
+    kind = task_for(name, given)
+    labelled = {key: axis for key, axis in labelled_axes(kind).items() if key in given}
+    given = unpacked(kind, given | {k: read_labelled(a, given[k]) for k, a in labelled.items()})
     _check_points(prod(read_axis(k, v).size for k, v in given.items() if _is_axis(k, v)))
     dtype = _dtype(given.get("dtype", "float64"))
     digits = _digits(given.get("digits", "all"), dtype)
@@ -61,11 +65,12 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
         read_queue_options(given["cluster"], [*keys, *_OWN_KEYS]) if "cluster" in given else None
     )
 
-    kind = task_for(name, given)
     defaults = {k: v for k, v in kind.arguments.items() if v is not None and v is not REQUIRED}
-    values = {key: value for key in keys if (value := (defaults | given).get(key)) is not None}
-    arguments, written = _arguments(kind, values, folder)
+    inner = [key for key in given if key not in (*keys, *_OWN_KEYS)]
+    values = {k: v for k in (*keys, *inner) if (v := (defaults | given).get(k)) is not None}
+    arguments, written = _arguments(values, folder)
     arguments["device"] = _device(kind, device or given.get("device", "cpu"))
+    arguments |= {key: labelled_as_typed(arguments[key], values) for key in labelled}
     plan = plan_task(name, arguments | {"outputs": _outputs(given.get("outputs"))})
     _check_points(plan.points)
     if dtype != "float64":
@@ -73,7 +78,8 @@ def _spec(table: Mapping[str, Any], folder: Path, device: str | None) -> Spec:
     if digits:
         _refuse_to_round(plan, f"digits = {digits}")
     standard = arguments | plan.task.recorded(plan.inputs.variables) | written
-    canonical = {"task": name, **{key: standard[key] for key in values}}
+    standard |= {key: as_written(plan, key, standard) for key in labelled}
+    canonical = {"task": name, **{key: standard[key] for key in values if key not in inner}}
     stored = {"outputs": plan.outputs, "dtype": dtype} | ({"digits": digits} if digits else {})
     return Spec(plan, dtype, cluster, canonical | stored, digits)
 
@@ -95,9 +101,7 @@ def _is_axis(key: str, value: Any) -> bool:
     return not (isinstance(value, str) and standard_name(value, INPUTS[key].words))
 
 
-def _arguments(
-    kind: type[Task], given: dict[str, Any], folder: Path
-) -> tuple[dict[str, Any], dict[str, Any]]:
+def _arguments(given: dict[str, Any], folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """The task's arguments, and the axes and paths as the store records them."""
     arguments: dict[str, Any] = {}
     written: dict[str, Any] = {}
@@ -108,14 +112,12 @@ def _arguments(
             arguments[key] = str((folder / Path(value).expanduser()).resolve())
             written[key] = os.fspath(value)
         else:
-            arguments[key] = _typed(kind, key, value)
+            arguments[key] = _typed(key, value)
     return arguments, written
 
 
-def _typed(kind: type[Task], key: str, value: Any) -> Any:
+def _typed(key: str, value: Any) -> Any:
     """An argument that is no numeric axis, from the ways in which a spec may spell it."""
-    if labelled := labelled_axes(kind).get(key):
-        return labelled.typed(value)
     if key in TEXT_ARGUMENTS:
         return value
     number = unquoted(value)

@@ -34,7 +34,8 @@ class Inputs:
     def sizes(self) -> dict[str, int]:
         """The lattice's dimensions: the users' own first, as they come, then the standard ones."""
         found = {str(d): n for v in self.variables.values() for d, n in v.sizes.items()}
-        order = [d for d in found if d not in INPUTS] + [d for d in INPUTS if d in found]
+        standard = [d for d, kind in INPUTS.items() if d in self.variables or not kind.is_new]
+        order = [d for d in found if d not in standard] + [d for d in standard if d in found]
         return {dim: found[dim] for dim in order}
 
 

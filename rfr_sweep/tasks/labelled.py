@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rfr_sweep.activations.resolve import is_single
 from rfr_sweep.errors import InputError
 from rfr_sweep.tasks.inputs import Given, Values, Variables
-from rfr_sweep.tasks.task import Part, Task, part_kinds
+from rfr_sweep.tasks.task import Names, Part, Task, part_kinds
 from rfr_sweep.variables import Variable
 
 T = TypeVar("T")
@@ -28,6 +28,8 @@ class LabelledAxis(Part, ABC, Generic[T]):
     # The coordinates that describe the items in a result: the attribute that each holds, and what
     # that means. The first is `key`, with the names.
     described_by: ClassVar[Mapping[str, tuple[str, Variable]]]
+    # The keys of an item's table that become numeric inputs of a call, if they have several values.
+    inner_axes: ClassVar[Names] = ()
 
     @staticmethod
     @abstractmethod
@@ -48,6 +50,16 @@ class LabelledAxis(Part, ABC, Generic[T]):
     def typed(value: Any) -> Any:
         """The argument, from the ways in which a spec may spell it."""
         return value
+
+    @classmethod
+    def unpacked(cls, value: Any) -> dict[str, Any]:
+        """The argument by its key, and beside it those of the `inner_axes` that it sweeps."""
+        return {cls.key: value}
+
+    @classmethod
+    def inner_inputs(cls, dataset: xr.Dataset) -> list[str]:
+        """Those of the `inner_axes` that the call of this result swept."""
+        return []
 
     @classmethod
     def read(cls, value: Any) -> tuple[Self, Values]:
@@ -112,8 +124,16 @@ def labelled_axes(kind: type[Task]) -> dict[str, type[LabelledAxis[Any]]]:
     return {p.key: p for p in part_kinds(kind).values() if issubclass(p, LabelledAxis)}
 
 
-def combinations(*keys: NDArray[Any]) -> tuple[list[list[int]], NDArray[np.intp]]:
-    """Each combination of the whole-numbered keys that occurs, and which of them each point has."""
-    table = np.stack(np.broadcast_arrays(*keys), axis=-1).astype(np.int64)
-    distinct, which = np.unique(table.reshape(-1, len(keys)), axis=0, return_inverse=True)
-    return distinct.tolist(), which.reshape(table.shape[:-1])
+def unpacked(kind: type[Task], given: Given) -> dict[str, Any]:
+    """The arguments, and beside them the axes that stand inside one, as `capacity` may."""
+    inner = (axis.unpacked(given[key]) for key, axis in labelled_axes(kind).items() if key in given)
+    return {**given, **{key: value for table in inner for key, value in table.items()}}
+
+
+def combinations(*keys: NDArray[Any]) -> tuple[list[tuple[Any, ...]], NDArray[np.intp]]:
+    """Each combination of the keys that occurs, in ascending order, and which each point has."""
+    arrays = np.broadcast_arrays(*keys)
+    table = np.stack(arrays, axis=-1).reshape(-1, len(keys))
+    _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
+    columns = (array.flat[first].tolist() for array in arrays)
+    return list(zip(*columns, strict=True)), which.reshape(arrays[0].shape)

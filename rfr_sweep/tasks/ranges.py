@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite, log10
+from math import ceil, isfinite, log10
 from typing import Any
 
 import numpy as np
@@ -36,8 +36,11 @@ class Range:
         inner = (low * (1 - share) + high * share for share in shares)
         if is_log:
             inner = (10.0 ** min(exponent, 308.25) for exponent in inner)
+        size = max(-self.low, self.high)
+        if self.low < 0:  # where the ends cancel, only the digits of their size are right
+            inner = (round(value, _DIGITS - ceil(log10(size))) + 0.0 for value in inner)
         # Rounding gives 0.3 for 0.30000000000000004, but would spoil a very narrow range.
-        if (self.high - self.low) / last > 10.0 ** (3 - _DIGITS) * abs(self.high):
+        if (self.high - self.low) / last > 10.0 ** (3 - _DIGITS) * size:
             inner = (float(f"{value:.{_DIGITS}g}") for value in inner)
         between = np.fromiter(inner, np.float64, last - 1).clip(self.low, self.high)
         return np.concatenate([[self.low], between, [self.high]])

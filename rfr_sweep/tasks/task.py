@@ -156,6 +156,7 @@ class Task(ABC):
     # For cutting a lattice into boxes and tiles.
 
     shared_axes: ClassVar[Names] = ()  # work is shared along these, so tiles span them
+    separate_axes: ClassVar[Names] = ()  # each value takes a kernel call, so a box has few of them
     compiles: ClassVar[bool] = True  # on first use. A run then computes a few points beforehand.
 
     def seconds_per_point(self, inputs: Variables) -> float:

@@ -62,3 +62,38 @@ def test_ranges_give_a_call_the_labels_of_a_store(store):
     axes = {"psi1": {"log": [0.1, 100], "num": 16}, "lam": [{"log": [1e-3, 1], "num": 5}, 0]}
     arguments = axes | {"psi2": 3, "snr": 1, "variance": {"linear": [0.1, 0.7], "num": 4}}
     xr.testing.assert_equal(rfr.run(arguments, store), rfr.optimize(**arguments))
+
+
+LAWS = [[rfr.Spectrum.power_law(200, c, s) for s in (0.5, 1)] for c in (0, 0.125, 0.25)]
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"spectrum": xr.DataArray(LAWS, {"capacity": [0, 0.125, np.inf], "source": ["1", "b"]})},
+        {"spectrum": xr.DataArray(LAWS[0], dims="law")},
+        {"activation": xr.DataArray(["relu", "tanh", "relu"], dims="activation")},
+        {"activation": xr.DataArray([["relu", RELU.scaled_to(2)]], dims=["row", "psi1"])},
+        {"activation": xr.DataArray(["relu", "tanh"], {"psi1": [4, 1]})},
+    ],
+)
+def test_it_keeps_the_dimensions_of_an_array_of_objects(arrays, store, tmp_path):
+    arguments = POINT | {"snr": 1, "activation": "relu"} | arrays
+    again = recorded({"task": "evaluate", **arguments}, store)
+    second = rfr.run(again, tmp_path / "again")
+    xr.testing.assert_equal(second, rfr.evaluate(**arguments))
+    xr.testing.assert_identical(second, rfr.run(again, store))
+
+
+def test_sorting_an_axis_keeps_the_activation_of_each_value(store):
+    activation = xr.DataArray(["relu", "tanh"], dims="psi1")
+    stored = rfr.run(EVALUATE | {"activation": activation, "psi1": [4, 1]}, store)
+    assert stored.activation.sel(psi1=4) == "relu"
+
+
+def test_numbers_with_dimensions_of_their_own_are_refused(store):
+    scattered = xr.DataArray([0.5, 1], dims="cell")
+    law = {"size": 9, "capacity": scattered, "source": 1}
+    for arguments in ({"lam": scattered}, {"spectrum": law}):
+        with pytest.raises(InputError, match="a lattice of 1-D axes"):
+            rfr.run(EVALUATE | {"activation": "relu"} | arguments, store)

@@ -1,17 +1,25 @@
 """The blocks of Gaussian inputs with a covariance spectrum, at d = ∞ or with pair blocks."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Any
 
 import numpy as np
 
 from rfr_sweep.activations import Activation
 from rfr_sweep.activations.sphere import sphere_moments
 from rfr_sweep.models.blocks import Group, blocks_of, compressed, group_of
+from rfr_sweep.models.risks import Lists
 from rfr_sweep.spectrum import Spectrum
+from rfr_sweep.tasks.axes import Spectra
+from rfr_sweep.tasks.inputs import Inputs, Variables
+from rfr_sweep.tasks.labelled import combinations
 from rfr_sweep.theory.spectral.state import NULL_EIGENVALUE, Blocks
-from rfr_sweep.variables import Floats
+from rfr_sweep.variables import Arrays, Floats
 
 _GAUSSIAN = 10**18  # a coordinate of this sphere is normal, to rounding
+_MOST_KEPT = 2**15  # lists of blocks, of a few kB each. A search for lines asks for ever new ones.
 
 
 class Covariance:
@@ -52,3 +60,34 @@ class Covariance:
         mu, rest = sphere_moments(activation.realisation, _GAUSSIAN, 2)
         constant = group_of(1 / d, e=d, rho=1 / d, test_rho=1 / d).times(activation.mu0**2)
         return blocks_of([linear, constant, self.pairs(d).times(mu[2] ** 2)], float(rest[2]))
+
+
+class Covariances:
+    """The blocks of a task's spectra and activations. Each is built when a point first needs it."""
+
+    def __init__(self, spectra: Spectra, activations: Sequence[Activation]) -> None:
+        self._spectra, self._activations = spectra, activations
+        self._known: dict[tuple[Any, ...], Blocks] = {}
+
+    def lists(self, inputs: Arrays) -> Lists:
+        """Without the input `activation`, those of the first."""
+        choice = [inputs[name] for name in Spectra.chosen_by if name in inputs]
+        absent = np.zeros((), np.int64)
+        keys, which = combinations(*choice, *(inputs.get(k, absent) for k in ("activation", "d")))
+        # The keys are sorted, so those of one spectrum follow each other.
+        covariance = lru_cache(1)(lambda *choice: Covariance(self._spectra.at(*choice)))
+        known = self._known = self._known if len(self._known) < _MOST_KEPT else {}
+        for key in keys:
+            if key not in known:
+                *spectrum, activation, d = key
+                known[key] = covariance(*spectrum).blocks(self._activations[activation], d or None)
+        return [known[key] for key in keys], which
+
+
+def seconds_to_build(spectra: Spectra, inputs: Variables) -> float:
+    """A point's share of the cost of its power law, where `capacity` or `source` is an axis."""
+    if inputs.keys().isdisjoint(Spectra.inner_axes):
+        return 0.0
+    laws = Inputs({name: inputs[name] for name in Spectra.chosen_by if name in inputs})
+    each = 4e-4 + 2e-7 * max(item.eigenspaces for item in spectra)
+    return each * prod(laws.sizes.values()) / prod(Inputs(inputs).sizes.values())

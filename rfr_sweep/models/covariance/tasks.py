@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from rfr_sweep.activations import Activation
 from rfr_sweep.errors import InputError
 from rfr_sweep.kernels.infinite_data import keeping_the_ratio
-from rfr_sweep.models.covariance.covariance import Covariance
+from rfr_sweep.models.covariance.caveats import (
+    LEAST_EFFECTIVE_DIMENSION,
+    empty_eigenspaces,
+    few_dimensions,
+)
+from rfr_sweep.models.covariance.covariance import Covariances, seconds_to_build
 from rfr_sweep.models.finite import Simulate
 from rfr_sweep.models.isotropic.base import POINT
 from rfr_sweep.models.isotropic.optimum import Optimize
@@ -23,15 +28,11 @@ from rfr_sweep.models.risks import (
     without_ridge,
 )
 from rfr_sweep.simulation.draws import Draw, Sample, gaussian_sample
-from rfr_sweep.spectrum import Spectrum
 from rfr_sweep.tasks.axes import Spectra
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables
-from rfr_sweep.tasks.labelled import combinations
 from rfr_sweep.tasks.task import REQUIRED, History, Model, sharing
-from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import CONVENTIONS, Arrays
 
-LEAST_EFFECTIVE_DIMENSION = 100
 _NOT_GAUSSIAN = ("f2", "data", "target", "test_fraction", "scale")
 
 SPECTRUM = Model(
@@ -48,28 +49,19 @@ SPECTRUM = Model(
 )
 
 
-def _few_dimensions(spectrum: Spectrum, d: int | None, consequence: str) -> list[str]:
-    if d is None or (effective := spectrum.effective_dimension(d)) >= LEAST_EFFECTIVE_DIMENSION:
-        return []
-    return [
-        f"At d = {d}, the spectrum {spectrum.name!r} has an effective dimension of "
-        f"{effective:.3g}. Below about {LEAST_EFFECTIVE_DIMENSION}, {consequence}."
-    ]
-
-
 @dataclass(frozen=True)
 class EvaluateWithSpectrum(BlockRisks):
     spectra: Spectra
 
     model = SPECTRUM
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT, "d": None, "spectrum": REQUIRED}
+    separate_axes = Spectra.chosen_by
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
-        if given["d"] is None:
-            return super().read({key: value for key, value in given.items() if key != "d"})
-        task, inputs = super().read(given)
-        task.activations.require_functions()
+        task, inputs = super().read({k: v for k, v in given.items() if k != "d" or v is not None})
+        if "d" in inputs.variables:
+            task.activations.require_functions()
         return task, inputs
 
     def assess(self, inputs: Arrays, out: Arrays) -> None:
@@ -77,35 +69,25 @@ class EvaluateWithSpectrum(BlockRisks):
             super().assess(finite, out)
 
     def lists(self, inputs: Arrays) -> Lists:
-        keys = [inputs[name] for name in ("spectrum", "activation", "d") if name in inputs]
-        distinct, which = combinations(*keys)
-        return [self._blocks(*key) for key in distinct], which
+        return self._covariances.lists(inputs)
 
     def caveats(self, inputs: Variables) -> list[str]:
         if not any(activation.mu_star for activation in self.activations):
             return []
         if "d" not in inputs:
             advice = "the limit d → ∞ is unreliable for a non-linear activation: give d"
-            return [note for s in self.spectra for note in _few_dimensions(s, s.size, advice)]
-        d, advice = int(inputs["d"].min()), "large errors can remain with pair blocks: use simulate"
-        return [note for s in self.spectra for note in _few_dimensions(s, d, advice)] + [
-            f"At d = {d}, an eigenspace of {s.name!r} has less than one dimension."
-            for s in self.spectra
-            if not s.dimensions(d).all()
-        ]
+            return few_dimensions(self.spectra, inputs, advice)
+        advice = "large errors can remain with pair blocks: use simulate"
+        return few_dimensions(self.spectra, inputs, advice) + empty_eigenspaces(
+            self.spectra, inputs
+        )
+
+    def seconds_per_point(self, inputs: Variables) -> float:
+        return super().seconds_per_point(inputs) + seconds_to_build(self.spectra, inputs)
 
     @cached_property
-    def _covariances(self) -> list[Covariance]:
-        return [Covariance(spectrum) for spectrum in self.spectra]
-
-    @cached_property
-    def _known(self) -> dict[tuple[int, int, int | None], Blocks]:
-        return {}
-
-    def _blocks(self, spectrum: int, activation: int, d: int | None = None) -> Blocks:
-        if (key := (spectrum, activation, d)) not in self._known:
-            self._known[key] = self._covariances[spectrum].blocks(self.activations[activation], d)
-        return self._known[key]
+    def _covariances(self) -> Covariances:
+        return Covariances(self.spectra, self.activations.items)
 
 
 @dataclass(frozen=True)
@@ -127,28 +109,30 @@ class OptimizeWithSpectrum(Optimize):
     arguments: ClassVar[Given] = {**Optimize.arguments, "spectrum": REQUIRED}
     optional_outputs = ("linear_share",)
     devices = ("cpu",)
+    separate_axes = Spectra.chosen_by
     history = History()
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         from rfr_sweep.kernels.spectral.optimum import fill_optimum
 
-        others = {name: array for name, array in inputs.items() if name != "spectrum"}
-        fill_optimum(self._lists, inputs["spectrum"], self.variance.among(others), out)
+        others = {name: array for name, array in inputs.items() if name not in Spectra.chosen_by}
+        fill_optimum(*self._covariances.lists(inputs), self.variance.among(others), out)
 
     def caveats(self, inputs: Variables) -> list[str]:
         advice = (
             "the optimum of the limit d → ∞ is unreliable, and may lose to a linear activation. "
             "Check it with evaluate(..., d=...) or simulate"
         )
-        return [note for s in self.spectra for note in _few_dimensions(s, s.size, advice)]
+        return few_dimensions(self.spectra, inputs, advice)
 
     def seconds_per_point(self, inputs: Variables) -> float:
-        blocks = min(max(len(each.eigenvalues) for each in self.spectra), 128)
-        return (1e-7 + 3e-6 / sharing(self, inputs)) * (1 + blocks / 8)
+        blocks = min(max(each.eigenspaces for each in self.spectra), 128)
+        solving = (1e-7 + 3e-6 / sharing(self, inputs)) * (1 + blocks / 8)
+        return solving + seconds_to_build(self.spectra, inputs)
 
     @cached_property
-    def _lists(self) -> list[Blocks]:
-        return [Covariance(each).blocks(Activation(1, 0)) for each in self.spectra]
+    def _covariances(self) -> Covariances:
+        return Covariances(self.spectra, [Activation(1, 0)])
 
 
 @dataclass(frozen=True)
@@ -160,12 +144,14 @@ class SimulateWithSpectrum(Simulate):
         **{k: v for k, v in Simulate.arguments.items() if k not in _NOT_GAUSSIAN},
         "spectrum": REQUIRED,
     }
+    sampled_by = Spectra.chosen_by
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
         spectra, given = Spectra.take(given)
         task, inputs = Simulate.read({**dict.fromkeys(_NOT_GAUSSIAN), **given})
-        for spectrum, d in product(spectra, np.unique(inputs.variables["d"]).tolist()):
+        sizes = np.unique(inputs.variables["d"]).tolist()
+        for spectrum, d in product(spectra.steepest(inputs.variables), sizes):
             if not spectrum.dimensions(d).all():
                 raise InputError(
                     f"at d = {d}, some of the {len(spectrum.signal):,} eigenspaces of "
@@ -173,5 +159,5 @@ class SimulateWithSpectrum(Simulate):
                 )
         return cls(**vars(task), spectra=spectra), inputs
 
-    def sample(self, draw: Draw, spectrum: int) -> Sample:
-        return gaussian_sample(self.spectra[spectrum], draw)
+    def sample(self, draw: Draw, *chosen: Any) -> Sample:
+        return gaussian_sample(self.spectra.at(*chosen), draw)
