@@ -1,12 +1,13 @@
-"""Finding where the optimum changes along one input, on many lines of a lattice at once.
+"""Finding where the optimum changes along one input, on many sections at once.
 
-A bracket is halved while its ends differ in phase or lie far apart on the curve of candidates. Both
-halves may qualify, so several transitions between two cells are all found. A steep but continuous
-change drops out as its brackets narrow, and a jump never does.
+A section is a straight path on which only that input varies. A bracket is an interval of a section.
+It is split while its ends differ in regime, or the optimum moves far between them. Several parts
+may qualify, so all the transitions between two cells are found. A steep but continuous change drops
+out as its brackets narrow, and a jump never does.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,21 +18,57 @@ from rfr_sweep.results.result import Result
 from rfr_sweep.variables import INPUTS, Floats, Phase
 
 Indices = NDArray[np.intp]
-States = NDArray[np.float64]  # along the first axis: the phase, then the task's order parameters
+Mask = NDArray[np.bool_]
+States = NDArray[np.float64]  # along the first axis: the regime, then the task's order parameters
 
-LARGE_JUMP = 0.02  # the least that is reported inside a phase, in the units of States
-_TOLERANCE = 1e-11  # relative width of a finished bracket
-_PROBE = 1e3  # how much longer than a bracket the way beside it is, in `are_jumps`
+# Moves of the optimum, in order parameters, which run from 0 to about 1.
+LARGE_JUMP = 0.02  # inside a regime, a jump of this size is always found
+SMALLEST_JUMP = 1e-5  # and none below this is sought
 _NOISE = 1e-13
+
+# Relative distances along a section.
+_FINEST = 1e-11
+FLICKER = 1e-9  # within this of a boundary, rounding may pick the regime
+_NUDGE = 1e-13  # the step off the interpolation threshold, far inside any bracket
+
+_BESIDE = 1e3  # how much longer than a bracket the way beside it is, in `are_jumps`
 # A smooth change forks a bracket into a hundred at most. Rounding noise could go on for ever.
-_MOST_FORKS = 256
-_NUDGE = 1e-13  # relative step off the interpolation threshold, far inside any bracket
+_MOST_FORKS, _MOST_IN_A_STEP = 256, 16
+# A call of the kernels costs this beside its points, so a few brackets are cut into many parts.
+_SECONDS_PER_CALL, _MOST_PARTS = 1e-4, 32
 
 # A coarse axis is scanned more finely, so that a thin phase between two like cells is not missed.
-_FEWEST_STEPS = 64
+FEWEST_STEPS = 64
 _LARGEST_RATIO = 1.5
 _TAIL = 4.0 ** np.arange(1, 27)  # towards 0 and ∞. A transition beyond it is put at the limit.
 _FARTHEST = 1e300  # that a tail goes, or its inverse
+
+
+def is_signed(name: str) -> bool:
+    return name in INPUTS and INPUTS[name].domain.low < 0
+
+
+def magnitude(name: str, values: Floats) -> Floats:
+    """What a distance at these values of an input is relative to. A signed input can pass 0."""
+    return np.abs(values) + 1 if is_signed(name) else values
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How closely a search looks."""
+
+    bracket: float  # the relative width of a finished bracket
+    spacing: float  # the side of the largest square that may hold a line, as a share of the page
+    finds_points: bool  # whether the ends of lines are pinned down, and confirmed
+
+    def tolerance(self, axis: Axis) -> float:
+        """The relative width of a finished bracket, which is less in a narrow window."""
+        ends = axis.inner[[0, -1]] if axis.inner.any() else np.arange(2.0)
+        return max(self.bracket * np.ptp(ends) / magnitude(axis.name, ends).max(), _FINEST)
+
+
+TABLES = Accuracy(_FINEST, 1 / 90, finds_points=True)
+PICTURE = Accuracy(1e-7, 1, finds_points=False)
 
 
 def scan_points(axis: Axis) -> Floats:
@@ -41,7 +78,7 @@ def scan_points(axis: Axis) -> Floats:
     widths = np.diff(ends)
     by_ratio = widths / np.log10(_LARGEST_RATIO) if axis.log else 0
     shares = np.divide(widths, widths.sum(), out=np.zeros_like(widths), where=widths > 0)
-    steps = np.ceil(np.maximum(_FEWEST_STEPS * shares, by_ratio) - 1e-6).astype(int)
+    steps = np.ceil(np.maximum(FEWEST_STEPS * shares, by_ratio) - 1e-6).astype(int)
     points = [axis.values]
     for at in np.flatnonzero(steps > 1):
         between = axis.unscaled(np.linspace(ends[at], ends[at + 1], steps[at] + 1)[1:-1])
@@ -56,34 +93,38 @@ def scan_points(axis: Axis) -> Floats:
 
 
 @dataclass(frozen=True)
-class Lines:
-    """Lines along the input `along`. Each other input is a number, or an array with one a line."""
+class Sections:
+    """Numbered sections along one input. Each of the `others` is a number, or has one a section."""
 
     along: str
     others: Mapping[str, NDArray[Any]]
     result: Result
+    tolerance: float  # the relative width of a finished bracket
 
-    def inputs(self, line: Indices, values: Floats) -> dict[str, NDArray[Any]]:
-        others = {name: v[line] if v.ndim else v for name, v in self.others.items()}
+    def inputs(self, section: Indices, values: Floats) -> dict[str, NDArray[Any]]:
+        others = {name: v[section] if v.ndim else v for name, v in self.others.items()}
         return others | {self.along: values}
 
-    def at(self, line: Indices, values: Floats) -> States:
-        """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
-        found = self._solve(line, values)
-        if (undefined := found[0] == Phase.UNDEFINED).any():
-            found[:, undefined] = self._solve(line[undefined], values[undefined] * (1 - _NUDGE))
-        return found
+    def are_open_ended(self, brackets: "Brackets") -> Mask:
+        """Whether they reach 0 or ∞, where no relative distance is left to narrow."""
+        return (magnitude(self.along, brackets.low) == 0) | (brackets.high == np.inf)
 
-    def _solve(self, line: Indices, values: Floats) -> States:
-        return self.result.states_at(self.inputs(line, values))
+    def at(self, section: Indices, values: Floats) -> States:
+        """The states at scattered points. The threshold ψ₁ = ψ₂ takes that of its neighbour."""
+        found = self.result.states_at(self.inputs(section, values))
+        if (undefined := found[0] == Phase.UNDEFINED).any():
+            beside = self.inputs(section[undefined], values[undefined] * (1 - _NUDGE))
+            found[:, undefined] = self.result.states_at(beside)
+        return found
 
 
 @dataclass(frozen=True)
 class Brackets:
-    """Intervals on Lines, with the states at their ends. The last axis counts the intervals."""
+    """Intervals on Sections, with the states at their ends. The last axis counts the intervals."""
 
-    line: Indices
-    step: Indices  # the index of the lattice's cell below
+    section: Indices
+    step: Indices  # between which two nodes of the first scan it lies
+    least: Floats  # the smallest move that keeps a part of it in the search
     low: Floats
     high: Floats
     below: States
@@ -97,8 +138,18 @@ class Brackets:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts], -1) for f in fields(cls)))
 
     @property
-    def open_ended(self) -> NDArray[np.bool_]:
-        return (self.low == 0) | (self.high == np.inf)
+    def regimes(self) -> Indices:
+        """A row for each, with the regimes below and above."""
+        return np.column_stack([self.below[0], self.above[0]]).astype(np.intp)
+
+    @property
+    def changes_regime(self) -> Mask:
+        return self.below[0] != self.above[0]
+
+    @property
+    def size(self) -> Floats:
+        """How far the optimum moves across each. Unlike `distance`, it is smooth along a line."""
+        return np.sqrt(np.nansum((self.below[1:] - self.above[1:]) ** 2, axis=0))
 
 
 def distance(one: States, other: States) -> Floats:
@@ -106,68 +157,102 @@ def distance(one: States, other: States) -> Floats:
     return np.fmax.reduce(np.abs(one[1:] - other[1:]))
 
 
-def may_hold_transition(
-    below: States, above: States, least: Floats | float = LARGE_JUMP
-) -> NDArray[np.bool_]:
-    return (below[0] != above[0]) | (distance(below, above) > least)
+def first_brackets(nodes: Floats, states: States, least: Floats | float = LARGE_JUMP) -> Brackets:
+    """The steps of a scan that may hold a transition. `states` is by section and node.
 
-
-def narrowed(
-    lines: Lines, brackets: Brackets, least: Floats | None = None, parts: int = 2
-) -> Brackets:
-    """The finished brackets, in order along each line.
-
-    `least` is the smallest jump to keep on each line. More `parts` take more points in fewer calls.
+    A step that moves the optimum by over `least` may, and so may one that moves it much further
+    than the steps beside it: that is how a small jump shows.
     """
-    finished = []
-    most = _MOST_FORKS * brackets.line.size
+    below, above = states[..., :-1], states[..., 1:]
+    moves = distance(below, above)
+    usual = np.full_like(moves, SMALLEST_JUMP)
+    usual[:, 1:] += moves[:, :-1]
+    usual[:, :-1] += moves[:, 1:]
+    stands_out = moves > 2 * usual
+    at = section, step = np.nonzero((below[0] != above[0]) | (moves > least) | stands_out)
+    least = np.broadcast_to(least, moves.shape)[at]
+    least = np.where(stands_out[at], np.minimum(moves[at] / 2, least), least)
+    nodes = np.broadcast_to(nodes, states.shape[1:])
+    ends = nodes[at], nodes[section, step + 1], below[:, section, step], above[:, section, step]
+    found = Brackets(section, step, least, *ends)
+    return found[(found.below[0] != Phase.UNDEFINED) & (found.above[0] != Phase.UNDEFINED)]
+
+
+def bisected(sections: Sections, wide: Brackets, is_cut: bool = False) -> tuple[Brackets, Mask]:
+    """The transitions in the brackets, in order along each section, and which of them are jumps.
+
+    The search `is_cut` if it only adds detail to the lattice's. It then takes more points to need
+    fewer calls, and leaves noise out.
+    """
+    spare = _SECONDS_PER_CALL / sections.result.seconds_per_state / max(wide.step.size, 1)
+    parts = min(2 + int(spare), _MOST_PARTS) if is_cut else 2
+    narrow = _narrowed(sections, wide, parts)
+    narrow = _without_flicker(sections, narrow, _MOST_IN_A_STEP if is_cut else np.inf)
+    jumps = _are_jumps(sections, narrow)
+    real = jumps | narrow.changes_regime
+    return narrow[real], jumps[real]
+
+
+def _narrowed(sections: Sections, brackets: Brackets, parts: int) -> Brackets:
+    finished, most = list[Brackets](), _MOST_FORKS * brackets.step.size
     while True:
-        done = brackets.open_ended | (brackets.high - brackets.low <= _TOLERANCE * brackets.low)
-        finished.append(brackets[done])
+        allowed = sections.tolerance * magnitude(sections.along, brackets.low)
+        done = sections.are_open_ended(brackets) | (brackets.high - brackets.low <= allowed)
         if done.all():
-            found = Brackets.joined(finished)
-            return found[np.lexsort((found.low, found.line))]
-        wide = brackets[~done]
-        smallest = LARGE_JUMP if least is None else least[wide.line]
-        brackets = _split(lines, wide, smallest, parts, may_fork=done.size < most)
+            found = Brackets.joined([*finished, brackets])
+            return found[np.lexsort((found.low, found.section))]
+        if done.any():
+            finished.append(brackets[done])
+            brackets = brackets[~done]
+        brackets = _split(sections, brackets, parts, may_fork=done.size < most)
 
 
-def _split(
-    lines: Lines, wide: Brackets, least: Floats | float, parts: int, may_fork: bool
-) -> Brackets:
+def _split(sections: Sections, wide: Brackets, parts: int, may_fork: bool) -> Brackets:
     inner = wide.low + (wide.high - wide.low) * (np.arange(1, parts) / parts)[:, None]
-    solved = lines.at(np.tile(wide.line, parts - 1), inner.ravel()).reshape(-1, *inner.shape)
-    nodes = np.vstack([wide.low, inner, wide.high])
+    solved = sections.at(np.tile(wide.section, parts - 1), inner.ravel()).reshape(-1, *inner.shape)
+    nodes = np.concatenate([wide.low[None], inner, wide.high[None]])
     found = np.concatenate([wide.below[:, None], solved, wide.above[:, None]], axis=1)
-    holds = may_hold_transition(found[:, :-1], found[:, 1:], least)
+    below, above = found[:, :-1], found[:, 1:]
+    holds = (below[0] != above[0]) | (distance(below, above) > wide.least)
     part, which = np.nonzero(holds if may_fork else holds & (holds.cumsum(axis=0) == 1))
-    ends = nodes[part, which], nodes[part + 1, which]
-    sides = found[:, part, which], found[:, part + 1, which]
-    return Brackets(wide.line[which], wide.step[which], *ends, *sides)
+    ends = nodes[part, which], nodes[part + 1, which], below[:, part, which], above[:, part, which]
+    return Brackets(wide.section[which], wide.step[which], wide.least[which], *ends)
 
 
-def are_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
+def _without_flicker(sections: Sections, narrow: Brackets, most: float) -> Brackets:
+    """One bracket for each run of them that lie too close together, or over `most` in a step."""
+    is_first = (np.diff(narrow.section, prepend=-1) != 0) | (np.diff(narrow.step, prepend=-1) != 0)
+    step = is_first.cumsum()
+    are_few = np.bincount(step)[step] <= most
+    reach = narrow.high + FLICKER * magnitude(sections.along, narrow.high)
+    is_first[1:] |= are_few[1:] & (narrow.low[1:] > reach[:-1])
+    last = narrow[np.roll(is_first, -1)]
+    return replace(narrow[is_first], high=last.high, above=last.above)
+
+
+def _are_jumps(sections: Sections, narrow: Brackets) -> Mask:
     """Whether the optimum moves more across each bracket than over a far longer way beside it.
 
     No threshold on the move itself would do: a jump shrinks to nothing at a critical point.
     """
-    if narrow.line.size == 0:
+    if narrow.step.size == 0:
         return np.zeros(0, bool)
-    factor = np.where(narrow.open_ended, _PROBE, 1 + _PROBE * _TOLERANCE)
-    high = np.minimum(narrow.high * factor, INPUTS[lines.along].domain.high)
-    outer = lines.at(np.tile(narrow.line, 2), np.r_[narrow.low / factor, high])
+    ends, domain = np.array([narrow.low, narrow.high]), INPUTS[sections.along].domain
+    ways = _BESIDE * sections.tolerance * magnitude(sections.along, ends) * [[-1], [1]]
+    far = np.where(sections.are_open_ended(narrow), ends * [[1 / _BESIDE], [_BESIDE]], ends + ways)
+    outer = sections.at(np.tile(narrow.section, 2), far.clip(domain.low, domain.high).ravel())
     before, after = np.split(outer, 2, axis=1)
     beside = distance(before, narrow.below) + distance(narrow.above, after)
     jumps = distance(narrow.below, narrow.above) > beside + _NOISE
-    if lines.along == "lam" and (at_zero := narrow.low == 0).any():
-        jumps[at_zero] |= _objective_jumps(lines, narrow[at_zero])
+    if sections.along == "lam" and (at_zero := narrow.low == 0).any():
+        jumps[at_zero] |= _objective_jumps(sections, narrow[at_zero])
     return jumps
 
 
-def _objective_jumps(lines: Lines, narrow: Brackets) -> NDArray[np.bool_]:
+def _objective_jumps(sections: Sections, narrow: Brackets) -> Mask:
     """From λ = 0 to λ > 0 the objective can jump, though the order parameters stay as they are."""
     below, above, beyond = (
-        lines.result.objective_at(lines.inputs(narrow.line, lam))
-        for lam in (narrow.low, narrow.high, narrow.high * _PROBE)
+        sections.result.objective_at(sections.inputs(narrow.section, lam))
+        for lam in (narrow.low, narrow.high, narrow.high * _BESIDE)
     )
     return np.abs(above - below) > np.abs(beyond - above) + _NOISE * above

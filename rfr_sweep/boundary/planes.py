@@ -1,42 +1,25 @@
-"""A lattice as a stack of numbered planes, and the ways to say where in one a transition lies.
+"""A lattice as a stack of numbered planes over two of its axes.
 
-A place is a pair of shares of the page, each from 0 to 1. A vertex is a row of five numbers: the
-values of x and y, the axis that was crossed (0 or 1), and the phases below and above.
+An array of places has a row (x, y) for each. They are the inputs' values, unless they are "on the
+page": there each axis runs from 0 at its first value to 1 at its last, on the scale of a picture.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.boundary.bisection import Indices, States, distance
-from rfr_sweep.results.axes import Axis
+from rfr_sweep.boundary.bisection import Indices, is_signed, magnitude
+from rfr_sweep.results.axes import Axis, is_numeric
 from rfr_sweep.results.lattice import foreign_dims
 from rfr_sweep.results.result import Result
-from rfr_sweep.results.status import status
-from rfr_sweep.variables import Floats, Phase
+from rfr_sweep.results.status import regimes
+from rfr_sweep.variables import Floats
 
-VALUES, ALONG, PHASES = slice(0, 2), 2, slice(3, 5)  # of a vertex
-
-_STEPS = 1 / 256, 1 / 48  # as shares of the page
-
-
-class Transition(NamedTuple):
-    """A transition on a probe along x (0) or y (1), with the optimum on either side of it."""
-
-    along: int
-    place: Floats
-    below: States
-    above: States
-    is_jump: bool
-
-    @property
-    def move(self) -> float:
-        return float(distance(self.below, self.above))
+_NEAR_ZERO = 1e-4  # of an axis that starts at 0. Below this, a relative distance means nothing.
 
 
 @dataclass(frozen=True)
@@ -46,7 +29,6 @@ class Planes:
     result: Result
     x: str
     y: str
-    _gaps: dict[int, NDArray[np.bool_] | None] = field(default_factory=dict)
 
     @cached_property
     def axes(self) -> tuple[Axis, Axis]:
@@ -84,59 +66,50 @@ class Planes:
         one = self.result.isel({d: 0 for d in foreign_dims("phase") if d in self.result.sizes})
         return one.flat_inputs([self.x, self.y])
 
+    def cells(self, planes: Indices) -> NDArray[np.int16]:
+        """The regime of every cell of the `planes`, by plane, x and y."""
+        index = np.unravel_index(planes, [*self.sizes.values(), 1])
+        picks = {dim: np.arange(1) for dim in self.result.sizes if dim not in (self.x, self.y)}
+        within = {dim: np.zeros_like(planes) for dim in picks}
+        for dim, wanted in zip(self.sizes, index, strict=False):
+            picks[dim], within[dim] = np.unique(wanted, return_inverse=True)
+        found = regimes(self.result, picks).transpose(*picks, self.x, self.y).values
+        return found[tuple(within.values())].reshape(planes.size, *found.shape[-2:])
+
     @cached_property
+    def is_crossable(self) -> list[bool]:
+        """For x and for y, whether transitions can be bisected along it."""
+        return [bool(self.result.crossable([name])) for name in (self.x, self.y)]
+
+    @cached_property
+    def have_area(self) -> bool:
+        """Whether there is room between the cells, in which a line leads from one to the next."""
+        return any(self.is_crossable) and all(
+            is_numeric(axis.coordinate) and axis.inner.size > 1 and np.ptp(axis.scaled(axis.inner))
+            for axis in self.axes
+        )
+
+    @property
     def are_continuous(self) -> bool:
-        """Whether there is an area between the cells, in which a line can be followed."""
-        wide = all(axis.inner.size > 1 and np.ptp(axis.scaled(axis.inner)) for axis in self.axes)
-        return wide and len(self.result.crossable([self.x, self.y])) == 2
+        """Whether every place in that room can be solved. Along d only whole numbers can."""
+        return self.have_area and all(self.is_crossable)
 
-    @cached_property
-    def longest_step(self) -> float:
-        """The longest step along a line that is followed: about the lattice's spacing."""
-        return float(np.clip(1 / max(axis.values.size for axis in self.axes), *_STEPS))
+    def on_page(self, places: Floats) -> Floats:
+        return np.column_stack([a.share(places[:, side]) for side, a in enumerate(self.axes)])
 
-    def places(self, vertices: Floats) -> Floats:
-        return np.column_stack([a.share(vertices[:, side]) for side, a in enumerate(self.axes)])
-
-    def values(self, places: Floats | Sequence[Floats]) -> Floats:
-        if not (shares := np.reshape(places, (-1, 2))).size:
-            return shares
+    def off_page(self, shares: Floats) -> Floats:
         return np.column_stack([a.at_share(shares[:, side]) for side, a in enumerate(self.axes)])
 
-    def vertices(self, transitions: Sequence[Transition]) -> Floats:
-        rest = np.reshape(
-            [(found.along, found.below[0], found.above[0]) for found in transitions], (-1, 3)
-        )
-        return np.c_[self.values([found.place for found in transitions]), rest]
+    def magnitudes(self, places: Floats) -> Floats:
+        """What a distance at each place is relative to."""
+        return np.column_stack([magnitude(a.name, places[:, at]) for at, a in enumerate(self.axes)])
 
-    def cell_on_line(self, found: Transition) -> list[int]:
-        """The cell below a transition on the frame."""
-        cell = self._square(found.place)
-        cell[1 - found.along] += round(found.place[1 - found.along])
-        return cell
-
-    def is_computed(self, plane: int, place: Floats) -> bool:
-        """Whether the run has computed the four cells round a place."""
-        if plane not in self._gaps:
-            self._gaps[plane] = self._missing(plane)
-        if (missing := self._gaps[plane]) is None:
-            return True
-        i, j = self._square(place)
-        return not missing[i : i + 2, j : j + 2].any()
-
-    def _square(self, place: Floats) -> list[int]:
-        return [
-            int(axis.banded[0]) + int(np.searchsorted(axis.inner[1:-1], value))
-            for axis, value in zip(self.axes, self.values(place)[0], strict=True)
+    def logarithms(self, places: Floats) -> Floats:
+        """Coordinates in which a small distance is a relative one."""
+        columns = [
+            np.arcsinh(values)
+            if is_signed(axis.name)
+            else np.log(values + _NEAR_ZERO * axis.inner[-1] * (axis.inner[0] == 0))
+            for axis, values in zip(self.axes, places.T, strict=True)
         ]
-
-    def _missing(self, plane: int) -> NDArray[np.bool_] | None:
-        index = dict(
-            zip(self.sizes, np.unravel_index(plane, [*self.sizes.values(), 1]), strict=False)
-        )
-        dims = list(self.result.sizes)
-        picks = {dim: np.array([index.get(dim, 0)]) for dim in dims if dim not in (self.x, self.y)}
-        known = status(self.result.read(picks)).values
-        known = np.moveaxis(known, [dims.index(self.x), dims.index(self.y)], [0, 1])
-        missing = known.reshape(known.shape[:2]) == Phase.NOT_COMPUTED
-        return missing if missing.any() else None
+        return np.column_stack(columns)

@@ -1,143 +1,127 @@
-"""Joining transitions into lines: marching squares, with exact crossings.
+"""The squares between the cells of planes, each of which can be cut in two, and its parts again.
 
-A transition crosses a side that two squares of the lattice share, so it has two halves: number
-2 × its row leads into the square below that side, and the next number into the square above.
+Where only one axis can be crossed, as beside d, a square is a strip along the whole of that axis.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from math import dist
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.planes import ALONG, PHASES, Planes, Transition
-from rfr_sweep.boundary.transitions import CELL, MOVE
-from rfr_sweep.variables import PHASE_NAMES, Floats
+from rfr_sweep.boundary.bisection import FLICKER, Indices, Mask
+from rfr_sweep.boundary.planes import Planes
+from rfr_sweep.variables import Floats
 
-_SIDES = "phase_below", "phase_above"
-NO_PARTNER = -1
+NONE = -1  # in place of a square or of a half
+# Where a square is cut. In the very middle the cut would often run along a line, such as α = ¾.
+CUT = 0.4871
 
 
-@dataclass(frozen=True)
-class Crossings:
-    """The transitions of many planes. In arrays of pairs, x comes before y."""
+class Squares:
+    """Numbered squares, with an entry in each array. A square of the lattice is made on demand."""
 
-    planes: Planes
-    plane: Indices
-    cell: Indices  # the pair of indices of the cell below
-    vertices: Floats
-    is_jump: NDArray[np.bool_]
-    move: Floats
+    def __init__(self, planes: Planes, numbers: Indices, missing: Mask) -> None:
+        """`missing` says which cells of the consecutive planes `numbers` are not computed."""
+        self.planes, self._numbers, self._missing = planes, numbers, missing
+        self.plane = np.zeros(0, np.intp)
+        self.low, self.high = np.zeros((0, 2)), np.zeros((0, 2))  # two opposite corners
+        self._first_part = np.zeros(0, np.intp)  # or NONE. The second part has the next number.
+        self._lattice_keys, self._lattice_squares = np.zeros(0, np.intp), np.zeros(0, np.intp)
 
-    @classmethod
-    def of(cls, table: pd.DataFrame, planes: Planes) -> Self:
-        """Without the transitions between a band and the rest, which have no place on the page."""
-        (x, y), (plane, cell) = planes.axes, planes.located(table[CELL].to_numpy())
-        along = (table["along"] == y.name).to_numpy(np.intp)
-        values = np.c_[x.values[cell[:, 0]], y.values[cell[:, 1]]]
-        for side in np.unique(along):
-            values[along == side, side] = table[planes.axes[side].name][along == side]
-        below, above = (pd.Index(PHASE_NAMES).get_indexer(table[name]) for name in _SIDES)
-        is_jump, move = (table["kind"] == "jump").to_numpy(), table[MOVE].to_numpy()
-        arrays: tuple[NDArray[Any], ...] = (
-            plane,
-            cell,
-            np.c_[values, along, below, above],
-            is_jump,
-            move,
+    def at(self, plane: Indices, spots: Floats) -> Indices:
+        """The uncut square at each spot. Beyond the frame or beside a missing cell it is NONE."""
+        found = np.full(plane.size, NONE)
+        if not self.planes.have_area:
+            return found
+        index = np.c_[*(np.searchsorted(b, at) - 1 for b, at in zip(self._borders, spots.T))]  # noqa: B905
+        inside = np.flatnonzero(((index >= 0) & (index < self._is_open.shape[1:])).all(axis=1))
+        inside = inside[self._is_open[plane[inside] - self._numbers[0], *index[inside].T]]
+        found[inside] = self._of_lattice(plane[inside], index[inside])
+        found[inside] = self.parts_at(found[inside], spots[inside])
+        return found
+
+    def parts_at(self, squares: Indices, spots: Floats) -> Indices:
+        """The uncut part of each square in which its spot lies."""
+        found, pending = squares.copy(), np.arange(squares.size)
+        while (pending := pending[self._first_part[found[pending]] != NONE]).size:
+            first = self._first_part[found[pending]]
+            found[pending] = first + (spots[pending] > self.high[first]).any(axis=1)
+        return found
+
+    def cuts_by_plane(self) -> Indices:
+        return np.bincount(self.plane[self._first_part != NONE], minlength=self.planes.count)
+
+    def larger_than(self, share: float) -> Indices:
+        """The squares of the lattice that have a side longer than that share of the page."""
+        axes = zip(self.planes.axes, self._borders, strict=True)
+        wide, tall = (np.diff(axis.share(borders)) > share for axis, borders in axes)
+        plane, *index = np.nonzero(self._is_open & (wide[:, None] | tall))
+        return self._of_lattice(self._numbers[plane], np.c_[*index])
+
+    def sides(self, squares: Indices) -> Floats:
+        """Their widths and heights on the page. One that cannot be halved counts as 0."""
+        low, high = self.low[squares], self.high[squares]
+        has_room = high - low > np.where(
+            self.planes.is_crossable, FLICKER * self.planes.magnitudes(high), 1
         )
-        kept = np.where(along, y.joins(cell[:, 1]), x.joins(cell[:, 0]))
-        return cls(planes, *(array[kept] for array in arrays))
+        sides = self.planes.on_page(high) - self.planes.on_page(low)
+        return np.where(has_room & self._can_be_halved, sides, 0)
 
-    def with_transitions(self, transitions: list[tuple[int, Transition]]) -> "Crossings":
-        """These crossings, and more that lie on the frame. Each of those comes with its plane."""
-        if not transitions:
-            return self
-        vertices = self.planes.vertices([found for _, found in transitions])
-        cells = np.array([self.planes.cell_on_line(found) for _, found in transitions])
-        plane, is_jump, move = zip(
-            *((n, found.is_jump, found.move) for n, found in transitions), strict=True
-        )
-        old = self.plane, self.cell, self.vertices, self.is_jump, self.move
-        pairs: Iterator[Any] = zip(old, (plane, cells, vertices, is_jump, move), strict=True)
-        return Crossings(self.planes, *map(np.concatenate, pairs))
+    def relative_size(self, squares: Indices) -> Floats:
+        low, high = (self.planes.logarithms(at[squares]) for at in (self.low, self.high))
+        return (high - low).max(axis=1)
 
-    @cached_property
-    def along(self) -> Indices:
-        return self.vertices[:, ALONG].astype(np.intp)
+    def halve(self, squares: Indices, side: int) -> Indices:
+        """Halve the widths (0) or the heights (1). Return the first part of each square."""
+        low, high = (np.repeat(corner[squares], 2, axis=0) for corner in (self.low, self.high))
+        axis, ends = self.planes.axes[side], (low[::2, side], high[::2, side])
+        middle = axis.at_share([1 - CUT, CUT] @ axis.share(ends))
+        if not self.planes.is_crossable[side]:
+            middle = middle.round().clip(ends[0] + 1, ends[1] - 1)
+        high[::2, side] = low[1::2, side] = middle
+        first = self._add(np.repeat(self.plane[squares], 2), low, high)[::2]
+        self._first_part[squares] = first
+        return first
 
-    def places(self, halves: Indices | list[int]) -> Floats:
-        return self.planes.places(self.vertices[np.asarray(halves, np.intp) // 2])
+    def _add(self, plane: Indices, low: Floats, high: Floats) -> Indices:
+        self.plane = np.concatenate([self.plane, plane])
+        self.low, self.high = np.concatenate([self.low, low]), np.concatenate([self.high, high])
+        self._first_part = np.concatenate([self._first_part, np.full(plane.size, NONE)])
+        return np.arange(self.plane.size - plane.size, self.plane.size)
 
-    @cached_property
-    def squares(self) -> Indices:
-        """For each half, the first cell of its square."""
-        squares = np.repeat(self.cell, 2, axis=0)
-        squares[2 * np.arange(self.along.size), 1 - self.along] -= 1
-        return squares
-
-    @cached_property
-    def is_inside(self) -> NDArray[np.bool_]:
-        """For each half, whether its square exists. Otherwise it meets the frame or a band."""
-        x, y = self.planes.axes
-        return x.joins(self.squares[:, 0]) & y.joins(self.squares[:, 1])
-
-    @cached_property
-    def sides(self) -> Indices:
-        """For each half, the phases to the left and to the right of the way into its square."""
-        phases = self.vertices[:, PHASES].astype(np.intp)
-        upwards = np.where(self.along[:, None], phases[:, ::-1], phases)
-        return np.stack([upwards[:, ::-1], upwards], axis=1).reshape(-1, 2)
+    def _of_lattice(self, plane: Indices, index: Indices) -> Indices:
+        shape, known = self._is_open.shape, self._lattice_keys.size
+        keys = np.ravel_multi_index((plane - self._numbers[0], *index.T), shape)
+        which, self._lattice_keys = pd.factorize(np.concatenate([self._lattice_keys, keys]))
+        new, i, j = np.unravel_index(self._lattice_keys[known:], shape)
+        xs, ys = self._borders
+        added = self._add(self._numbers[new], np.c_[xs[i], ys[j]], np.c_[xs[i + 1], ys[j + 1]])
+        self._lattice_squares = np.concatenate([self._lattice_squares, added])
+        return self._lattice_squares[which[known:]]
 
     @cached_property
-    def partners(self) -> Indices:
-        """For each half, the one by which its line leaves the square again, where that is clear."""
-        halves = np.flatnonzero(self.is_inside)
-        rows, sides = halves // 2, self.sides[halves]
-        keys = np.c_[self.plane[rows], self.squares[halves], np.sort(sides), self.is_jump[rows]]
-        order = np.lexsort(keys.T)
-        halves, keys = halves[order], keys[order]
-        starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
-        counts = np.diff(starts, append=halves.size)
-        partner = np.full(2 * self.along.size, NO_PARTNER)
-        one, other = halves[starts[counts == 2]], halves[starts[counts == 2] + 1]
-        partner[one], partner[other] = other, one
-        for start, count in zip(starts[counts > 2], counts[counts > 2], strict=True):
-            for first, second in self._ranked_pairs(halves[start : start + count]):
-                if partner[first] == partner[second] == NO_PARTNER:
-                    partner[first], partner[second] = second, first
-        return partner
+    def _is_strip(self) -> list[bool]:
+        """For x and for y, whether one square spans it."""
+        return [not other for other in self.planes.is_crossable[::-1]]
 
-    def _ranked_pairs(self, halves: Indices) -> list[tuple[int, int]]:
-        """A line keeps each phase on the same side. It rather goes on than back, and not far."""
-        places = dict(zip(halves, self.places(halves), strict=True))
+    @cached_property
+    def _can_be_halved(self) -> list[bool]:
+        alone = [self.planes.result.varies_alone(axis.name) for axis in self.planes.axes]
+        return [all(alone) and not spanned for spanned in self._is_strip]
 
-        side = {half: (half % 2, self.along[half // 2]) for half in halves}
-        if len(set(side.values())) == len(halves) == 4:
-            return []  # a saddle: only following the lines tells which corners they cut off
+    @cached_property
+    def _borders(self) -> list[Floats]:
+        axes = zip(self.planes.axes, self._is_strip, strict=True)
+        return [axis.inner[[0, -1]] if spanned else axis.inner for axis, spanned in axes]
 
-        def rank(pair: tuple[int, int]) -> tuple[bool, float]:
-            one, other = pair
-            return side[one] == side[other], dist(places[one], places[other])
-
-        pairs = combinations(halves, 2)
-        return sorted(((a, b) for a, b in pairs if self.sides[a, 0] == self.sides[b, 1]), key=rank)
-
-
-def chains(partner: Indices) -> Iterator[list[int]]:
-    """Each line, as the halves by which it leaves its crossings. A loop repeats its first."""
-    following, seen = partner.tolist(), [False] * (partner.size // 2)
-    for entry in [*np.flatnonzero(partner == NO_PARTNER).tolist(), *range(0, partner.size, 2)]:
-        chain = []
-        while entry != NO_PARTNER and not seen[entry // 2]:
-            seen[entry // 2] = True
-            chain.append(entry ^ 1)
-            entry = following[entry ^ 1]
-        if chain:
-            yield chain if entry == NO_PARTNER else [*chain, chain[0]]
+    @cached_property
+    def _is_open(self) -> NDArray[np.bool_]:
+        """By plane, x and y: whether the cells round a square of the lattice are all computed."""
+        missing: Any = self._missing
+        for at, (axis, spanned) in enumerate(zip(self.planes.axes, self._is_strip, strict=True), 1):
+            cells = np.moveaxis(missing, at, 0)[~axis.banded]
+            between = cells.any(axis=0, keepdims=True) if spanned else cells[:-1] | cells[1:]
+            missing = np.moveaxis(between, 0, at)
+        return ~missing

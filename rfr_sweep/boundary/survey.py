@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.planes import ALONG, Planes
-from rfr_sweep.boundary.tracing import Line, Trace, traced
+from rfr_sweep.boundary.bisection import TABLES, Accuracy, Indices
+from rfr_sweep.boundary.planes import Planes
+from rfr_sweep.boundary.regions import Region, border_of, filled, places_of
+from rfr_sweep.boundary.tracing import Trace, traced
 from rfr_sweep.boundary.transitions import CELL, joined, transitions
+from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import Axis
 from rfr_sweep.results.lattice import Counts, Picks
 from rfr_sweep.results.reading import Track, silently
@@ -22,22 +24,30 @@ Diagrams = dict[tuple[int, ...], "Diagram"]  # by the index along the dimensions
 
 @dataclass
 class Diagram:
-    """One plane, in the places of its two Axis objects: arrays with a row (x, y) for each point."""
+    """One plane, in the places of its two Axis objects: arrays with a row (x, y) for each point.
+
+    To fill it, paint its cells, then its regions, and then the cells that have no phase again.
+    """
 
     # By kind, "continuous" or "jump": polylines, which run on to the frame.
     outlines: dict[str, list[Floats]] = field(default_factory=dict)
     # By kind, "triple" or "critical".
     points: dict[str, list[Floats]] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)  # the areas that the lines close
+    is_filled: bool = False  # whether the regions cover the whole picture
 
     @classmethod
     def of(cls, trace: Trace, planes: Planes, axes: tuple[Axis, Axis]) -> Self:
         """The picture's `axes` may have more or fewer values than those that were traced."""
-        diagram = cls()
+        diagram, borders = cls(), []
         for line in trace.lines:
-            if len(path := _path(line, axes)) > 1:
-                diagram.outlines.setdefault(line.kind, []).append(path)
+            if len((border := border_of(line, axes)).path) > 1:
+                diagram.outlines.setdefault(line.kind, []).append(places_of(border.path, axes))
+                borders.append(border)
         for point in trace.points:
-            diagram.points.setdefault(point.kind, []).append(planes.values(point.place)[0])
+            diagram.points.setdefault(point.kind, []).append(point.place)
+        if any(planes.is_crossable):
+            diagram.regions, diagram.is_filled = filled(borders, axes, planes, trace.cells)
         return diagram
 
 
@@ -50,20 +60,35 @@ class Survey:
     picks: Picks
     part: Result
     table: pd.DataFrame
+    accuracy: Accuracy
+    track: Track
 
     @classmethod
-    def of(cls, whole: Result, axes: list[str], picks: Picks, track: Track = silently) -> Self:
+    def of(
+        cls,
+        whole: Result,
+        axes: list[str],
+        picks: Picks,
+        track: Track = silently,
+        accuracy: Accuracy = TABLES,
+    ) -> Self:
         crossed = whole.crossable(axes)
-        if set(picks) & set(axes):  # whole lines would cross every chunk
-            part = whole.read(picks, track=track)
-            table = joined(part, transitions(part, crossed, {}, track))
+        if set(picks) & set(axes):  # whole sections would cross every chunk
+            part = whole.read(picks, whole.regime_outputs, track)
+            table = joined(part, transitions(part, crossed, {}, track, accuracy))
         else:
-            part, table = (
-                whole.isel(picks),
-                joined(whole, transitions(whole, crossed, picks, track)),
-            )
+            part = whole.isel(picks)
+            table = joined(whole, transitions(whole, crossed, picks, track, accuracy))
             table[CELL] = _within(table[CELL].to_numpy(), whole.sizes, picks)
-        return cls(whole, axes, picks, part, table)
+        return cls(whole, axes, picks, part, table, accuracy, track)
+
+    def require_lines(self) -> None:
+        """Refuse a picture that would show nothing but lines, if there can be none."""
+        if not self.whole.crossable(self.axes):
+            raise InputError(
+                f"lines cannot be found over {' and '.join(self.axes)}: one of them must be a "
+                "continuous input that varies on its own. Fill the phases to see their cells."
+            )
 
     @cached_property
     def planes(self) -> Planes:
@@ -72,7 +97,7 @@ class Survey:
 
     @cached_property
     def traces(self) -> list[Trace]:
-        return traced(self.planes, self.table)
+        return traced(self.planes, self.table, self.accuracy, self.track)
 
     def diagrams(self, picks: Picks) -> Diagrams:
         """The planes for a picture of the `picks`, all of which must have been searched."""
@@ -83,9 +108,10 @@ class Survey:
             if dim not in self.axes
         }
         found = {}
-        for index in np.ndindex(*(at.size for at in own.values())):
+        traces, indices = self.traces, list(np.ndindex(*(at.size for at in own.values())))
+        for index in self.track(indices, "Regions"):
             number = self.planes.number({d: own[d][at] for d, at in zip(own, index, strict=True)})
-            found[index] = Diagram.of(self.traces[number], self.planes, (x, y))
+            found[index] = Diagram.of(traces[number], self.planes, (x, y))
         return found
 
     def _picked(self, picks: Picks, dim: str) -> Indices:
@@ -99,15 +125,3 @@ def _within(cells: Indices, whole: Counts, picks: Picks) -> Indices:
         picked = picks.get(dim, np.arange(whole[dim]))
         flat = flat * picked.size + np.searchsorted(picked, index)
     return flat
-
-
-def _path(line: Line, axes: tuple[Axis, Axis]) -> Floats:
-    places = np.column_stack([axis.place(line.vertices[:, side]) for side, axis in enumerate(axes)])
-    stubs: list[list[Floats]] = [[], []]
-    for end, direction in zip((0, -1), line.runs_on, strict=True):
-        if direction:
-            side, stub = 1 - int(line.vertices[end, ALONG]), places[end].copy()
-            edges = axes[side].edges
-            stub[side] = edges[np.searchsorted(edges[1:-1], stub[side]) + (direction > 0)]
-            stubs[end].append(stub)
-    return np.vstack([*stubs[0], places, *stubs[-1]])

@@ -7,13 +7,15 @@ import pandas as pd
 import xarray as xr
 
 from rfr_sweep.boundary.bisection import Indices
-from rfr_sweep.boundary.planes import ALONG, PHASES, VALUES
+from rfr_sweep.boundary.crossings import Crossings
 from rfr_sweep.boundary.survey import Survey
-from rfr_sweep.boundary.transitions import joined, listed, transitions
+from rfr_sweep.boundary.transitions import described, joined, listed, transitions
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.agreement import confirm
+from rfr_sweep.results.axes import is_numeric
+from rfr_sweep.results.progress import when_slow
 from rfr_sweep.results.result import Result, prepared
-from rfr_sweep.variables import PHASE_NAMES, Floats
+from rfr_sweep.variables import Floats
 
 
 def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd.DataFrame:
@@ -39,7 +41,7 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     0   5.0      linear   nonlinear  continuous
     """
     result, axes = _searchable(dataset, x, y)
-    return listed(joined(result, transitions(result, axes, {})), result)
+    return listed(joined(result, transitions(result, axes, {}, when_slow)), result)
 
 
 def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
@@ -58,25 +60,22 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
 
     >>> import rfr_sweep as rfr
     >>> best = rfr.optimize(psi1=[4, 8, 16], psi2=[3, 4], lam=0, snr=1)
-    >>> rfr.phase_lines(best)[["line", "psi1", "psi2", "kind"]].round(6)
-       line  psi1      psi2        kind
-    0     0   5.0  3.000000  continuous
-    1     0   8.0  3.872983  continuous
-    2     0   8.5  4.000000  continuous
+    >>> rfr.phase_lines(best)[["line", "psi1", "psi2", "kind"]].iloc[[0, -1]].round(6).values
+    array([[0, 5.0, 3.0, 'continuous'],
+           [0, 8.5, 4.0, 'continuous']], dtype=object)
     """
-    survey = _surveyed(dataset, x, y)
-    lines = [(plane, line) for plane, trace in enumerate(survey.traces) for line in trace.lines]
-    number = np.repeat(np.arange(len(lines)), [len(line.vertices) for _, line in lines])
-    vertices = np.vstack([np.zeros((0, 5)), *(line.vertices for _, line in lines)])
-    below, above = np.array(PHASE_NAMES)[vertices[:, PHASES].astype(int).T]
-    planes = np.array([plane for plane, _ in lines], int)[number]
-    return _inputs(survey, planes, vertices[:, VALUES]).assign(
-        along=np.array(survey.axes)[vertices[:, ALONG].astype(int)],
-        phase_below=below,
-        phase_above=above,
-        kind=np.array([line.kind for _, line in lines], str)[number],
-        line=number,
+    survey = _surveyed(dataset, x, y, may_be_whole=True)
+    lines = [line.vertices for trace in survey.traces for line in trace.lines if not line.is_stub]
+    rows = Crossings.joined([Crossings.of(survey.table[:0], survey.planes), *lines])
+    table = _inputs(survey, rows.plane, rows.place).assign(
+        along=np.array(survey.axes)[rows.along],
+        **described(survey.whole, rows.regimes, rows.is_jump),
+        line=np.repeat(np.arange(len(lines)), np.fromiter(map(len, lines), int)),
     )
+    for name in set(survey.axes) - set(survey.whole.crossable(survey.axes)):
+        # A picture joins lines halfway between two whole numbers, but that is no transition.
+        table = table[table[name] % 1 == 0].astype({name: survey.whole.inputs[name].dtype})
+    return table.reset_index(drop=True)
 
 
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
@@ -109,7 +108,7 @@ def points_table(survey: Survey) -> pd.DataFrame:
         for plane, trace in enumerate(survey.traces)
         for point in sorted(trace.points, key=lambda point: tuple(point.place))
     ]
-    values = survey.planes.values([point.place for _, point in points])
+    values = np.reshape([point.place for _, point in points], (-1, 2))
     table = _inputs(survey, np.array([plane for plane, _ in points], int), values)
     return table.assign(kind=np.array([point.kind for _, point in points], str))
 
@@ -119,15 +118,20 @@ def _inputs(survey: Survey, planes: Indices, values: Floats) -> pd.DataFrame:
     return pd.DataFrame({name: given[name] for name in survey.whole.inputs})
 
 
-def _surveyed(dataset: xr.Dataset, x: str, y: str) -> Survey:
-    result, axes = _searchable(dataset, x, y)
+def _surveyed(dataset: xr.Dataset, x: str, y: str, may_be_whole: bool = False) -> Survey:
+    result, axes = _searchable(dataset, x, y, may_be_whole)
     if len(axes) < 2:
         raise InputError(f"a plane needs two different axes, and x and y name only {axes[0]}")
-    return Survey.of(result, axes, {})
+    return Survey.of(result, axes, {}, when_slow)
 
 
-def _searchable(dataset: xr.Dataset, x: str, y: str | None) -> tuple[Result, list[str]]:
-    """A user's dataset, prepared and confirmed, and its own names for the axes to cross."""
+def _searchable(
+    dataset: xr.Dataset, x: str, y: str | None, may_be_whole: bool = False
+) -> tuple[Result, list[str]]:
+    """A user's dataset, prepared and confirmed, and its own names for the axes to cross.
+
+    One of the two `may_be_whole` numbers, such as d.
+    """
     result = prepared(dataset, axes=(x, y))
     result.require_phases()
     axes = list(dict.fromkeys(result.axis_name(name) for name in (x, y) if name is not None))
@@ -135,7 +139,8 @@ def _searchable(dataset: xr.Dataset, x: str, y: str | None) -> tuple[Result, lis
         if name not in result.sizes:
             varying = ", ".join(result.sizes) or "none"
             raise InputError(f"{name} is fixed in this dataset. The axes to cross are: {varying}")
-        if not result.crossable([name]):
+        is_whole = result.varies_alone(name) and is_numeric(result.dataset[name])
+        if not result.crossable(axes if may_be_whole and is_whole else [name]):
             raise InputError(
                 f"cannot bisect along {name}: it must be one continuous input, varying on its own"
             )

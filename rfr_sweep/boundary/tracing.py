@@ -1,195 +1,171 @@
-"""The ordered lines and the special points of every plane of a lattice."""
+"""The ordered lines and the special points of every plane of a lattice.
 
-from collections import defaultdict
-from collections.abc import Iterator
+A refined mesh has paired all the halves that it can. The loose ones that lie together make a
+junction, in which their lines end. A junction may be confirmed as a special point.
+"""
+
+import warnings
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import product
-from math import dist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rfr_sweep.boundary.bisection import LARGE_JUMP
-from rfr_sweep.boundary.following import Continuation, Follower, LooseEnd
-from rfr_sweep.boundary.planes import Planes, Transition
-from rfr_sweep.boundary.probes import Probe, probed, run_searches
-from rfr_sweep.boundary.squares import NO_PARTNER, Crossings, chains
-from rfr_sweep.variables import Floats
+from rfr_sweep.boundary.bisection import FLICKER, Accuracy, Indices
+from rfr_sweep.boundary.crossings import Crossings
+from rfr_sweep.boundary.junctions import Junction, junctions
+from rfr_sweep.boundary.mesh import MOST_ROUNDS, Mesh
+from rfr_sweep.boundary.pairing import chains, is_balanced, partners
+from rfr_sweep.boundary.planes import Planes
+from rfr_sweep.boundary.points import SAME_POINT, TRIPLE, Point, confirmed
+from rfr_sweep.boundary.squares import NONE, Squares
+from rfr_sweep.results.reading import Track
+from rfr_sweep.variables import Floats, Phase
 
-# As shares of the page.
-_SAME_POINT = 2e-5
-_SNAP = 1e-3  # a line that is lost this near to a special point ends in it
-
-_KINDS = {False: "continuous", True: "jump"}
-_STRETCHES = 8  # of each side of the frame
-_MOST_GENERATIONS = 4  # of lines that only a triple point leads to
-
-Sort = tuple[bool, tuple[int, int]]  # what stays the same along a line: its kind and its sides
+# Planes are traced in batches, which share their calls. A plane takes about this many points.
+_POINTS_PER_PLANE, _SECONDS_PER_BATCH, _CELLS_PER_BATCH = 2e4, 2, 2**22
+_TANGLED = (
+    "a plane's boundaries grow more tangled the closer they are searched, as rounding noise does. "
+    "Its lines only join the crossings of the lattice, and its special points are left out."
+)
 
 
 class Line(NamedTuple):
-    kind: str
-    vertices: Floats
-    # For its first and its last vertex: -1 or 1 if it runs on, down or up, to a frame or a band.
-    runs_on: tuple[int, int] = (0, 0)
+    """A line of one kind between two regimes. Its end in a junction copies the crossing before."""
 
+    vertices: Crossings
+    shores: tuple[int, int]  # the regimes on its left and on its right
+    # For its first and its last vertex: -1 or 1 if it runs on, down or up, out of the squares.
+    runs_on: tuple[int, int]
 
-@dataclass
-class Point:
-    """A triple or a critical point, and the lines that leave it."""
+    @property
+    def is_stub(self) -> bool:
+        """Whether it leaves a junction on the frame, so that only a picture's margin shows it."""
+        return len(self.vertices) == 1 and not all(self.runs_on)
 
-    kind: str
-    place: Floats
-    branches: list[LooseEnd]
-    drawn: set[Sort] = field(default_factory=set)  # of the lines that leave it
+    @property
+    def kind(self) -> str:
+        return "jump" if self.vertices.is_jump[0] else "continuous"
 
 
 @dataclass
 class Trace:
-    """The lines and special points of one plane."""
+    """One plane."""
 
+    cells: NDArray[np.int16]  # their regimes, by x and y
     lines: list[Line] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
 
 
-def traced(planes: Planes, table: pd.DataFrame) -> list[Trace]:
-    """`table` holds the transitions of the planes' dataset, along both of their axes."""
-    crossings = Crossings.of(table, planes)
-    if planes.are_continuous:
-        crossings = crossings.with_transitions(list(_small_jumps_on_the_frame(planes)))
-    tracer = _Tracer(planes, crossings)
-    tracer.join_crossings()
-    for _ in range(_MOST_GENERATIONS):
-        tracer.follow_branches()
-    return tracer.traces
+def traced(planes: Planes, table: pd.DataFrame, accuracy: Accuracy, track: Track) -> list[Trace]:
+    """`table` holds the transitions of the planes' dataset, along each crossable axis."""
+    crossings, traces = Crossings.of(table, planes), list[Trace]()
+    by_time = _SECONDS_PER_BATCH / _POINTS_PER_PLANE / planes.result.seconds_per_state
+    by_memory = _CELLS_PER_BATCH / np.prod([axis.values.size for axis in planes.axes])
+    size = max(int(min(by_time, by_memory)), 1)
+    batches = np.split(np.arange(planes.count), range(size, planes.count, size))
+
+    def mesh_of(numbers: Indices) -> Mesh:
+        missing = np.array([traces[number].cells for number in numbers]) == Phase.NOT_COMPUTED
+        own = crossings[np.isin(crossings.plane, numbers)]
+        return Mesh(Squares(planes, numbers, missing), own, accuracy)
+
+    # Each round is a step of the progress, at which a caller may also end the search.
+    for numbers, turn in track(list(product(batches, range(1, MOST_ROUNDS + 1))), "Lines"):
+        if turn == 1:
+            traces += map(Trace, planes.cells(numbers))
+            mesh = mesh_of(numbers)
+        mesh.refine(is_last=turn == MOST_ROUNDS)
+        if turn == MOST_ROUNDS:
+            _trace(mesh, traces)
+            for number in np.flatnonzero(mesh.is_tangled):
+                warnings.warn(_TANGLED, stacklevel=1)
+                traces[number], plain = Trace(traces[number].cells), mesh_of(np.array([number]))
+                plain.refine(is_last=True)
+                _trace(plain, traces)
+    return traces
 
 
-def _small_jumps_on_the_frame(planes: Planes) -> Iterator[tuple[int, Transition]]:
-    """Near a critical point, all that a plane shows of a jump can be too small for the lattice."""
-    middles = (np.arange(_STRETCHES) + 0.5) / _STRETCHES
-    frame = [
-        Probe(along, np.roll([middle, edge], along), 0.5 / _STRETCHES, np.nan)
-        for along, edge, middle in product((0, 1), (0, 1), middles)
-    ]
-    probes = list(product(range(planes.count), frame))
-    for (plane, _), transitions in zip(probes, probed(planes, probes), strict=True):
-        for found in transitions:
-            is_small = found.below[0] == found.above[0] and found.move <= LARGE_JUMP
-            if is_small and planes.is_computed(plane, found.place):
-                yield plane, found
+def _trace(mesh: Mesh, traces: list[Trace]) -> None:
+    """Add the lines and points of a refined mesh to the traces of its planes."""
+    crossings, meetings = mesh.crossings, junctions(mesh)
+    lines = _long_chains(mesh, meetings)
+    # Each line from either end: the rows of its crossings, by the half that it ends with.
+    towards = {int(c[-1]): c // 2 for chain in lines for c in (chain, chain[::-1] ^ 1)}
+    stops: dict[int, Floats] = {}
+    for junction in meetings:
+        halves = np.array([half for half in junction.halves if half in towards], np.intp)
+        if halves.size and mesh.partner[halves[0]] == NONE:
+            point = None
+            if mesh.accuracy.finds_points and mesh.planes.are_continuous:
+                ending = [crossings[towards[half]] for half in halves]
+                point = confirmed(mesh.planes, ending, is_balanced(crossings, halves))
+            if point:
+                point = _noted(mesh.planes, point, traces[crossings.plane[halves[0] // 2]].points)
+            stops |= dict.fromkeys(halves.tolist(), point.place if point else junction.place)
+    for chain in lines:
+        if line := _line(mesh, chain, stops):
+            traces[line.vertices.plane[0]].lines.append(line)
 
 
-def _sort(end: LooseEnd, backwards: bool = False) -> Sort:
-    return end.is_jump, end.sides[::-1] if backwards else end.sides
+def _long_chains(mesh: Mesh, meetings: list[Junction]) -> list[Indices]:
+    """The chains, less those that never leave a junction, and joined where they only pass one."""
+    crossings, planes = mesh.crossings, mesh.planes
+    junction_of = {half: at for at, each in enumerate(meetings) for half in each.halves.tolist()}
+    specks = set[int]()
+    for chain in chains(mesh.partner) if meetings else ():
+        first, last = int(chain[0] ^ 1), int(chain[-1])
+        if junction_of.get(first, NONE) == junction_of.get(last):
+            extent = np.ptp(planes.logarithms(crossings.place[chain // 2]), axis=0).max()
+            specks |= {first, last} if extent < SAME_POINT else set()
+    for junction in meetings:
+        halves = np.array([half for half in junction.halves if half not in specks], np.intp)
+        same = np.zeros_like(halves)
+        if np.all((found := partners(planes, crossings, halves, same, same == 0)) != NONE):
+            mesh.partner[halves] = found
+    return [chain for chain in chains(mesh.partner) if chain[-1] not in specks]
 
 
-class _Tracer:
-    def __init__(self, planes: Planes, crossings: Crossings) -> None:
-        self.planes, self.crossings = planes, crossings
-        self.traces = [Trace() for _ in range(planes.count)]
-        self._unexplored: list[Point] = []
+def _noted(planes: Planes, point: Point, known: list[Point]) -> Point:
+    """Add a point to those that are `known`, unless it is one of them."""
+    for at, other in enumerate(known):
+        if np.ptp(planes.logarithms(np.array([point.place, other.place])), 0).max() < SAME_POINT:
+            known[at] = other._replace(kind=TRIPLE) if point.kind == TRIPLE else other
+            return known[at]
+    known.append(point)
+    return point
 
-    def join_crossings(self) -> None:
-        crossings, partners = self.crossings, self.crossings.partners.copy()
-        is_loose = crossings.is_inside & (partners == NO_PARTNER) & self.planes.are_continuous
-        ends = {half: self._end(half) for half in np.flatnonzero(is_loose).tolist()}
-        alike = defaultdict(list)
-        for half, end in ends.items():
-            alike[end.plane, _sort(end)].append(half)
-        facing = {
-            half: [h for h in alike[end.plane, _sort(end, backwards=True)] if h // 2 != half // 2]
-            for half, end in ends.items()
-        }
-        walked = self._walk([(end, crossings.places(facing[h])) for h, end in ends.items()])
-        rests, further = dict(zip(ends, walked, strict=True)), {}
-        for half, rest in rests.items():
-            other = half if rest.meets is None else facing[half][rest.meets]
-            if other != half and partners[half] == partners[other] == NO_PARTNER:
-                partners[half], partners[other] = other, half
-                further[half] = self._spaced(ends[half], rest, ends[other].place)
-        for half, rest in rests.items():
-            if partners[half] == NO_PARTNER:
-                further[half] = self._to_its_end(ends[half], rest)
-        for chain in chains(partners):
-            self.traces[crossings.plane[chain[0] // 2]].lines.append(self._line(chain, further))
 
-    def follow_branches(self) -> None:
-        """The lines from a triple point that end before they cross the lattice."""
-        points, self._unexplored = self._unexplored, []
-        starts = [(p, end) for p in points for end in p.branches if _sort(end) not in p.drawn]
-        rests = self._walk([(end, self._like_crossings(end)) for _, end in starts])
-        for (point, end), rest in zip(starts, rests, strict=True):
-            if rest.transitions and _sort(end) not in point.drawn:  # else drawn from its other end
-                first = self.planes.vertices([rest.transitions[0]._replace(place=point.place)])
-                vertices = np.vstack([first, self._to_its_end(end, rest)])
-                self.traces[end.plane].lines.append(Line(_KINDS[end.is_jump], vertices))
+def _line(mesh: Mesh, chain: Indices, stops: dict[int, Floats]) -> Line | None:
+    """The line of a chain, with the `stops` of its two end halves. None if it has no length."""
+    ends = int(chain[0] ^ 1), int(chain[-1])
+    rows = np.r_[chain[: ends[0] in stops], chain, chain[-1:][: ends[1] in stops]] // 2
+    vertices = mesh.crossings[rows]
+    is_kept = np.ones(rows.size, bool)
+    for half, direction in zip(ends, (1, -1), strict=True):
+        if half in stops:
+            vertices.place[::direction][0] = stops[half]
+            is_kept[::direction][1 : 1 + _overshoot(mesh.planes, vertices.place[::direction])] = (
+                False
+            )
+    vertices = vertices[is_kept]
+    places = vertices.place
+    is_new = np.r_[True, ~np.isclose(places[1:], places[:-1], FLICKER, 0).all(axis=1)]
+    first, last = (2 * (half % 2) - 1 if mesh.square[half] == NONE else 0 for half in ends)
+    if is_new.sum() == 1 < rows.size and bool(first) == bool(last):
+        return None
+    [(left, right)] = mesh.crossings.shores(chain[:1]).tolist()
+    return Line(vertices[is_new], (left, right), (first, last))
 
-    def _walk(self, starts: list[tuple[LooseEnd, Floats]]) -> list[Continuation]:
-        """Follow each end, with the places ahead of it, and note the special points."""
-        searches = [
-            (end.plane, Follower(self.planes, end, ahead).search()) for end, ahead in starts
-        ]
-        rests = run_searches(self.planes, searches)
-        for (end, _), rest in zip(starts, rests, strict=True):
-            known = self.traces[end.plane].points
-            if rest.kind is None or rest.point is None:
-                continue
-            if all(dist(rest.point, point.place) > _SAME_POINT for point in known):
-                known.append(Point(rest.kind, rest.point, rest.branches))
-                self._unexplored.append(known[-1])
-        return rests
 
-    def _end(self, half: int) -> LooseEnd:
-        crossings, row = self.crossings, half // 2
-        heading = np.eye(2)[1 - crossings.along[row]] * (1 if half % 2 else -1)
-        (left, right), [place] = crossings.sides[half].tolist(), crossings.places([half])
-        plane, is_jump = int(crossings.plane[row]), bool(crossings.is_jump[row])
-        return LooseEnd(plane, place, heading, (left, right), is_jump, crossings.move[row])
+def _overshoot(planes: Planes, places: Floats) -> int:
+    """How many crossings after a line's first place lie behind it, so that it would turn back.
 
-    def _like_crossings(self, end: LooseEnd) -> Floats:
-        crossings = self.crossings
-        rows = np.flatnonzero((crossings.plane == end.plane) & (crossings.is_jump == end.is_jump))
-        halves = np.r_[2 * rows, 2 * rows + 1]
-        is_like = (crossings.sides[halves] == end.sides).all(axis=1) & crossings.is_inside[halves]
-        return crossings.places(halves[is_like])
-
-    def _to_its_end(self, end: LooseEnd, rest: Continuation) -> Floats:
-        """The vertices after `end`."""
-        last = rest.transitions[-1].place if rest.transitions else end.place
-        stop = last if rest.point is None else rest.point
-        points = self.traces[end.plane].points
-        nearest = min(points, key=lambda point: dist(point.place, stop), default=None)
-        if nearest is not None and dist(nearest.place, stop) < _SNAP:
-            stop = nearest.place
-            nearest.drawn.add(_sort(end, backwards=True))
-        final = [found._replace(place=stop) for found in rest.transitions[-1:]]
-        return np.vstack([self._spaced(end, rest, stop), self.planes.vertices(final)])
-
-    def _spaced(self, end: LooseEnd, rest: Continuation, stop: Floats) -> Floats:
-        """The vertices between `end` and `stop`, without the many that crowd towards either."""
-        kept, last = [], end.place
-        for found in rest.transitions:
-            if min(map(partial(dist, found.place), (last, stop))) > self.planes.longest_step / 8:
-                kept.append(found)
-                last = found.place
-        return self.planes.vertices(kept)
-
-    def _line(self, chain: list[int], further: dict[int, Floats]) -> Line:
-        crossings, last = self.crossings, len(chain) - 1
-        is_loop = last > 0 and chain[0] == chain[last]
-        own, parts, done = crossings.vertices[np.array(chain) // 2], [], 0
-        for at, half in enumerate(chain):
-            if half ^ 1 in further and not (is_loop and at == 0):
-                parts += [own[done:at], further[half ^ 1][::-1]]
-                done = at
-            if half in further and not (is_loop and at == last):
-                parts += [own[done : at + 1], further[half]]
-                done = at + 1
-        first, final = (
-            0 if crossings.is_inside[half] else 2 * (half % 2) - 1
-            for half in (chain[0] ^ 1, chain[last])
-        )
-        vertices = np.vstack([*parts, own[done:]])
-        return Line(_KINDS[bool(crossings.is_jump[chain[0] // 2])], vertices, (first, final))
+    Just before a critical point a jump is too small to tell, and counts to the line that goes on.
+    """
+    ways = planes.logarithms(places[1:]) - planes.logarithms(places[:1])
+    near = np.logical_and.accumulate(np.abs(ways).max(axis=1) < 10 * SAME_POINT)
+    onwards = ways[min(near.sum(), len(ways) - 1)]
+    return int(np.logical_and.accumulate(near & (ways @ onwards < 0)).sum())

@@ -122,6 +122,15 @@ class Axis:
         values = self.unscaled(first + shares * (last - first))
         return np.where(shares == 0, self.inner[0], np.where(shares == 1, self.inner[-1], values))
 
+    def picture_share(self, places: ArrayLike) -> Floats:
+        """Where `places` lie in a picture: 0 at its first edge, and 1 at its last."""
+        low, high = self.scaled(self.edges[[0, -1]])
+        return (self.scaled(places) - low) / (high - low)
+
+    def at_picture_share(self, shares: Floats) -> Floats:
+        low, high = self.scaled(self.edges[[0, -1]])
+        return self.unscaled(low + shares * (high - low))
+
     def require_drawable(self) -> None:
         """Refuse values that double precision cannot lay out on a page."""
         if not (sizes := np.abs(self.inner[self.inner != 0])).size:

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 
 from rfr_sweep.api.in_memory import compute_arrays
 from rfr_sweep.api.plan import Plan
@@ -15,9 +15,10 @@ from rfr_sweep.api.planning import task_of_model
 from rfr_sweep.errors import InputError
 from rfr_sweep.tasks.inputs import Inputs, Variables
 from rfr_sweep.tasks.labelled import labelled_axes
-from rfr_sweep.tasks.task import PAPERS_MODEL, Task
-from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS
+from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task
+from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS, OUTPUTS, Arrays
 
+_MOST_WITHOUT_THREADS = 2048  # scattered points
 _HOW_TO_KEEP = (
     "Select without drop=True, keep the attributes, and join results along a labelled dimension, "
     'as in xr.concat([a, b], pd.Index([1, 0.05], name="variance")).'
@@ -111,7 +112,10 @@ class Origin:
 
     def plan_at(self, points: Variables, outputs: Iterable[str] | None = None) -> Plan:
         """The same task at other values of the inputs, which are not checked again."""
-        variables = {name: self._encoded(name, points[name]) for name in self.plan.inputs.variables}
+        variables = {
+            name: xr.Variable(points[name].dims, self._encoded(name, points[name].values))
+            for name in self.plan.inputs.variables
+        }
         return Plan.of(self.plan.task, Inputs(variables), outputs)
 
     def solve(self, points: Variables, outputs: Iterable[str]) -> dict[str, xr.Variable]:
@@ -121,11 +125,33 @@ class Origin:
             for name, values in compute_arrays(plan).items()
         }
 
-    def _encoded(self, name: str, variable: xr.Variable) -> xr.Variable:
+    def solve_scattered(self, points: Arrays, outputs: Iterable[str]) -> Arrays:
+        """The outputs, and the inputs as the task takes them. Each input is a number or a list.
+
+        A search makes hundreds of small calls, in which a plan would cost more than the points.
+        """
+        own = self.plan.inputs.variables
+        inputs = {name: self._encoded(name, points[name]).reshape(-1) for name in own}
+        shape = np.broadcast_shapes(*(values.shape for values in inputs.values()))
+        if shape[0] > _MOST_WITHOUT_THREADS:
+            listed = {n: xr.Variable(["point"] * points[n].ndim, points[n]) for n in own}
+            return {**inputs, **compute_arrays(self.plan_at(listed, outputs))}
+        out = {name: np.empty(shape, OUTPUTS[name].dtype) for name in outputs}
+        self.plan.task.compute(Box(inputs, shape), out, "cpu")
+        return inputs | out
+
+    def _encoded(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
         """As the task takes an input: a label, such as a spectrum's name, becomes its index."""
-        own = self.plan.inputs.variables[name]
-        values = variable.values
         if INPUTS[name].is_labelled:
-            indices = pd.Series(own.values.ravel(), self.inputs[name].values.ravel())
-            values = indices.groupby(level=0).first()[values.ravel()].to_numpy()
-        return xr.Variable(variable.dims, np.asarray(values, own.dtype).reshape(variable.shape))
+            indices = self._indices[name]
+            values = np.reshape([indices[label] for label in values.flat], values.shape)
+        return np.asarray(values, self.plan.inputs.variables[name].dtype)
+
+    @cached_property
+    def _indices(self) -> dict[str, dict[Any, int]]:
+        """By labelled input, the index of each label. Of equal labels the first counts."""
+        return {
+            name: dict(zip(self.inputs[name].values.flat[::-1], own.values.flat[::-1], strict=True))
+            for name, own in self.plan.inputs.variables.items()
+            if INPUTS[name].is_labelled
+        }

@@ -15,9 +15,9 @@ from rfr_sweep.results.axes import LOG_ATTRIBUTE, Axis, is_logarithmic, is_numer
 from rfr_sweep.results.lattice import Picks, foreign_dims, names, sizes
 from rfr_sweep.results.origin import Origin, origin_of
 from rfr_sweep.results.reading import Track, read, silently
-from rfr_sweep.tasks.task import Phases, Variables
+from rfr_sweep.tasks.task import Phases
 from rfr_sweep.text import standard_name
-from rfr_sweep.variables import INPUTS, OUTPUTS, Arrays, Floats
+from rfr_sweep.variables import INPUTS, OUTPUTS, Arrays, Floats, Phase
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +109,14 @@ class Result:
             raise InputError(f"phases come from an optimum, not {self.origin.kind.name!r}")
         return self.phases
 
+    def varies_alone(self, dim: str) -> bool:
+        """Whether `dim` is an input, and the only one that changes along it."""
+        return [name for name, variable in self.inputs.items() if dim in variable.dims] == [dim]
+
     def crossable(self, axes: Iterable[str]) -> list[str]:
         """Those of `axes` along which there are phases to cross, and one real input varies."""
-        given = self.inputs.items() if self.phases else ()
-        alone = [name for name in axes if [key for key, v in given if name in v.dims] == [name]]
-        real = [name for name in alone if not INPUTS[name].domain.whole]
-        return [name for name in real if self.inputs[name].min() >= 0]
+        alone = filter(self.varies_alone, axes if self.phases else ())
+        return [name for name in alone if not INPUTS[name].domain.whole]
 
     def solved(self, outputs: Iterable[str]) -> dict[str, xr.Variable]:
         """The outputs in these very cells, computed afresh."""
@@ -128,29 +130,53 @@ class Result:
     def states_at(self, points: Arrays) -> Floats:
         """The optimum at scattered points, whose inputs are numbers or arrays of one length.
 
-        The first axis has the phase, then the task's order parameters. The second has the points.
+        The first axis has the regime, then the task's order parameters. The second has the points.
         """
-        return self._states(_scattered(points)).values
+        return self._states(self.origin.searcher.solve_scattered(points, self._state_outputs))
 
     def states_along(self, name: str, values: Floats) -> Floats:
         """The optimum on this lattice, with other `values` for the axis `name`, which goes last."""
-        found = self._states(self.inputs | {name: xr.Variable(name, values)})
-        across = {dim: size for dim, size in self.sizes.items() if dim != name}
-        return found.set_dims({"state": len(found), **across, name: values.size}).values
+        points = self.inputs | {name: xr.Variable(name, values)}
+        found = points | self.origin.searcher.solve(points, self._state_outputs)
+        dims = [*(dim for dim in self.sizes if dim != name), name]
+        states = self._states({key: v.set_dims(dims).values for key, v in found.items()})
+        return np.broadcast_to(
+            states, (len(states), *(self.sizes[d] for d in dims[:-1]), values.size)
+        )
 
     def objective_at(self, points: Arrays) -> Floats:
-        return self.origin.searcher.solve(_scattered(points), ["objective"])["objective"].values
+        return self.origin.searcher.solve_scattered(points, ["objective"])["objective"]
 
-    def _states(self, points: Variables) -> xr.Variable:
-        phases = self.require_phases()
-        best = self.origin.searcher.solve(points, ("phase", *phases.order_outputs))
-        phase = best["phase"]
-        parts = [part.set_dims(phase.sizes) for part in phases.order_parameters({**points, **best})]
-        return xr.Variable(("state", *phase.dims), np.stack([p.values for p in (phase, *parts)]))
+    @cached_property
+    def regime_outputs(self) -> list[str]:
+        """The phase, and then the task's label if it has one."""
+        return ["phase", *filter(None, [self.require_phases().label])]
+
+    @cached_property
+    def _state_outputs(self) -> list[str]:
+        return [*self.regime_outputs, *self.require_phases().order_outputs]
+
+    def _states(self, found: Arrays) -> Floats:
+        parts = self.require_phases().order_parameters(found)
+        states = np.empty((1 + len(parts), *found["phase"].shape))
+        for at, part in enumerate([regime_of(*map(found.get, self.regime_outputs)), *parts]):
+            states[at] = part
+        return states
 
 
-def _scattered(points: Arrays) -> Variables:
-    return {name: xr.Variable(["point"] * values.ndim, values) for name, values in points.items()}
+def regime_of(phase: Any, label: Any = None) -> Any:
+    """A phase and its label as one number, which changes across a boundary.
+
+    Where there is no label, as in an undefined cell, that number is the phase.
+    """
+    if label is None:
+        return phase
+    has_label = (phase != Phase.NOT_COMPUTED) & (phase != Phase.UNDEFINED)
+    return phase + len(Phase) * (has_label * label).astype(np.int16)
+
+
+def phase_and_label(regime: Any) -> tuple[Any, Any]:
+    return regime % len(Phase), regime // len(Phase)
 
 
 def prepared(dataset: xr.Dataset, axes: Iterable[str | None] = ()) -> Result:

@@ -9,7 +9,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from rfr_sweep.results.result import Result
+from rfr_sweep.results.lattice import Picks
+from rfr_sweep.results.result import Result, regime_of
 from rfr_sweep.variables import OUTPUTS, OWN_DIMS, Phase
 
 _GAPS = "gaps"
@@ -94,6 +95,13 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: Result) -> 
     return known.where(
         ~empty | cells.origin.kind.traits.undefined_at(cells.given), Phase.NOT_COMPUTED.value
     )
+
+
+def regimes(result: Result, picks: Picks) -> xr.DataArray:
+    """The regime of each picked cell, which is its phase unless the task has a label."""
+    _, *labels = outputs = result.regime_outputs
+    cells = completed(result.read(picks, outputs), outputs)
+    return regime_of(status(cells), *(cells.dataset[name].fillna(0) for name in labels))
 
 
 def completed(cells: Result, wanted: Iterable[str]) -> Result:

@@ -11,7 +11,7 @@ import xarray as xr
 
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.traits import Traits
-from rfr_sweep.variables import CONVENTIONS, Arrays, Domain, Phase
+from rfr_sweep.variables import CONVENTIONS, Arrays, Domain, Floats, Phase
 
 REQUIRED: Any = object()  # the default of an argument that has none
 
@@ -45,11 +45,13 @@ class Phases:
 
     meanings: Mapping[Phase, str]
     # From the inputs and the `order_outputs`: numbers in [0, 1] that jump where the optimum does.
-    order_parameters: Callable[[Variables], list[xr.Variable]]
+    order_parameters: Callable[[Arrays], list[Floats]]
     order_outputs: Names
     drawn: Names  # the outputs that get figures, even if they were not stored
     explored: Names  # and those that the page offers
     sphere_of_moments: str | None = None  # the input with its d, if μ₁ and μ★ are not Gaussian
+    # An output of small whole numbers, such as a degree, whose changes are boundaries too.
+    label: str | None = None
     # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
     searched_by: type["Task"] | None = None
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import brentq, minimize_scalar
 
 import rfr_sweep as rfr
-from rfr_sweep.boundary.bisection import Lines
-from rfr_sweep.boundary.transitions import transitions
+from rfr_sweep.boundary.bisection import Sections
+from rfr_sweep.boundary.transitions import listed, transitions
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.result import prepared
 
@@ -161,7 +161,7 @@ def test_a_phase_that_exists_only_at_psi_one_is_entered_continuously():
 
 def test_bisection_ends_even_on_noise(monkeypatch):
     rng = np.random.default_rng(0)
-    monkeypatch.setattr(Lines, "at", lambda self, line, values: rng.random((3, line.size)))
+    monkeypatch.setattr(Sections, "at", lambda self, which, values: rng.random((3, which.size)))
     found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))
     assert 1 < len(found) < 100_000
 
@@ -216,7 +216,7 @@ def test_the_result_does_not_depend_on_how_the_values_are_held():
         pd.testing.assert_frame_equal(table(held), expected)
     blocks = list(transitions(prepared(best), ["psi1", "psi2"], {}, points_per_block=3000))
     assert len(blocks) > 2
-    pd.testing.assert_frame_equal(in_order(pd.concat(blocks).query("defined")), expected)
+    pd.testing.assert_frame_equal(in_order(listed(pd.concat(blocks), prepared(best))), expected)
 
 
 @pytest.mark.parametrize(

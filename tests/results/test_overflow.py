@@ -10,7 +10,8 @@ def test_noise_is_announced_and_no_line_is_followed_into_it_for_ever():
     widths = np.geomspace(1e-300, 1e300, 25)
     with pytest.warns(UserWarning, match="psi. has values outside .* can overflow"):
         best = rfr.optimize(psi1=[*widths, np.inf], psi2=widths, lam=0, snr=1, alpha=0.3)
-    assert 0 < rfr.phase_lines(best).line.nunique() < 100
+    with pytest.warns(UserWarning, match="tangled"):
+        assert 0 < rfr.phase_lines(best).line.nunique() < 100
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

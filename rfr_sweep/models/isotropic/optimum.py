@@ -17,18 +17,17 @@ from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
 from rfr_sweep.tasks.task import History, Names, Phases, sharing
 from rfr_sweep.tasks.traits import alike_values, noise_axes
 from rfr_sweep.tasks.variance import Variance
-from rfr_sweep.variables import Arrays, Domain, Phase, psi1_of
+from rfr_sweep.variables import Arrays, Domain, Floats, Phase, psi1_of
 
 _NODE_COUNTS = Domain(2, 1e6, with_low=True, with_high=True, whole=True)
 # On fewer points the walk saves milliseconds over the scan, and compiling it takes seconds.
 _FEWEST_WALKED = 2**15
 
 
-def _place_on_curve(found: Variables) -> list[xr.Variable]:
+def _place_on_curve(found: Arrays) -> list[Floats]:
     """t over its range, and the linear share."""
-    t = found["t"]
-    psi1, psi2 = (psi.set_dims(t.sizes).data for psi in (psi1_of(found), found["psi2"]))
-    return [t.copy(data=t.data / np.minimum(np.minimum(psi1, psi2), 1)), found["linear_share"]]
+    most_t = np.minimum(np.minimum(psi1_of(found), found["psi2"]), 1)
+    return [found["t"] / most_t, found["linear_share"]]
 
 
 PHASES = Phases(

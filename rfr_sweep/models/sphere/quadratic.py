@@ -3,9 +3,8 @@
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from rfr_sweep.tasks.inputs import Given, Variables
+from rfr_sweep.tasks.inputs import Given
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
@@ -14,7 +13,7 @@ def least_psi(inputs: Given) -> Any:
     return np.minimum(psi1_of(inputs), inputs["psi2"])
 
 
-def place_in_polygon(found: Variables) -> list[xr.Variable]:
+def place_in_polygon(found: Arrays) -> list[Floats]:
     """t₁ and t₂, each over its range."""
     psi = least_psi(found)
     most_t2 = (psi / _quadratic_size(found["d"])).clip(max=1)

@@ -1,0 +1,158 @@
+"""Cutting squares finer until the lines in them are plain to see.
+
+A square is quartered if it is coarse, if a line bends in it, or if it has a loose half. The cuts
+are searched for crossings, and those of each part are paired again. So the squares close in on
+every place where lines end. All squares take each round together, in few calls of the kernels.
+"""
+
+import numpy as np
+
+from rfr_sweep.boundary.bisection import FLICKER, LARGE_JUMP, Accuracy, Indices, Mask
+from rfr_sweep.boundary.crossings import Crossings, Stretches, crossings_on
+from rfr_sweep.boundary.pairing import partners, wall_of
+from rfr_sweep.boundary.squares import NONE, Squares
+from rfr_sweep.variables import Floats
+
+# As shares of the page.
+_COARSE = 1 / 24  # a larger square is cut even if it looks empty
+_INVISIBLE = 1e-3  # a picture needs no smaller square
+_SAG = 2.5e-4  # how far a smooth line may stray from the chord between two of its crossings
+
+_PINNED = 2e-7  # the relative size of the square in which a triple point is taken to be found
+# A jump of this size, in a square of this relative size, is followed no further: nearer to its
+# critical point rounding blurs it. That point is extrapolated.
+_FAINT = 1e-3
+_SHRINKAGE = 8  # how much smaller than where it enters a square a jump is still looked for
+# Only rounding noise, as where the kernels overflow, takes more rounds, or more cuts a plane.
+MOST_ROUNDS, _MOST_CUTS = 64, 20_000
+
+
+class Mesh:
+    """The squares of some planes, and their crossings. Each half has a `square` and a `partner`."""
+
+    def __init__(self, squares: Squares, crossings: Crossings, accuracy: Accuracy) -> None:
+        self.squares, self.planes, self.accuracy = squares, squares.planes, accuracy
+        self.crossings = crossings[:0]
+        self.square, self.partner = np.zeros(0, np.intp), np.zeros(0, np.intp)
+        self._changed = self._add(crossings)  # the squares whose halves are still to be paired
+        if self.planes.have_area:
+            self._changed = np.union1d(self._changed, squares.larger_than(_COARSE))
+
+    @property
+    def loose(self) -> Indices:
+        """The halves that lead into a square, and not out of it again."""
+        return np.flatnonzero((self.square != NONE) & (self.partner == NONE))
+
+    @property
+    def is_tangled(self) -> Mask:
+        """For each plane, whether cutting it has been given up."""
+        return self.squares.cuts_by_plane() > _MOST_CUTS
+
+    def _add(self, crossings: Crossings) -> Indices:
+        """Return the squares that the new crossings lead into."""
+        halves = np.arange(2 * len(crossings))
+        square = self.squares.at(crossings.plane[halves // 2], crossings.spots(halves))
+        self.crossings = Crossings.joined([self.crossings, crossings])
+        self.square = np.concatenate([self.square, square])
+        self.partner = np.concatenate([self.partner, np.full(halves.size, NONE)])
+        return np.unique(square[square != NONE])
+
+    def refine(self, is_last: bool) -> None:
+        """Take one round, if there is anything left to do. The last one only pairs."""
+        if not (changed := self._changed).size:
+            return
+        view = _View(self, changed)
+        self.partner[view.halves] = view.partner
+        if is_last:
+            return
+        parts, cuts = self._quartered(changed[view.to_cut], view.least[view.to_cut])
+        moved = view.halves[view.to_cut[view.owner]]
+        self.square[moved] = self.squares.parts_at(self.square[moved], self.crossings.spots(moved))
+        walls = self._walls(changed[view.to_search], view.least[view.to_search])
+        self._changed = np.union1d(parts, self._search([*cuts, *walls]))
+
+    def _quartered(self, squares: Indices, least: Floats) -> tuple[Indices, list[Stretches]]:
+        """The parts, and the cuts between them. An oblong is only halved."""
+        sides, cuts = self.squares.sides(squares), []
+        is_long = sides > sides.max(axis=1, keepdims=True) / 2
+        for side in (0, 1):
+            cut = is_long[:, side]
+            first = self.squares.halve(squares[cut], side)
+            ends = self.squares.low[first + 1], self.squares.high[first]
+            cuts.append(Stretches(self.squares.plane[first], *ends, least[cut]))
+            squares = np.concatenate([squares[~cut], first, first + 1])
+            is_long, least = (np.concatenate([a[~cut], a[cut], a[cut]]) for a in (is_long, least))
+        return squares, cuts
+
+    def _walls(self, squares: Indices, least: Floats) -> list[Stretches]:
+        plane = self.squares.plane[squares]
+        low, high = self.squares.low[squares], self.squares.high[squares]
+        others = np.c_[high[:, 0], low[:, 1]], np.c_[low[:, 0], high[:, 1]]
+        ends = [pair for corner in others for pair in [(low, corner), (corner, high)]]
+        return [Stretches(plane, start, stop, least) for start, stop in ends]
+
+    def _search(self, lists: list[Stretches]) -> Indices:
+        """Add what is new on the stretches, and return the squares that it leads into."""
+        stretches, found = Stretches(*map(np.concatenate, zip(*lists, strict=True))), []
+        for along in np.flatnonzero((stretches.start < stretches.stop).any(axis=0)).tolist():
+            same = max(2 * self.accuracy.tolerance(self.planes.axes[along]), FLICKER)
+            crossings = crossings_on(self.planes, stretches, along, self.accuracy)
+            found.append(crossings.unknown_to(self.crossings, self.planes, same))
+        return self._add(Crossings.joined([self.crossings[:0], *found]))
+
+
+class _View:
+    """Pairs the halves in some ascending `squares` of a mesh, and says what each square needs."""
+
+    def __init__(self, mesh: Mesh, squares: Indices) -> None:
+        self.mesh, self.squares = mesh, squares
+        self.halves = np.flatnonzero(np.isin(mesh.square, squares))
+        self.owner = np.searchsorted(squares, mesh.square[self.halves])  # an index into `squares`
+        self.side = mesh.squares.sides(squares).max(axis=1)
+        crossings, is_final = mesh.crossings[self.halves // 2], self.side[self.owner] <= _INVISIBLE
+        self.partner = partners(mesh.planes, mesh.crossings, self.halves, self.owner, is_final)
+
+        is_loose = self.partner == NONE
+        loose = np.bincount(self.owner[is_loose], minlength=squares.size)
+        hides_easily = crossings.is_jump & (is_loose | np.equal(*crossings.regimes.T))
+        self.least = np.full(squares.size, LARGE_JUMP)
+        sizes = crossings.size[hides_easily] / _SHRINKAGE
+        np.minimum.at(self.least, self.owner[hides_easily], sizes)
+        is_pinned, is_faint = self._is_pinned(), self._is_faint(crossings, is_loose) & (loose < 3)
+        if mesh.planes.are_continuous:  # lines that pass so near to a loose end meet it there
+            self.partner[((loose > 0) & is_pinned)[self.owner]] = NONE
+
+        is_sane = ~mesh.is_tangled[mesh.squares.plane[squares]]
+        has_open_end = (loose > 0) & ~is_pinned & ~is_faint
+        self.to_cut: Mask = is_sane & (has_open_end | self._is_coarse() | self._bends())
+        # Three loose ends explain each other. Else a line may leave where the scan overlooked it.
+        self.to_search: Mask = is_sane & has_open_end & (loose != 3) & mesh.planes.are_continuous
+
+    def _has_any(self, flags: Mask | slice) -> Mask:
+        return np.bincount(self.owner[flags], minlength=self.squares.size) > 0
+
+    def _is_pinned(self) -> Mask:
+        if not self.mesh.accuracy.finds_points or not self.mesh.planes.are_continuous:
+            return self.side <= _INVISIBLE
+        return (self.side == 0) | (self.mesh.squares.relative_size(self.squares) <= _PINNED)
+
+    def _is_faint(self, crossings: Crossings, is_loose: Mask) -> Mask:
+        has_faint = self._has_any(is_loose & crossings.is_jump & (crossings.size < _FAINT))
+        return has_faint & (self.mesh.squares.relative_size(self.squares) <= _FAINT)
+
+    def _is_coarse(self) -> Mask:
+        has_line = self._has_any(slice(None))
+        return (self.side > _COARSE) | has_line & (self.side > self.mesh.accuracy.spacing)
+
+    def _bends(self) -> Mask:
+        """Whether a line turns back, or turns so much that it strays from its chord."""
+        mesh, partner = self.mesh, self.mesh.partner.copy()
+        partner[self.halves] = self.partner
+        rows = partner[self.halves ^ 1] // 2, self.halves // 2, self.partner // 2
+        with np.errstate(divide="ignore", invalid="ignore"):  # NONE may point into a band
+            before, here, after = (mesh.planes.on_page(mesh.crossings.place[r]) for r in rows)
+            way_in, chord = (here - before) @ [1, 1j], (after - here) @ [1, 1j]
+            sag = abs(chord) ** 2 * abs(np.angle(chord / way_in)) / (abs(way_in) + abs(chord)) / 4
+        turns_back = wall_of(mesh.crossings, self.halves) == wall_of(mesh.crossings, self.partner)
+        bends = (self.partner != NONE) & (turns_back | (rows[0] != NONE) & (sag > _SAG))
+        return self._has_any(bends) & (self.side > _INVISIBLE)
