@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rfr_sweep.atlas.figures.phase_map import plot_phase
     from rfr_sweep.boundary.tables import boundaries, phase_lines, special_points
     from rfr_sweep.engine.run import run
+    from rfr_sweep.results.optimal import optimal_activation
     from rfr_sweep.spectrum import Spectrum
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "certify",
     "evaluate",
     "landscape",
+    "optimal_activation",
     "optimize",
     "phase_lines",
     "plot_phase",
@@ -48,6 +50,7 @@ _HOMES = {
     "certify": "api.functions.certify",
     "evaluate": "api.functions.evaluate",
     "landscape": "api.functions.landscape",
+    "optimal_activation": "results.optimal",
     "optimize": "api.functions.optimize",
     "phase_lines": "boundary.tables",
     "plot_phase": "atlas.figures.phase_map",

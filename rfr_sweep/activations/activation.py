@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from rfr_sweep.activations.elementwise import Elementwise
 from rfr_sweep.activations.moments import ArrayFunction, Moments, read_moments
@@ -14,10 +14,19 @@ from rfr_sweep.numeric import read_number
 from rfr_sweep.variables import Floats
 
 
-@dataclass(frozen=True)
-class _Shape:
+class Shape(Protocol):
     """What a function has beyond its moments."""
 
+    @property
+    def function(self) -> ArrayFunction: ...
+    @property
+    def derivative_norm1(self) -> float: ...
+    @property
+    def derivative_norm2(self) -> float: ...
+
+
+@dataclass(frozen=True)
+class _Shape:
     function: ArrayFunction
     derivative_norm1: float
     derivative_norm2: float
@@ -55,7 +64,7 @@ class Activation:
     mu_star: float
     mu0: float = 0.0
     name: str = ""
-    _shape: _Shape | None = field(default=None, repr=False, kw_only=True)
+    _shape: Shape | None = field(default=None, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str | None):

@@ -6,14 +6,18 @@ qₖ(u) = √B(d, k) Qₖ(u/√d) are orthonormal, and become Hermite's as d →
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.polynomial import Polynomial
 from numpy.typing import ArrayLike
 
 from rfr_sweep.activations.moments import ArrayFunction
 from rfr_sweep.activations.panels import sample
 from rfr_sweep.activations.quadrature import rough_edges
+from rfr_sweep.activations.simplest import Formula
 from rfr_sweep.variables import Floats
 
 _NODES = 12  # in a panel
@@ -43,18 +47,63 @@ def multiplicity(d: int, k: int) -> float:
     return float(math.comb(d + k - 1, k) - (math.comb(d + k - 3, k - 2) if k > 1 else 0))
 
 
-def gegenbauer(d: int, x: Floats, degree: int) -> Iterator[Floats]:
-    """Q₀(x) to Q_degree(x), for cosines x. Each has Qₖ(1) = 1.
+def gegenbauer(d: int, x: Any, degree: int) -> Iterator[Any]:
+    """Q₀(x) to Q_degree(x), for cosines x or a Polynomial. Each has Qₖ(1) = 1.
 
     >>> [float(q) for q in gegenbauer(3, np.array(0.5), 2)]
     [1.0, 0.5, -0.125]
     """
-    before, now = np.ones_like(x), x
+    before, now = x**0, x
     yield before
     for k in range(1, degree + 1):
         yield now
         if k < degree:
             before, now = now, (2 * k + d - 2) / (k + d - 2) * x * now - k / (k + d - 2) * before
+
+
+def basis(d: int, u: Any, degree: int) -> Iterator[Any]:
+    """q₁(u) to q_degree(u)."""
+    for k, polynomial in enumerate(gegenbauer(d, u / math.sqrt(d), degree)):
+        if k:
+            yield math.sqrt(multiplicity(d, k)) * polynomial
+
+
+@lru_cache(256)
+def powers_of_basis(d: int, degree: int) -> Floats:
+    """A row for each of q₁ to q_degree, with its coefficients of u⁰ to u^degree."""
+    rows = (q.coef for q in basis(d, Polynomial([0, 1]), degree))
+    return np.array([np.pad(row, (0, degree + 1 - len(row))) for row in rows])
+
+
+@dataclass(frozen=True, repr=False)
+class SpherePolynomial(Formula):
+    """Σ μₖ qₖ. On its own sphere, its moments and its mean slope take no quadrature."""
+
+    d: int
+    moments: tuple[float, ...]  # from degree 1 up
+
+    def _values(self, x: Any) -> Any:
+        terms = zip(self.moments, basis(self.d, x, len(self.moments)), strict=True)
+        return sum(mu * q for mu, q in terms)
+
+    def _terms(self) -> dict[str, float]:
+        factors = np.einsum("k,kj", self.moments, powers_of_basis(self.d, len(self.moments)))
+        powers = ("", "x", *(f"x**{k}" for k in range(2, len(factors))))
+        return dict(zip(powers, factors.tolist(), strict=True))
+
+    def moments_up_to(self, degree: int) -> SphereMoments:
+        mu = np.array([0, *self.moments, *[0] * (degree + 1)], float)
+        from_each_degree = np.cumsum(mu[::-1] ** 2)[::-1]
+        return SphereMoments(mu[: degree + 1], from_each_degree[1 : degree + 2])
+
+    def mean_slope(self) -> float:
+        """The derivative of an odd Qₖ has the mean (d − 2)/C(d + k − 3, k), and an even one's 0."""
+        d = self.d
+        return sum(
+            mu * math.sqrt(multiplicity(d, k) / d) * (d - 2) / math.comb(d + k - 3, k)
+            for k, mu in enumerate(self.moments, 1)
+            if k % 2
+        )
 
 
 def sphere_moments(
@@ -68,6 +117,8 @@ def sphere_moments(
     >>> moments.mu.round(4).tolist(), float(moments.mean_square.round(12))
     ([0.866, 0.0, 0.4841], 1.0)
     """
+    if isinstance(function, SpherePolynomial) and function.d == d and radii is None:
+        return function.moments_up_to(degree)
     radii = np.asarray(math.sqrt(d) if radii is None else radii, dtype=np.float64)
     grid = _even_angles(d, degree)
     edges, noise = rough_edges(function, float(radii.max()) * math.sin(grid[-1]))
@@ -88,6 +139,8 @@ def mean_slope(function: ArrayFunction, d: int) -> float:
     >>> round(mean_slope(np.tanh, 12), 4)
     0.5909
     """
+    if isinstance(function, SpherePolynomial) and function.d == d:
+        return function.mean_slope()
     radius = math.sqrt(d)
     if d == 3:  # u is uniform
         low, high = sample(function, np.array([-radius, radius]))

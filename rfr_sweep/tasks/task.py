@@ -16,6 +16,7 @@ from rfr_sweep.variables import CONVENTIONS, Arrays, Domain, Floats, Phase
 REQUIRED: Any = object()  # the default of an argument that has none
 
 Names = tuple[str, ...]
+Slack = float | Floats
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,17 @@ class Phases:
     label: str | None = None
     # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
     searched_by: type["Task"] | None = None
+
+
+@dataclass(frozen=True)
+class Realisation:
+    """How a task's optimum becomes an activation."""
+
+    outputs: Names  # that describe the optimum. An infinite one shows that it is only a limit.
+    # From the inputs and those outputs: finite moments along a last axis. They are μ₁ and μ★, or
+    # with a `sphere_of_moments` those of each degree from 1 up. Where the optimum is a limit, they
+    # approach it as the second argument, the slack, falls to 0. That is a number, or one a moment.
+    moments: Callable[[Arrays, Slack], Floats]
 
 
 @dataclass(frozen=True)
@@ -184,6 +196,7 @@ class Task(ABC):
     # For reading a result.
 
     phases: ClassVar[Phases | None] = None
+    realisation: ClassVar[Realisation | None] = None
     traits: ClassVar[Traits] = Traits()
 
     @classmethod

@@ -14,7 +14,7 @@ from rfr_sweep.models.isotropic.ridgeless import LEVEL_END, RATIO_AT_INFINITY
 from rfr_sweep.models.risks import AT_GIVEN_RIDGES
 from rfr_sweep.numeric import read_whole
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
-from rfr_sweep.tasks.task import History, Names, Phases, sharing
+from rfr_sweep.tasks.task import History, Names, Phases, Realisation, Slack, sharing
 from rfr_sweep.tasks.traits import alike_values, noise_axes
 from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.variables import Arrays, Domain, Floats, Phase, psi1_of
@@ -44,6 +44,12 @@ PHASES = Phases(
 )
 
 
+def _finite_moments(found: Arrays, slack: Slack) -> Floats:
+    """The only limit is a linear activation that grows until its ridge has no effect."""
+    mu1 = np.where(np.isinf(found["mu1"]), np.sqrt(found["lam"] / np.max(slack)), found["mu1"])
+    return np.stack([mu1, found["mu_star"]], axis=-1)
+
+
 @dataclass(frozen=True)
 class Optimize(Isotropic):
     variance: Variance
@@ -57,6 +63,7 @@ class Optimize(Isotropic):
     devices: ClassVar[Names] = ("cpu", "cuda")
     history = History(2, (RATIO_AT_INFINITY, LEVEL_END))
     phases = PHASES
+    realisation = Realisation(("mu1", "mu_star"), _finite_moments)
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
         is_small = np.broadcast(*inputs.values()).size < _FEWEST_WALKED

@@ -21,6 +21,7 @@ from rfr_sweep.models.risks import (
 )
 from rfr_sweep.models.sphere.harmonics import DEGREES, Harmonics, Truncation
 from rfr_sweep.models.sphere.quadratic import fill_best_quadratic, least_psi, place_in_polygon
+from rfr_sweep.models.sphere.realising import BEST_QUADRATIC
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables
 from rfr_sweep.tasks.labelled import combinations
 from rfr_sweep.tasks.task import REQUIRED, Box, Model, Names, Phases, Task, sharing
@@ -142,6 +143,7 @@ class OptimizeOnSphere(Task):
     optional_outputs = ("linear_share", "gain")
     shared_axes = (*SETTING_AXES, "lam")
     phases = PHASES
+    realisation = BEST_QUADRATIC
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
