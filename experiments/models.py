@@ -44,8 +44,7 @@ def contest(width: int, rows: int, repeats: int) -> dict[str, tuple[float, float
     """The theory's test error, and the simulated one with its error, each at its best scale."""
     call: dict[str, Any] = {"d": 24, "psi1": width / 24, "psi2": rows / 24, **_TARGET}
     best = rfr.optimize(lam=1, variance="free", **call)
-    mu1, mu2 = (min(float(mu), 1e3) for mu in (best.mu1, best.mu_star))  # ∞ stands for a limit
-    entries: dict[str, Any] = {"optimum": (rfr.simplest_activation(mu1, mu2, d=24), 1, best)}
+    entries: dict[str, Any] = {"optimum": (rfr.optimal_activation(best), 1, best)}
     for name in ("relu", "linear"):
         tuned = rfr.tune_ridge(name, **call)
         entries[name] = name, float(tuned.best_lam), tuned
@@ -69,7 +68,7 @@ def spectrum_gaps(spectrum: rfr.Spectrum, repeats: int) -> dict[str, float]:
 
     call = {"psi1": 10, "psi2": 1.5, "lam": 0.01, "f1": 1, "tau": 2, "spectrum": spectrum}
     best = rfr.optimize(variance=1, **call)
-    optimum = rfr.Activation(best.mu1, best.mu_star)
+    optimum = rfr.optimal_activation(best)
     found, linear = measured([optimum, "linear"], repeats, d=200, **call)[0].values
     with_pairs = float(rfr.evaluate(optimum, d=200, **call).test_error)
     return row | {
