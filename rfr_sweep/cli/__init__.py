@@ -53,6 +53,8 @@ def main() -> None:
     Exit status 2 means bad input, and 1 a failed or unfinished run.
     """
     warnings.formatwarning = _format_warning
+    # A command may make several calls, of which the same warning holds.
+    warnings.filterwarnings("once", category=UserWarning, append=True)
     if sys.stderr.isatty():  # somebody waits, and a first compilation takes many seconds
         logger = logging.getLogger("rfr_sweep")
         logger.setLevel(logging.INFO)

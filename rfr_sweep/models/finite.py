@@ -16,6 +16,7 @@ from rfr_sweep.models.counts import (
     require_counts,
 )
 from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
+from rfr_sweep.models.learnable import simulated_quadratic
 from rfr_sweep.numeric import SEEDS, read_whole
 from rfr_sweep.simulation.blas import single_threaded_blas
 from rfr_sweep.simulation.draws import FIRST_LAYERS, Draw, Sample, Synthetic
@@ -120,7 +121,9 @@ class Simulate(Task):
         return super().coords(inputs) | count_coords(inputs, n_test=n_test)
 
     def caveats(self, inputs: Variables) -> list[str]:
-        return list(self.source.rows.notes) if isinstance(self.source.rows, UserData) else []
+        if isinstance(self.source.rows, UserData):
+            return list(self.source.rows.notes)
+        return simulated_quadratic(inputs, self.activations)
 
     def seconds_per_point(self, inputs: Variables) -> float:
         return float(model_seconds(*self._sizes(inputs)).mean()) / sharing(self, inputs) + 1e-6

@@ -1,11 +1,12 @@
-"""Warnings of spectra with too few dimensions. One that holds for many spectra is given once."""
+"""Warnings of spectra with few dimensions. One that holds for many spectra is given once."""
 
 from bisect import bisect_left
 
 import numpy as np
 
+from rfr_sweep.models.learnable import simulated_quadratic
 from rfr_sweep.spectrum import Spectrum
-from rfr_sweep.tasks.axes import Spectra
+from rfr_sweep.tasks.axes import Activations, Spectra
 from rfr_sweep.tasks.inputs import Variables
 
 LEAST_EFFECTIVE_DIMENSION = 100
@@ -45,3 +46,9 @@ def empty_eigenspaces(spectra: Spectra, inputs: Variables) -> list[str]:
         f"At d = {d}, an eigenspace of {first.name!r} has less than one dimension.{others}"
         for first in empty[:1]
     ]
+
+
+def learned_quadratic(spectra: Spectra, inputs: Variables, activations: Activations) -> list[str]:
+    """The fewer the effective dimensions, the sooner `simulate`'s F★ is learned."""
+    share = min(each.effective_dimension(1) for each in spectra.steepest(inputs))
+    return simulated_quadratic(inputs, activations, share)

@@ -14,6 +14,7 @@ from rfr_sweep.models.covariance.caveats import (
     LEAST_EFFECTIVE_DIMENSION,
     empty_eigenspaces,
     few_dimensions,
+    learned_quadratic,
 )
 from rfr_sweep.models.covariance.covariance import Covariances, seconds_to_build
 from rfr_sweep.models.finite import Simulate
@@ -78,9 +79,11 @@ class EvaluateWithSpectrum(BlockRisks):
             advice = "the limit d → ∞ is unreliable for a non-linear activation: give d"
             return few_dimensions(self.spectra, inputs, advice)
         advice = "large errors can remain with pair blocks: use simulate"
-        return few_dimensions(self.spectra, inputs, advice) + empty_eigenspaces(
-            self.spectra, inputs
-        )
+        return [
+            *few_dimensions(self.spectra, inputs, advice),
+            *empty_eigenspaces(self.spectra, inputs),
+            *learned_quadratic(self.spectra, inputs, self.activations),
+        ]
 
     def seconds_per_point(self, inputs: Variables) -> float:
         return super().seconds_per_point(inputs) + seconds_to_build(self.spectra, inputs)
@@ -158,6 +161,9 @@ class SimulateWithSpectrum(Simulate):
                     f"{spectrum.name!r} get no dimension: give a larger d"
                 )
         return cls(**vars(task), spectra=spectra), inputs
+
+    def caveats(self, inputs: Variables) -> list[str]:
+        return learned_quadratic(self.spectra, inputs, self.activations)
 
     def sample(self, draw: Draw, *chosen: Any) -> Sample:
         return gaussian_sample(self.spectra.at(*chosen), draw)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.isotropic.base import POINT
+from rfr_sweep.models.learnable import learnable_cubic, learnable_f_star
 from rfr_sweep.models.risks import (
     AT_BEST_RIDGE,
     DIMENSIONS,
@@ -51,6 +52,10 @@ SPHERE = Model(
 )
 _OWN: Given = {"d": REQUIRED, "f2": None}
 _LOOSEST_BOUND = 1e-4  # on a dropped tₖ, that passes without a word
+_ONLY_QUADRATICS = (
+    "For α > 0 (alpha), the optimum at finite d is the best quadratic activation. Higher degrees "
+    "can lower the sensitivity further, so another may do better: compare it with tune_ridge."
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,7 @@ class EvaluateOnSphere(BlockRisks):
             "A larger ridge, or a smaller psi1 or psi2, avoids that."
             for level, points in self._levels(every, d, psi, lam)
             if not level.suffices(psi, lam, _LOOSEST_BOUND)
-        ]
+        ] + learnable_f_star(inputs, self.activations)
 
     @cached_property
     def _harmonics(self) -> dict[tuple[int, int], Harmonics]:
@@ -162,6 +167,12 @@ class OptimizeOnSphere(Task):
 
     def seconds_per_point(self, inputs: Variables) -> float:
         return 1e-6 + 1e-5 / sharing(self, inputs)
+
+    def caveats(self, inputs: Variables) -> list[str]:
+        alpha = inputs["alpha"].values
+        return learnable_cubic(inputs) + [_ONLY_QUADRATICS] * bool(
+            np.any((alpha > 0) & (alpha < 1))
+        )
 
     def advice(self, inputs: Variables) -> list[str]:
         if not np.any(inputs.get("f2", 0)):
