@@ -28,6 +28,7 @@ SPECTRA = {
         {"size": 200, "capacity": 0.5, "source": 1},
     ]
 }
+LAWS = {"spectrum": {"size": 6, "capacity": [0, 1.5], "source": [-0.5, 0.25, 1]}}
 SHIFTED = {"spectrum": {"eigenvalues": [4, 1], "test_eigenvalues": [1, 4]}}
 
 _X = (np.arange(240.0).reshape(60, 4) ** 2 % 37 - 18) / 9
@@ -59,19 +60,28 @@ CASES = {
     "optimize spectrum": [
         SPECTRA | FEWER | RIDGES | {"variance": [0.5, 2]},
         SHIFTED | FEWER | RIDGES | {"variance": "free"},
+        LAWS | WIDTHS | RIDGES | {"snr": 1, "variance": 1},
     ],
     "evaluate spectrum": [
         MOMENTS | SPECTRA | FEWER | RIDGES,
         MOMENTS | SHIFTED | INFINITE_DATA | RIDGES,
         FUNCTIONS | SPECTRA | FEWER | RIDGES | {"d": 200},
+        MOMENTS | LAWS | WIDTHS | RIDGES | {"snr": 1, "d": [6, 12]},
     ],
-    "tune_ridge spectrum": [MOMENTS | SPECTRA | FEWER, FUNCTIONS | SHIFTED | FEWER | {"d": 20}],
+    "tune_ridge spectrum": [
+        MOMENTS | SPECTRA | FEWER,
+        FUNCTIONS | SHIFTED | FEWER | {"d": 20},
+        MOMENTS | LAWS | WIDTHS | {"snr": 1},
+    ],
     "simulate isotropic": [
         SMALL | {"d": [4, 6], "snr": [1, 4], "f_star": 0.5},
         SMALL | {"d": 6, "f1": 1, "f2": [0, 1]},
         SMALL | DATA,
     ],
-    "simulate spectrum": [SMALL | SHIFTED | {"d": 6, "snr": [1, 4]}],
+    "simulate spectrum": [
+        SMALL | SHIFTED | {"d": 6, "snr": [1, 4]},
+        SMALL | LAWS | {"d": 6, "snr": 1},
+    ],
     "evaluate data": [FUNCTIONS | DATA | {"lam": [0, 0.1], "scale": "global"}],
     "tune_ridge data": [FUNCTIONS | DATA | {"scale": "columns"}],
 }
