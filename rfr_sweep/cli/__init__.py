@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import click
@@ -40,9 +40,12 @@ class _Notes(logging.Handler):
         self._print(record.getMessage())
 
 
-def _format_warning(message: Warning | str, *place: Any, **source: Any) -> str:
-    """Without the file and the line, which mean nothing to a command's user."""
-    return f"Warning: {message}\n"
+def _format_warning(said: set[str], message: Warning | str, *place: Any, **source: Any) -> str:
+    """Once, though a command may make several calls, and without the file and the line."""
+    text = f"Warning: {message}\n"
+    is_new = text not in said
+    said.add(text)
+    return text if is_new else ""
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -52,9 +55,7 @@ def main() -> None:
 
     Exit status 2 means bad input, and 1 a failed or unfinished run.
     """
-    warnings.formatwarning = _format_warning
-    # A command may make several calls, of which the same warning holds.
-    warnings.filterwarnings("once", category=UserWarning, append=True)
+    warnings.formatwarning = partial(_format_warning, set())
     if sys.stderr.isatty():  # somebody waits, and a first compilation takes many seconds
         logger = logging.getLogger("rfr_sweep")
         logger.setLevel(logging.INFO)

@@ -9,7 +9,8 @@ import xarray as xr
 
 import rfr_sweep as rfr
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Some rows lie where the model is not what a user may mean, and the calls say so.
+pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(beyond learning|the best quadratic)")
 
 LISTS = ["eigenvalues", "multiplicity", "signal", "test_eigenvalues"]
 TEXTS = [*LISTS, "activation", "variance", "kind"]
