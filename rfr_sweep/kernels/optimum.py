@@ -1,5 +1,7 @@
 """The optimal activation on a block of points: sends each regime's rows to its kernels."""
 
+from typing import Any
+
 import numpy as np
 
 from rfr_sweep.kernels import Method
@@ -18,7 +20,7 @@ from rfr_sweep.kernels.minimum.walk import walked_optima
 from rfr_sweep.kernels.simd.batches import Settings
 from rfr_sweep.kernels.simd.lanes import LANES
 from rfr_sweep.kernels.simd.table import Table, wanted
-from rfr_sweep.theory.curves.curve import Curve
+from rfr_sweep.theory.curves.curve import AnyCurve, Curve
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
 from rfr_sweep.theory.curves.ridgeless import Ridgeless
 from rfr_sweep.variables import Arrays, Floats, psi1_of
@@ -77,27 +79,30 @@ def _fill_distinct(inputs: Arrays, out: Arrays, device: str, method: Method) -> 
         _describe(inputs, out)
 
 
+def search_curves(
+    kind: AnyCurve, curves: Any, settings: Settings, flat: Arrays, method: Method, is_linear: bool
+) -> None:
+    """Fill `flat` for the curves of any model. `is_linear` says that all their activations are."""
+    optima = Optima(*wanted(Optima._fields, flat))
+    is_phase_alone = flat.keys() == {"phase"} and not is_linear
+    if settings.columns > 1 or method == "scan":
+        scanned_optima(kind, curves, settings, is_phase_alone, optima)
+    else:
+        walked_optima(kind, curves, settings, bool(settings.alpha.any()), is_phase_alone, optima)
+
+
 def _find_optima(
     kind: Curve, curves: Curves, settings: Settings, flat: Arrays, method: Method
 ) -> None:
     optima = Optima(*wanted(Optima._fields, flat))
     if not isinstance(kind, Ridgeless):
-        _search_with_ridge(kind, curves, settings, optima, method)
+        search_curves(kind, curves, settings, flat, method, isinstance(kind, FixedShape))
     elif flat.keys() == {"phase"}:
         ridgeless_phases(curves, settings, optima.phase)
     elif 2 * settings.columns > LANES:  # then a batch has one curve
         optima_of_long_rows(curves, settings, optima, flat.keys() == {"phase", "objective"})
     else:
         optima_of_short_rows(curves, settings, optima)
-
-
-def _search_with_ridge(
-    kind: Curve, curves: Curves, settings: Settings, optima: Optima, method: Method
-) -> None:
-    if settings.columns > 1 or method == "scan":
-        scanned_optima(kind, curves, settings, optima)
-    else:
-        walked_optima(kind, curves, settings, bool(settings.alpha.any()), optima)
 
 
 def _describe(inputs: Arrays, out: Arrays) -> None:

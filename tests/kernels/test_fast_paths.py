@@ -31,6 +31,10 @@ from tests.points import (
 
 EVERYTHING = ["phase", "objective", "test_error", "sensitivity", "mu1", "mu_star", "t"]
 EVERYTHING += ["linear_share", "slope", "curvature", "critical_t", "x"]
+SPECTRA = [
+    rfr.Spectrum(np.geomspace(1, 1e-6, 7), signal=[1, 0, 1, 0, 1, 0, 1], name="ladder"),
+    rfr.Spectrum([30, 1, 0], [1, 4, 9], [1, 3, 0], [1, 2, 1], name="shifted and singular"),
+]
 LATTICE = {
     "psi1": [0.3, 1, 1.4, 1.5, np.inf],
     "psi2": [1, 1.5, 20],
@@ -151,10 +155,44 @@ def awkward_points(regime, count):
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def test_a_ridgeless_phase_needs_no_other_output():
-    points = scattered(awkward_points("ridgeless", 50_000))
-    alone, searched = rfr.optimize(**points, outputs="phase"), rfr.optimize(**points)
-    xr.testing.assert_identical(alone, searched[["phase"]])
+@pytest.mark.parametrize("regime", REGIMES)
+def test_a_phase_needs_no_other_output(regime):
+    points = awkward_points(regime, 30_000) | {"variance": regime == "fixed"}
+    searched = optimum_by("scan", points, ["phase", "objective"])["phase"]
+    for kernel in ("scan", "walk"):
+        np.testing.assert_array_equal(optimum_by(kernel, points, ["phase"])["phase"], searched)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spectrum", [None, *SPECTRA])
+@pytest.mark.parametrize("count", [1, 3, 45])
+def test_the_phases_of_a_lattice_need_no_other_output(spectrum, count):
+    curves = scattered(at_any_ridge(hard_points("fixed", 150, seed=38)), ["psi1", "psi2", "lam"])
+    settings = {"snr": np.geomspace(0.5, 1e5, count), "alpha": [0.2, 0, 1][:count]}
+    call = {**curves, **settings, "spectrum": spectrum, "variance": 1}
+    xr.testing.assert_identical(
+        rfr.optimize(**call, outputs="phase"), rfr.optimize(**call)[["phase"]]
+    )
+
+
+def at_any_ridge(points):
+    """With some of the points made ridgeless, and some of those put at the threshold."""
+    points["lam"][::3], points["psi1"][::12] = 0, points["psi2"][::12]
+    return points
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spectrum", SPECTRA)
+@pytest.mark.parametrize("variance", [1, "free"])
+def test_one_setting_on_a_spectrum_has_the_bits_of_several(spectrum, variance):
+    points = scattered(at_any_ridge(awkward_points("fixed", 300)))
+    alphas = xr.concat([points["alpha"], 0 * points["alpha"]], "column")
+    options = {"variance": variance, "spectrum": spectrum}
+    both = rfr.optimize(**points | {"alpha": alphas}, **options)
+    for column in range(2):
+        alone = rfr.optimize(**points | {"alpha": alphas[column]}, **options)
+        assert_same_bits(both.isel(column=column), alone)
+    assert_same_bits(rfr.optimize(**points, **options, outputs="phase"), both.isel(column=0))
 
 
 @pytest.mark.parametrize("outputs", [["phase", "objective"], None])

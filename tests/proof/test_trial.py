@@ -38,6 +38,12 @@ def test_the_optimum_agrees_with_the_proof(proofs, kernel):
     assert found["worst error"] < 1e-14
 
 
+@pytest.mark.parametrize("kernel", ["scan", "walk"])
+def test_the_phase_alone_agrees_with_the_proof(proofs, kernel):
+    alone = optimum_by(kernel, inputs_of(proofs), ["phase"])
+    np.testing.assert_array_equal(alone["phase"], proofs.phase)
+
+
 @pytest.mark.parametrize(
     "inputs",
     [

@@ -2,7 +2,13 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.simd.lanes import Lanes, are_stragglers, in_callers_frame, lanes_like
+from rfr_sweep.kernels.simd.lanes import (
+    Lanes,
+    are_stragglers,
+    in_callers_frame,
+    in_short_vectors,
+    lanes_like,
+)
 from rfr_sweep.theory.curves.ridgeless import (
     MOST_STEPS,
     Problem,
@@ -58,12 +64,6 @@ def _own(curves: OwnCurves, lane: int) -> Ridgeless:
 
 
 _curve_in = ByType({Ridgeless: _shared, OwnCurves: _own}, "(curves, lane) → the lane's curve.")
-
-
-@inlined
-def in_short_vectors(count: int) -> int:
-    """`count` rounded up to fours. Lanes that iterate are too dear for `whole_vectors`."""
-    return (count + 3) & -4
 
 
 @inlined

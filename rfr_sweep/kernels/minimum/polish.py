@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.minimum.places import OnOwnCurves, locate
-from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like, whole_vectors
+from rfr_sweep.kernels.minimum.cases import OnOwnCurves, locate
+from rfr_sweep.kernels.simd.lanes import (
+    Lanes,
+    first_fields,
+    in_callers_frame,
+    lanes_like,
+    whole_vectors,
+)
 from rfr_sweep.theory.curves.curve import Curve, Place, candidate_at, linear_end, place_at
 from rfr_sweep.theory.jit import called
 from rfr_sweep.theory.optimum import Candidate, better, no_candidate
@@ -54,7 +60,8 @@ def empty_queue(kind: Curve) -> Queue:
 def _evaluate(queue: Queue, count: int) -> None:
     """O′ at the guesses. In two loops, since a CPU overlaps short chains of divisions better."""
     minima, guesses, places, slopes, _ = queue
-    locate(minima[0].question.curve, (OnOwnCurves(minima, guesses), places, count))
+    sites = OnOwnCurves(first_fields(first_fields(minima)), first_fields(guesses))
+    locate(minima[0].question.curve, (sites, places, count))
     for i in range(whole_vectors(count)):
         slopes[i] = slope_at(minima[i].question, places[i])
 

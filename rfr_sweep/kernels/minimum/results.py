@@ -33,11 +33,14 @@ class Found(NamedTuple):
     winners: Lanes[Candidate]
     settings: Lanes[Setting]
     sizes: Lanes[float]
+    phases: Lanes[int]  # in place of the winners, where nothing else is wanted
 
 
 @in_callers_frame
 def empty_found() -> Found:
-    return Found(lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0))
+    return Found(
+        lanes_like(no_candidate()), lanes_like(blank_setting()), lanes_like(0.0), lanes_like(0)
+    )
 
 
 @inlined
@@ -76,3 +79,24 @@ def _write_run(out: Optima, found: Found, run: Run) -> None:
 def write_optima(out: Optima, found: Found, batch: Batch, rows: Rows, columns: int) -> None:
     for index in range(run_count(batch, rows)):
         _write_run(out, found, run_at(batch, rows, columns, index))
+
+
+@called
+def write_phases(
+    out: NDArray[np.int8], phases: Lanes[int], batch: Batch, rows: Rows, columns: int
+) -> None:
+    for index in range(run_count(batch, rows)):
+        run = run_at(batch, rows, columns, index)
+        part = out[run.point : run.point + run.length]
+        for i in range(run.length):
+            part[i] = phases[run.lane + i]
+
+
+@inlined
+def write_found(
+    out: Optima, found: Found, is_phase_alone: bool, batch: Batch, rows: Rows, columns: int
+) -> None:
+    if is_phase_alone:
+        write_phases(out.phase, found.phases, batch, rows, columns)
+    else:
+        write_optima(out, found, batch, rows, columns)

@@ -10,21 +10,18 @@ from rfr_sweep.kernels.minimum.newton import (
     NewtonLanes,
     OwnCurves,
     empty_newton_lanes,
-    in_short_vectors,
     search_lanes,
 )
-from rfr_sweep.kernels.minimum.results import Optima, empty_found, write_optima
+from rfr_sweep.kernels.minimum.results import Optima, empty_found, write_optima, write_phases
 from rfr_sweep.kernels.simd.batches import (
     Settings,
     blank_setting,
     first_batch,
     load_settings,
     next_batch,
-    run_at,
-    run_count,
 )
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like
+from rfr_sweep.kernels.simd.lanes import Lanes, in_short_vectors, lanes_like
 from rfr_sweep.theory.curves.ridgeless import (
     Ridgeless,
     problem_of,
@@ -150,9 +147,5 @@ def ridgeless_phases(table: Curves, settings: Settings, out: NDArray[np.int8]) -
                 for i in lanes:
                     if phases[i] == OPEN:
                         phases[i] = phase_of(ridgeless_minimum(curve, chosen[i].weights))
-        for index in range(run_count(batch, table.rows)):
-            run = run_at(batch, table.rows, settings.columns, index)
-            part = out[run.point : run.point + run.length]
-            for i in range(run.length):
-                part[i] = phases[run.lane + i]
+        write_phases(out, phases, batch, table.rows, settings.columns)
         batch = next_batch(batch, table.rows, settings.columns)

@@ -2,15 +2,15 @@
 
 A curve's slopes are tabulated, and a vectorised scan marks the few intervals in which a setting may
 have a minimum. Those are queued, across curves, and polished together.
-
-It serves any model whose curve has a case of `load_curves`, `locate` and the two functions here.
+It serves any model that has its cases in `cases.py`.
 """
 
 from typing import Any, NamedTuple
 
+from rfr_sweep.kernels.minimum.cases import deciding_slopes, finish_winners
 from rfr_sweep.kernels.minimum.curves import load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import QUEUE_LENGTH, Queue, QueuedMinimum, empty_queue, polish
-from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_optima
+from rfr_sweep.kernels.minimum.results import Found, Optima, empty_found, write_found
 from rfr_sweep.kernels.minimum.slopes import (
     SlopeTable,
     empty_table,
@@ -20,6 +20,7 @@ from rfr_sweep.kernels.minimum.slopes import (
     tabulate,
 )
 from rfr_sweep.kernels.simd.batches import (
+    Batch,
     Settings,
     blank_setting,
     first_batch,
@@ -27,12 +28,18 @@ from rfr_sweep.kernels.simd.batches import (
     next_batch,
 )
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import LANES, Lanes, lanes_like, trailing_zeros, whole_vectors
+from rfr_sweep.kernels.simd.lanes import (
+    LANES,
+    Lanes,
+    in_short_vectors,
+    lanes_like,
+    trailing_zeros,
+    whole_vectors,
+)
 from rfr_sweep.theory.curves.curve import AnyCurve, Curve, Place, linear_end, origin, place_at
-from rfr_sweep.theory.curves.fixed_shape import FixedShape
-from rfr_sweep.theory.curves.fixed_variance import FixedVariance
-from rfr_sweep.theory.jit import ByType, called, inlined
-from rfr_sweep.theory.optimum import Candidate, better, no_candidate
+from rfr_sweep.theory.curves.ridgeless_phase import OPEN
+from rfr_sweep.theory.jit import called, inlined
+from rfr_sweep.theory.optimum import better, no_candidate, phase_of
 from rfr_sweep.theory.risk import Factors, Weights, objective_of
 from rfr_sweep.theory.search.intervals import (
     brackets_minimum,
@@ -42,6 +49,7 @@ from rfr_sweep.theory.search.intervals import (
     stretched_slopes,
 )
 from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
+from rfr_sweep.theory.search.phase import phase_from_ends
 from rfr_sweep.theory.search.roots import Question
 
 _WORD = 64  # bits
@@ -56,40 +64,28 @@ class Marks(NamedTuple):
 
 
 class ScanLanes(NamedTuple):
+    """The settings that need a search come first among their curve's lanes, in all but `found`.
+
+    Its winners are in that order too. Unless the phase alone is wanted, the orders are the same.
+    """
+
     table: SlopeTable
+    weights: Lanes[Weights]
+    owners: Lanes[int]  # the settings' own lanes
     marks: Lanes[Marks]
     chosen: Lanes[tuple[Weights, int]]  # the settings with a minimum in one interval, by lane
     queue: Queue
     found: Found
+    is_phase_alone: bool
 
 
 class Scan(NamedTuple):
-    """One table of one curve, and the lanes of its settings."""
+    """One table of one curve, and the lanes of the settings that are searched on it."""
 
     curve: Curve
     layer: float
     intervals: int
     lanes: range
-
-
-@inlined
-def _own_slopes(curve: Curve, end: tuple[float, Factors]) -> Factors:
-    return end[1]
-
-
-@inlined
-def _leave(curve: Curve, task: tuple[Lanes[Candidate], range, Optima]) -> None:
-    pass
-
-
-deciding_slopes = ByType(
-    dict.fromkeys((FixedVariance, FixedShape), _own_slopes),
-    "(curve, (layer, slopes at the linear end)) → those that say whether that end competes.",
-)
-finish_winners = ByType(
-    dict.fromkeys((FixedVariance, FixedShape), _leave),
-    "(curve, (winners, the curve's lanes, outputs)): a model's last word on its winners.",
-)
 
 
 @inlined
@@ -107,17 +103,36 @@ def _origin(table: SlopeTable, scan: Scan) -> tuple[Place, Factors]:
 
 
 @inlined
-def _start_with_ends(work: ScanLanes, scan: Scan) -> None:
-    """Set each winner to the better of the ends that are local minima.
+def _searched_lanes(work: ScanLanes, scan: Scan, first: Factors, last: Factors) -> range:
+    """Move the settings that need a search to the front, by the slopes at the curve's two ends."""
+    settings, phases, stop = work.found.settings, work.found.phases, scan.lanes.start
+    if not work.is_phase_alone:
+        for i in scan.lanes:
+            work.weights[i] = settings[i].weights
+        return scan.lanes
+    for i in scan.lanes:
+        question = Question(scan.curve, scan.layer, settings[i].weights)
+        phases[i] = phase_from_ends(question, first, last)
+    for i in scan.lanes:
+        work.weights[stop], work.owners[stop] = settings[i].weights, i
+        stop += phases[i] == OPEN
+    return range(scan.lanes.start, stop)
 
-    Both are in one loop, since updating lanes in place takes masked stores, which are slow.
+
+@inlined
+def _start_with_ends(work: ScanLanes, scan: Scan) -> range:
+    """Return the searched lanes, with each winner set to the better end that is a local minimum.
+
+    Both ends are in one loop, since updating lanes in place takes masked stores, which are slow.
     """
     (end, slopes), last = _edge(work.table, scan.intervals, 0), _origin(work.table, scan)
     slopes = deciding_slopes(scan.curve, (scan.layer, slopes))
-    for i in scan.lanes:
-        question = Question(scan.curve, scan.layer, work.found.settings[i].weights)
+    lanes = _searched_lanes(work, scan, slopes, last[1])
+    for i in lanes:
+        question = Question(scan.curve, scan.layer, work.weights[i])
         best = with_end(no_candidate(), question, end, slopes)
         work.found.winners[i] = with_end(best, question, last[0], last[1])
+    return lanes
 
 
 @inlined
@@ -143,29 +158,28 @@ def _far_edge(table: SlopeTable, intervals: int, interval: int) -> tuple[Factors
 
 @inlined
 def _mark_intervals(work: ScanLanes, scan: Scan) -> None:
-    table, marks, settings = work.table, work.marks, work.found.settings
+    table, marks, weights = work.table, work.marks, work.weights
     slopes = table.slopes[node_index(scan.intervals, 0, 0)]
-    for i in scan.lanes:
-        marks[i] = Marks(objective_of(slopes, settings[i].weights), 0, 0)
+    lanes = range(scan.lanes.start, scan.lanes.start + in_short_vectors(len(scan.lanes)))
+    for i in lanes:
+        marks[i] = Marks(objective_of(slopes, weights[i]), 0, 0)
     for interval in range(0, scan.intervals, 2):  # two at a time halves the loads and stores
         one = _far_edge(table, scan.intervals, interval)
         two = _far_edge(table, scan.intervals, interval + 1)
-        for i in scan.lanes:
-            weights = settings[i].weights
-            marks[i] = _marked(_marked(marks[i], weights, one), weights, two)
+        for i in lanes:
+            marks[i] = _marked(_marked(marks[i], weights[i], one), weights[i], two)
 
 
 @called
 def _settle_doubts(work: ScanLanes, scan: Scan, lane: int) -> None:
     """Search the intervals that need halving now, and take them off the brackets."""
-    _, brackets, doubts = work.marks[lane]
-    question = Question(scan.curve, scan.layer, work.found.settings[lane].weights)
+    (_, brackets, doubts), weights = work.marks[lane], work.weights[lane]
     while doubts:
         index = trailing_zeros(doubts)
         doubts &= doubts - 1
         span, slopes = span_of(work.table, index), slopes_of(work.table, scan.intervals, index)
-        if needs_halving(interval_of(span, slopes, question.weights), slopes, question.weights):
-            inside = minimum_in_span(question, span)
+        if needs_halving(interval_of(span, slopes, weights), slopes, weights):
+            inside = minimum_in_span(Question(scan.curve, scan.layer, weights), span)
             work.found.winners[lane] = better(work.found.winners[lane], inside)
             brackets &= ~(1 << index)
     work.marks[lane] = Marks(0.0, brackets, 0)
@@ -193,7 +207,7 @@ def _choose(work: ScanLanes, scan: Scan, interval: int) -> int:
         while hits:
             lane = first + trailing_zeros(hits)
             hits &= hits - 1
-            work.chosen[count] = work.found.settings[lane].weights, lane
+            work.chosen[count] = work.weights[lane], lane
             count += 1
     return count
 
@@ -215,43 +229,67 @@ def _enqueue(work: ScanLanes, scan: Scan, interval: int, queued: int) -> int:
 
 
 @called
-def _scan_curve(work: ScanLanes, curve: Curve, layer: float, lanes: range, queued: int) -> int:
-    """Queue the minima of all settings on a curve, and return the queue's new length."""
+def _scan_curve(
+    work: ScanLanes, curve: Curve, layer: float, lanes: range, queued: int
+) -> tuple[int, int]:
+    """Queue the minima of a curve's settings. Return the queue's length and the searched count."""
     start = linear_end(curve)
-    while start.t > 0:
-        scan = Scan(curve, layer, tabulate(work.table, curve, layer, start), lanes)
+    if not start.t > 0:
+        for i in lanes:
+            work.found.winners[i], work.owners[i] = no_candidate(), i
+    while start.t > 0 and len(lanes):
+        length = tabulate(work.table, curve, layer, start)
         if start.y == 0:
-            _start_with_ends(work, scan)
-        start = work.table.edges[scan.intervals]
+            lanes = _start_with_ends(work, Scan(curve, layer, length, lanes))
+        scan, start = Scan(curve, layer, length, lanes), work.table.edges[length]
         _mark_intervals(work, scan)
         intervals = _intervals_with_brackets(work, scan)
         while intervals:
             queued = _enqueue(work, scan, trailing_zeros(intervals), queued)
             intervals &= intervals - 1
-    return queued
+    return queued, len(lanes)
+
+
+@inlined
+def _prepare_outputs(work: ScanLanes, lanes: range, size: float) -> None:
+    """Add to a curve's winners what `write_found` needs."""
+    if work.is_phase_alone:
+        for i in lanes:
+            work.found.phases[work.owners[i]] = phase_of(work.found.winners[i])
+    else:
+        for i in lanes:
+            work.found.sizes[i] = size
 
 
 @kernel
-def scanned_optima(kind: AnyCurve, table: Any, settings: Settings, out: Optima) -> None:
-    """Fill `out` in the rows of `table`, which is `Curves` or a tuple that begins as that does."""
-    found = empty_found()
-    marks, chosen = lanes_like(Marks(0.0, 0, 0)), lanes_like((blank_setting().weights, 0))
-    work = ScanLanes(empty_table(kind), marks, chosen, empty_queue(kind), found)
-    curves, layers = lanes_like(kind), lanes_like(0.0)
-    batch = first_batch(table.rows, settings.columns)
+def scanned_optima(
+    kind: AnyCurve, table: Any, settings: Settings, is_phase_alone: bool, out: Optima
+) -> None:
+    """Fill `out` in the rows of `table`, which is `Curves` or a tuple that begins as that does.
+
+    `is_phase_alone` says that nothing else is wanted, and that an inner minimum is `nonlinear`.
+    """
+    found, weights = empty_found(), blank_setting().weights
+    work = ScanLanes(
+        empty_table(kind), lanes_like(weights), lanes_like(0), lanes_like(Marks(0.0, 0, 0)),
+        lanes_like((weights, 0)), empty_queue(kind), found, is_phase_alone,
+    )  # fmt: skip
+    curves, layers, searched = lanes_like(kind), lanes_like(0.0), lanes_like(0)
+    batch, loaded = first_batch(table.rows, settings.columns), Batch(0, 0, 0, 1)
     while batch.height:
         load_settings(found.settings, settings, batch, table.rows)
-        load_curves(kind, (curves, layers, table, batch))
-        queued = 0
+        if batch.first + batch.height > loaded.first + loaded.height:  # as many as fill the lanes
+            loaded = Batch(batch.first, min(LANES, len(table.rows) - batch.first), 0, 1)
+            load_curves(kind, (curves, layers, table, loaded))
+        first, queued = batch.first - loaded.first, 0
         for index in range(batch.height):
+            curve, layer = curves[first + index], layers[first + index]
             lanes = range(index * batch.width, (index + 1) * batch.width)
-            size = unit_in_row(table, table.rows[batch.first + index])
-            for i in lanes:
-                found.winners[i], found.sizes[i] = no_candidate(), size
-            queued = _scan_curve(work, curves[index], layers[index], lanes, queued)
+            queued, searched[index] = _scan_curve(work, curve, layer, lanes, queued)
         polish(work.queue, queued, found.winners)
         for index in range(batch.height):
-            lanes = range(index * batch.width, (index + 1) * batch.width)
-            finish_winners(curves[index], (found.winners, lanes, out))
-        write_optima(out, found, batch, table.rows, settings.columns)
+            lanes = range(index * batch.width, index * batch.width + searched[index])
+            finish_winners(curves[first + index], (found.winners, lanes, out))
+            _prepare_outputs(work, lanes, unit_in_row(table, table.rows[batch.first + index]))
+        write_found(out, found, is_phase_alone, batch, table.rows, settings.columns)
         batch = next_batch(batch, table.rows, settings.columns)

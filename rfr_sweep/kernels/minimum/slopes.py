@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.minimum.places import OnOneCurve, locate
+from rfr_sweep.kernels.minimum.cases import OnOneCurve, locate
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
 from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, place_at
 from rfr_sweep.theory.jit import called, inlined

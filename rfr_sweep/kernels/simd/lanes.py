@@ -131,6 +131,8 @@ if TYPE_CHECKING:
 
     def field_of(lanes: list[T], number: int) -> list[float]: ...
 
+    def first_fields(lanes: list[T]) -> list[Any]: ...
+
     def trailing_zeros(bits: int) -> int: ...
 
 else:
@@ -157,6 +159,17 @@ else:
         return LanesType(types.float64)(lanes, types.intp), point
 
     @intrinsic
+    def first_fields(typing_context: Any, lanes: LanesType) -> Any:
+        """A view of the first field of each lane's tuple."""
+        view = LanesType(lanes.item[0])
+
+        def narrow(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            members = (builder.extract_value(args[0], i) for i in range(1 + len(view.shared)))
+            return _lanes_value(context, builder, view, *members)
+
+        return view(lanes), narrow
+
+    @intrinsic
     def trailing_zeros(typing_context: Any, bits: types.Integer) -> Any:
         """The index of the lowest set bit of a mask of lanes or intervals."""
 
@@ -175,6 +188,12 @@ def in_callers_frame(function: F) -> F:
 def whole_vectors(count: int) -> int:
     """`count` rounded up. Computing a few stale lanes is far cheaper than a scalar remainder."""
     return (count + _VECTOR - 1) & -_VECTOR
+
+
+@inlined
+def in_short_vectors(count: int) -> int:
+    """`count` rounded up to fours. For lanes that are too dear for `whole_vectors`."""
+    return (count + 3) & -4
 
 
 @inlined

@@ -119,7 +119,8 @@ class OptimizeWithSpectrum(Optimize):
         from rfr_sweep.kernels.spectral.optimum import fill_optimum
 
         others = {name: array for name, array in inputs.items() if name not in Spectra.chosen_by}
-        fill_optimum(*self._covariances.lists(inputs), self.variance.among(others), out)
+        lists, which = self._covariances.lists(inputs)
+        fill_optimum(lists, which, self.variance.among(others), out, self.method_for(inputs))
 
     def caveats(self, inputs: Variables) -> list[str]:
         advice = (

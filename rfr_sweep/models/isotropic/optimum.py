@@ -66,9 +66,12 @@ class Optimize(Isotropic):
     realisation = Realisation(("mu1", "mu_star"), _finite_moments)
 
     def fill(self, inputs: Arrays, out: Arrays, device: str) -> None:
-        is_small = np.broadcast(*inputs.values()).size < _FEWEST_WALKED
-        method: Method = "scan" if self.has_scan and is_small else "walk"
-        fill_optimum(self.variance.among(inputs), out, device, method)
+        fill_optimum(self.variance.among(inputs), out, device, self.method_for(inputs))
+
+    def method_for(self, inputs: Arrays) -> Method:
+        """The kernel for a box whose curves have one setting each."""
+        is_scanned = self.has_scan and np.broadcast(*inputs.values()).size < _FEWEST_WALKED
+        return "scan" if is_scanned else "walk"
 
     def following(self, inputs: Variables) -> Self:
         distinct = {name: v for name, v in inputs.items() if name not in noise_axes(inputs)}

@@ -7,14 +7,16 @@ eigenvalue then has its pole beyond the linear end, where the search's intervals
 from math import inf
 from typing import NamedTuple
 
-from rfr_sweep.theory.curves.curve import add_curve, linear_end
+from rfr_sweep.theory.curves.curve import add_curve
 from rfr_sweep.theory.jit import called, inlined, sqrt
 from rfr_sweep.theory.limits import INFINITESIMAL, LEAST_RIDGE, bounded_ridge
 from rfr_sweep.theory.optimum import Position, Shape
-from rfr_sweep.theory.risk import Factors, Widths, margins
+from rfr_sweep.theory.risk import Factors, Weights, Widths, margins, objective_of
+from rfr_sweep.theory.search.screen import extra_margin
 from rfr_sweep.theory.spectral.risk import (
     Block,
     Direction,
+    Energy,
     State,
     Sums,
     factor_slopes,
@@ -62,6 +64,16 @@ class Partial(NamedTuple):
     shortfall: float  # how far Σ ρ t lies below its value at the end, over y
 
 
+class ErrorPart(NamedTuple):
+    """What the test error needs of a Partial, where there is no shift."""
+
+    error: Energy
+    overlap: float
+    error_slopes: Energy
+    overlap_slope: float
+    shortfall: float
+
+
 class Place(NamedTuple):
     position: Position
     state: State
@@ -93,6 +105,22 @@ def spectral_curve(
 def no_partial() -> Partial:
     """The sums over no block."""
     return Partial(no_sums(), no_sums(), 0.0)
+
+
+@inlined
+def error_part(partial: Partial) -> ErrorPart:
+    """The Partial without the sums of the sensitivity and of the test covariance."""
+    sums, slopes, shortfall = partial
+    return ErrorPart(sums.error, sums.overlap, slopes.error, slopes.overlap, shortfall)
+
+
+@inlined
+def as_partial(part: ErrorPart) -> Partial:
+    """A Partial whose test error is that of `part`, and whose sensitivity is 0."""
+    (error, overlap, slopes, overlap_slope, shortfall), zero = part, Energy(0.0, 0.0, 0.0)
+    return Partial(
+        Sums(error, overlap, error, zero), Sums(slopes, overlap_slope, slopes, zero), shortfall
+    )
 
 
 @inlined
@@ -202,10 +230,21 @@ def _gap(curve: SpectralCurve, positions: tuple[Position, Position]) -> float:
     return abs(one.t - other.t) if one.t < one.y else abs(one.y - other.y)
 
 
-@called
-def spectral_layer(curve: SpectralCurve) -> float:
+@inlined
+def _extra_margin(curve: SpectralCurve, middle: tuple[Place, Weights]) -> float:
+    """A share of O, times the relative rate at which the blocks are being fitted.
+
+    With several blocks, any factor's slope can all but vanish at three nodes and not between them.
+    """
+    (_, state, direction), weights = middle
+    rate = abs(direction.sums.error.fitted / state.sums.error.fitted)
+    return objective_of(risk_factors(curve.widths, state), weights) * rate / 128
+
+
+@inlined
+def spectral_layer(curve: SpectralCurve, end: Place) -> float:
     """How far beyond the linear end the nearest singularity lies: a block's, c's, or Δ = 0."""
-    _, state, direction = spectral_place(curve, linear_end(curve))
+    _, state, direction = end
     h, m, inverse = shorthands(curve.widths, state)
     uu = curve.widths.u1 * curve.widths.u2
     to_pole = 1 / (abs(m * direction.sums.error.fitted + 2 * uu * h * direction.dg) * inverse)
@@ -214,3 +253,4 @@ def spectral_layer(curve: SpectralCurve) -> float:
 
 
 add_curve(SpectralCurve, spectral_place, _slopes, _factors, _shape, _is_limit, _gap)
+extra_margin.cases[SpectralCurve] = _extra_margin

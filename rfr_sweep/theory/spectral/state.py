@@ -31,6 +31,8 @@ THINNEST_LAYER = 1e-12  # that is resolved beside its pole, where slopes may be 
 MOST_STEPS = 1000  # w may only double in each, where ψ is the rank and λ is 0
 _LAST_STEP = 1e-8
 
+Row = tuple[Block, float]  # of the table of `Blocks`
+
 
 class Blocks(NamedTuple):
     """A kernel, in units that make the largest of its eigenvalues and its tail 1."""
@@ -74,14 +76,14 @@ class Response(NamedTuple):
 
 
 @inlined
-def row_of(blocks: Blocks, k: int) -> tuple[Block, float]:
+def row_of(blocks: Blocks, k: int) -> Row:
     """Block k with a linear target of unit power, and its power in a quadratic one."""
     row = blocks.table[k]
     return Block(row[0], row[1], row[2], row[3], row[4], row[5], row[6]), row[7]
 
 
 @inlined
-def with_target(row: tuple[Block, float], target: Target) -> Block:
+def with_target(row: Row, target: Target) -> Block:
     """A row's block, with the power of this target. The quadratic part has r = 1 and κ = 0."""
     block, linear, quadratic = row[0], target.linear, target.quadratic * row[1]
     return Block(
@@ -99,6 +101,16 @@ def with_target(row: tuple[Block, float], target: Target) -> Block:
 def block_at(blocks: Blocks, k: int, target: Target) -> Block:
     """Block k, with the power of this target."""
     return with_target(row_of(blocks, k), target)
+
+
+@called
+def is_shifted(blocks: Blocks) -> bool:
+    """Whether the test covariance differs from that of training."""
+    differs = False
+    for k in range(len(blocks.table)):
+        block, _ = row_of(blocks, k)
+        differs |= block.test_rho != block.rho or block.test_power != block.power
+    return differs
 
 
 @inlined

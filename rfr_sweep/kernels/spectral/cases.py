@@ -1,36 +1,48 @@
-"""What the scan of `kernels/minimum/` needs to search the curves of a list of blocks."""
+"""What the scan and the walk of `kernels/minimum/` need for the curves of a list of blocks."""
 
 from math import nan
 from typing import NamedTuple
 
+from rfr_sweep.kernels.minimum.cases import (
+    Locating,
+    OnOwnCurves,
+    curve_at,
+    deciding_slopes,
+    finish_winners,
+    locate,
+    locate_for_error,
+)
 from rfr_sweep.kernels.minimum.curves import load_curves
-from rfr_sweep.kernels.minimum.places import Sites, locate, site_at
 from rfr_sweep.kernels.minimum.results import Optima
-from rfr_sweep.kernels.minimum.scan import deciding_slopes, finish_winners
 from rfr_sweep.kernels.simd.batches import Batch, Rows
-from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like, unset_lanes_like, whole_vectors
+from rfr_sweep.kernels.simd.lanes import Lanes, in_short_vectors, lanes_like, unset_lanes_like
 from rfr_sweep.kernels.spectral.evaluate import solve_lanes
-from rfr_sweep.theory.curves.curve import curve_parameter
+from rfr_sweep.theory.curves.curve import curve_parameter, linear_end
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Position, Shape
 from rfr_sweep.theory.risk import Factors, Widths
 from rfr_sweep.theory.spectral.curve import (
     FIXED_SHAPE,
-    Place,
+    Partial,
     SpectralCurve,
+    as_partial,
     completed,
     end_equation,
+    error_part,
     extended,
     no_partial,
     spectral_curve,
     spectral_layer,
+    spectral_place,
 )
 from rfr_sweep.theory.spectral.state import (
     THINNEST_LAYER,
     Blocks,
+    Row,
     Target,
     equation_of,
     fitted_share,
+    is_shifted,
     row_of,
     with_target,
 )
@@ -73,6 +85,10 @@ def _load(
 ) -> None:
     (curves, layers, table, batch), blocks = task, kind.blocks
     equations, roots = lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0))
+    ends, places = (
+        lanes_like(linear_end(kind)),
+        unset_lanes_like(spectral_place(kind, linear_end(kind))),
+    )
     for i in range(batch.height):
         row = table.rows[batch.first + i]
         ridge = _ridge(kind, table, row)
@@ -82,30 +98,66 @@ def _load(
         row = table.rows[batch.first + i]
         target, ridge = Target(table.linear[row], table.quadratic[row]), _ridge(kind, table, row)
         curves[i] = curve = spectral_curve(blocks, target, equations[i], ridge, roots[i].w)
-        layers[i] = spectral_layer(curve)
+        ends[i] = linear_end(curve)
+    _locate(kind, (OnOwnCurves(curves, ends), places, batch.height))
+    for i in range(batch.height):
+        layers[i] = spectral_layer(curves[i], places[i])
+
+
+@inlined
+def _with_two_blocks(
+    partial: Partial, rows: tuple[Row, Row], curve: SpectralCurve, position: Position
+) -> Partial:
+    """Two at a time halves the loads and stores of the sums."""
+    partial = extended(partial, curve, with_target(rows[0], curve.target), position)
+    return extended(partial, curve, with_target(rows[1], curve.target), position)
 
 
 @called
-def _locate(kind: SpectralCurve, task: tuple[Sites, Lanes[Place], int]) -> None:
+def _locate(kind: SpectralCurve, task: Locating) -> None:
     """A place takes a pass over the blocks, so those are outside and the lanes inside."""
-    (sites, places, count), blocks = task, kind.blocks
-    partials, lanes = unset_lanes_like(no_partial()), range(whole_vectors(count))
-    for i in lanes:
+    (sites, _, count), partials = task, unset_lanes_like(no_partial())
+    for i in range(in_short_vectors(count)):
         partials[i] = no_partial()
-    for k in range(0, len(blocks.table), 2):  # two at a time halves the loads and stores
-        first, second = row_of(blocks, k), row_of(blocks, k + 1)
-        for i in lanes:
-            curve, position = site_at(sites, i)
-            partial = extended(partials[i], curve, with_target(first, curve.target), position)
-            partials[i] = extended(partial, curve, with_target(second, curve.target), position)
+    for k in range(0, len(kind.blocks.table), 2):
+        rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
+        for i in range(in_short_vectors(count)):
+            partials[i] = _with_two_blocks(
+                partials[i], rows, curve_at(sites, i), sites.positions[i]
+            )
+    _complete(kind, task, partials)
+
+
+@called
+def _locate_for_error(kind: SpectralCurve, task: Locating) -> None:
+    """As `_locate`. Without a shift the test error needs only four of the ten sums."""
+    if is_shifted(kind.blocks):
+        _locate(kind, task)
+        return
+    (sites, _, count), partials = task, unset_lanes_like(no_partial())
+    parts = unset_lanes_like(error_part(no_partial()))
+    for i in range(in_short_vectors(count)):
+        parts[i] = error_part(no_partial())
+    for k in range(0, len(kind.blocks.table), 2):
+        rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
+        for i in range(in_short_vectors(count)):
+            curve, position = curve_at(sites, i), sites.positions[i]
+            parts[i] = error_part(_with_two_blocks(as_partial(parts[i]), rows, curve, position))
+    for i in range(in_short_vectors(count)):
+        partials[i] = as_partial(parts[i])
+    _complete(kind, task, partials)
+
+
+@called
+def _complete(kind: SpectralCurve, task: Locating, partials: Lanes[Partial]) -> None:
+    """Fill the places from the sums over all blocks."""
+    sites, places, count = task
     if kind.ridge == FIXED_SHAPE:
-        for i in lanes:
-            curve, position = site_at(sites, i)
-            places[i] = completed(curve, position, partials[i], True)
+        for i in range(in_short_vectors(count)):
+            places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], True)
     else:
-        for i in lanes:
-            curve, position = site_at(sites, i)
-            places[i] = completed(curve, position, partials[i], False)
+        for i in range(in_short_vectors(count)):
+            places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], False)
 
 
 @inlined
@@ -113,11 +165,12 @@ def _deciding_slopes(curve: SpectralCurve, end: tuple[float, Factors]) -> Factor
     """Zeros, which always let the linear end compete, where its slopes cannot be trusted.
 
     At a fixed shape they can be 0/0, and with infinite data they are 0 by cancellation. Letting
-    that end compete costs nothing, since such a curve has only one phase.
+    that end compete costs nothing, since such a curve has only one phase. At the interpolation
+    threshold the slopes mean nothing.
     """
     layer, slopes = end
     always = curve.ridge == FIXED_SHAPE and (layer <= THINNEST_LAYER or curve.widths.u2 == 0)
-    return Factors(0.0, 0.0, 0.0, 0.0) if always else slopes
+    return Factors(0.0, 0.0, 0.0, 0.0) if always or _is_at_threshold(curve) else slopes
 
 
 @inlined
@@ -136,5 +189,6 @@ def _finish(curve: SpectralCurve, task: tuple[Lanes[Candidate], range, Optima]) 
 
 load_curves.cases[SpectralCurve] = _load
 locate.cases[SpectralCurve] = _locate
+locate_for_error.cases[SpectralCurve] = _locate_for_error
 deciding_slopes.cases[SpectralCurve] = _deciding_slopes
 finish_winners.cases[SpectralCurve] = _finish
