@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rfr_sweep.api.functions.thresholds import thresholds
     from rfr_sweep.api.functions.tune_ridge import tune_ridge
     from rfr_sweep.atlas.figures.phase_map import plot_phase
+    from rfr_sweep.atlas.writing import write_atlas
     from rfr_sweep.boundary.tables import boundaries, phase_lines, special_points
     from rfr_sweep.engine.run import run
     from rfr_sweep.results.optimal import optimal_activation
@@ -41,6 +42,7 @@ __all__ = [
     "special_points",
     "thresholds",
     "tune_ridge",
+    "write_atlas",
 ]
 
 _HOMES = {
@@ -60,6 +62,7 @@ _HOMES = {
     "special_points": "boundary.tables",
     "thresholds": "api.functions.thresholds",
     "tune_ridge": "api.functions.tune_ridge",
+    "write_atlas": "atlas.writing",
 }
 
 

@@ -14,7 +14,7 @@ from rfr_sweep.results.lattice import Picks, cut_until, spread
 from rfr_sweep.results.reading import within_read_limit
 from rfr_sweep.results.result import Result
 from rfr_sweep.tasks.traits import alike_values
-from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
+from rfr_sweep.variables import ABSCISSAS, INPUTS, OWN_DIMS
 
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
 _MOST_FIGURES = 6
@@ -22,6 +22,7 @@ _MOST_FIGURES = 6
 _WELL_RESOLVED = 16  # values, from which one axis is as good as another for x or y
 _FEWEST_FOR_A_MAP = 8  # below this, values along y are easier to read as curves
 _MOST_ROWS, _MOST_COLUMNS, _MOST_WRAPPED, _MOST_CURVES = 4, 5, 12, 7
+_PAGES, _FEW_NAMES = 3, 8
 _MOST_ALONG_A_MAP, _MOST_ALONG_A_CURVE, _MOST_CELLS = 1024, 4096, 6 * 10**6
 _MOST_SECONDS, _COARSEST = 20, 48  # of solving, by the task's estimate; values along x and y
 
@@ -162,19 +163,21 @@ def choose_values(
     result: Result,
     arrangement: Arrangement,
     listed: Collection[str],
-    pages: int,
+    pages: int | None,
     most_decoded: int,
 ) -> Picks:
     """The cells to draw, on at most `pages` pages a variable unless a user `listed` more values."""
     choices = {dim: _distinct(result, dim, arrangement, listed) for dim in result.sizes}
     counts = {dim: index.size for dim, index in choices.items()}
+    paged = arrangement.paged(result.sizes)
+    listed = {*listed, *_few_names(result) - set(paged if pages else ())}
     for dim, most in _limits(arrangement).items():
         counts[dim] = counts[dim] if dim in listed else min(counts[dim], most)
-    paged = arrangement.paged(result.sizes)
     facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
     by_page, by_panel = ({dim: 1 for dim in dims if dim not in listed} for dims in (paged, facets))
     resolved = dict.fromkeys([arrangement.x] if arrangement.as_curves else arrangement.plane, 1)
-    counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= pages, counts, by_page)
+    most_pages = pages or _PAGES
+    counts = cut_until(lambda cut: prod(cut[dim] for dim in paged) <= most_pages, counts, by_page)
     needed = result.evidence(figure_variables(result))
     counts = within_read_limit(
         needed, counts, by_page, by_panel, resolved, most_decoded=most_decoded
@@ -191,6 +194,12 @@ def choose_values(
         dim: index[spread(result.dataset[dim][index], counts[dim])]
         for dim, index in choices.items()
     }
+
+
+def _few_names(result: Result) -> set[str]:
+    """Short axes of names, as of activations. Unlike a number, none stands for its neighbour."""
+    named = (dim for dim in result.sizes if dim in INPUTS and INPUTS[dim].is_labelled)
+    return {dim for dim in named if result.sizes[dim] <= _FEW_NAMES}
 
 
 def _most_cells(result: Result) -> float:

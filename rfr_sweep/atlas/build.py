@@ -42,7 +42,7 @@ class Options:
     roles: Roles = field(default_factory=Roles)
     selections: Selections = field(default_factory=dict)
     formats: tuple[str, ...] = ()  # of single figures, beside the PDF
-    pages: int = 3  # for each variable
+    pages: int | None = None  # the most for each variable
     all_boundaries: bool = False
     limits: Limits = field(default_factory=Limits)
 
@@ -95,14 +95,18 @@ class Contents:
         survey = survey or self.scope.survey(track)
         variables, arrangement = figure_variables(self.result), self.arrangement
         abscissa = [ABSCISSAS[arrangement.x]] if arrangement.x in ABSCISSAS else []
-        cells = self.result.read(self.drawn, variables + abscissa, track)
+        label = self.result.phases and self.result.phases.label
+        needed = [*variables, label] if label and label not in variables else variables
+        cells = self.result.read(self.drawn, needed + abscissa, track)
+        for outputs in track([needed], "Solving what is not stored"):
+            cells = completed(cells, outputs)
         table = survey.table if survey and arrangement.as_curves else None
         diagrams = survey.diagrams(self.drawn) if survey and not arrangement.as_curves else {}
-        drawings = figures(completed(cells, variables), arrangement, variables, table, diagrams)
+        drawings = figures(cells, arrangement, variables, table, diagrams)
         return drawings | (self.contest.drawings(track) if self.contest else {})
 
 
-def write_atlas(
+def build_atlas(
     dataset: xr.Dataset, name: str, folder: Path, options: Options, track: Track = silently
 ) -> Atlas:
     """Write the page, the PDF and the tables. An earlier atlas stays until all are made."""

@@ -1,15 +1,9 @@
 """``rfr-sweep atlas``."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from typing import Any
 
 import click
-
-from rfr_sweep.errors import InputError
-
-T = TypeVar("T")
 
 
 @click.command()
@@ -29,7 +23,6 @@ T = TypeVar("T")
 @click.option("--cols", metavar="NAME", help="The axis from one column of panels to the next.")
 @click.option(
     "--sel",
-    "selections",
     metavar="NAME=VALUE",
     multiple=True,
     help="Use only this part: alpha=0.3, alpha=0,0.5 or psi1=1:10. May be repeated.",
@@ -44,16 +37,14 @@ T = TypeVar("T")
 @click.option(
     "--pages",
     type=click.IntRange(min=1),
-    default=3,
-    show_default=True,
-    help="The most pages for each variable.",
+    help="The most pages for each variable.  [default: 3, or enough to leave out no name]",
 )
 @click.option(
     "--all-boundaries",
     is_flag=True,
     help="Search every plane of a large store, however long it takes.",
 )
-def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any) -> None:
+def atlas(store: str, folder: Path, **options: Any) -> None:
     """Draw the phase diagrams of STORE: a path or a URL, or a result that xarray saved.
 
     Writes index.html to explore it, atlas.pdf to print, boundaries.csv with the exact place of
@@ -62,46 +53,10 @@ def atlas(store: str, folder: Path, selections: tuple[str, ...], **options: Any)
     from rfr_sweep.machine import collect_garbage_rarely
 
     collect_garbage_rarely()
-    from rfr_sweep.atlas.arrangement import Roles
-    from rfr_sweep.atlas.build import Options, write_atlas
-    from rfr_sweep.results.status import with_gaps
-    from rfr_sweep.store.opening import open_results
-    from rfr_sweep.store.storage import storage_at
+    from rfr_sweep.atlas.writing import write_atlas
 
-    roles = Roles(*(options.pop(role) for role in ("x", "y", "rows", "cols")))
-    chosen = Options(roles, _parse_selections(selections), **options)
-    found = open_results(storage := storage_at(store))
-    dataset = with_gaps(found.dataset, found.tile, found.gaps)
-    if folder.resolve().is_relative_to(Path(str(storage)).resolve()):
-        raise InputError(f"{folder} is inside the store: choose a folder beside it")
-    written = write_atlas(dataset, _name(str(storage)), folder, chosen, _track)
-    for note in (*found.notes, *written.notes):
+    written = write_atlas(store, folder, **options)
+    for note in written.notes:
         click.echo(f"Note: {note}", err=True)
     for path in written.files:
         click.echo(f"Wrote {path}")
-
-
-def _parse_selections(texts: Iterable[str]) -> dict[str, list[str]]:
-    selections: dict[str, list[str]] = {}
-    for text in texts:
-        name, _, values = text.partition("=")
-        if not name.strip() or not values.strip():
-            raise InputError(f"--sel takes NAME=VALUE, as in alpha=0.3, not {text!r}")
-        selections.setdefault(name.strip(), []).append(values)
-    return selections
-
-
-def _name(store: str) -> str:
-    """The last part of the address alone. The rest may hold a home folder or a token."""
-    last_url = urlsplit(store.rpartition("::")[2])
-    path = Path(last_url.path) if "://" in store else Path(store).resolve()
-    return path.name or "a store"
-
-
-def _track(items: Sequence[T], description: str) -> Iterable[T]:
-    from rich.console import Console
-    from rich.progress import track
-
-    if not items:
-        return items
-    return track(items, description.ljust(10), console=Console(stderr=True))

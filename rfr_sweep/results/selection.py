@@ -1,7 +1,8 @@
 """The part of a lattice that a user names in words, spelled as a spec would take it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -15,6 +16,31 @@ from rfr_sweep.text import choice, squashed, standard_name
 Selections = Mapping[str, list[str]]  # by axis: values, ranges LOW:HIGH, or lists of them
 
 _PRINTED_PRECISION = 5e-3  # a value copied from a label, with three digits, still selects its cell
+
+
+def typed_selections(given: Mapping[str, Any] | Sequence[str] | str) -> dict[str, list[str]]:
+    """From texts NAME=VALUE, or from a mapping to values, lists of them and slices.
+
+    >>> typed_selections({"alpha": [0, 0.5], "psi1": slice(1, None)})
+    {'alpha': ['0', '0.5'], 'psi1': ['1:']}
+    """
+    if isinstance(given, Mapping):
+        return {name: _texts(name, values) for name, values in given.items()}
+    selections: dict[str, list[str]] = {}
+    for text in np.ravel(given).tolist():
+        name, _, values = str(text).partition("=")
+        if not name.strip() or not values.strip():
+            raise InputError(f"--sel takes NAME=VALUE, as in alpha=0.3, not {text!r}")
+        selections.setdefault(name.strip(), []).append(values)
+    return selections
+
+
+def _texts(name: str, values: Any) -> list[str]:
+    if isinstance(values, slice) and values.step is None:
+        return [":".join("" if end is None else str(end) for end in (values.start, values.stop))]
+    if not (texts := [str(value) for value in np.asarray(values, object).flat]):
+        raise InputError(f"sel gives no value of {name}")
+    return texts
 
 
 def standard_selections(result: Result, typed: Selections) -> dict[str, list[str]]:

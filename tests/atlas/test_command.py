@@ -16,7 +16,7 @@ from matplotlib.image import imread
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.arrangement import Limits
-from rfr_sweep.atlas.build import Options, write_atlas
+from rfr_sweep.atlas.build import Options, build_atlas
 from rfr_sweep.results import reading
 from rfr_sweep.results.result import prepared
 from rfr_sweep.store.store import open_store
@@ -50,7 +50,7 @@ def test_the_files_of_an_atlas(store, tmp_path):
 
 def notes_of_atlas(store, folder, all_boundaries=False, **limits):
     options = Options(all_boundaries=all_boundaries, limits=Limits(**limits))
-    return " ".join(write_atlas(open_store(store), "test", folder, options).notes)
+    return " ".join(build_atlas(open_store(store), "test", folder, options).notes)
 
 
 def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path):

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.arrangement import Roles
-from rfr_sweep.atlas.build import Contents, Options, write_atlas
+from rfr_sweep.atlas.build import Contents, Options, build_atlas
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
 from rfr_sweep.errors import InputError
@@ -351,5 +351,5 @@ KINDS = {
 def test_other_kinds_of_dataset_are_legible(kind, tmp_path):
     dataset = KINDS[kind]()
     assert len(drawn(dataset)) > 3
-    files = {path.name for path in write_atlas(dataset, kind, tmp_path, Options()).files}
+    files = {path.name for path in build_atlas(dataset, kind, tmp_path, Options()).files}
     assert files - {"special_points.csv"} == {"index.html", "atlas.pdf", "boundaries.csv"}

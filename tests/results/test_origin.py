@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import rfr_sweep as rfr
 from rfr_sweep.api.in_memory import compute_dataset
-from rfr_sweep.atlas.build import Contents, Options, write_atlas
+from rfr_sweep.atlas.build import Contents, Options, build_atlas
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.origin import origin_of
 
@@ -126,7 +126,7 @@ def test_whatever_solves_again_refuses_by_name(dataset, message, tmp_path):
     for use in (
         lambda: rfr.boundaries(wrong),
         lambda: rfr.plot_phase(wrong, y="run" if "run" in wrong.dims else "psi2", ax=axes),
-        lambda: write_atlas(wrong, "wrong", tmp_path, Options()),
+        lambda: build_atlas(wrong, "wrong", tmp_path, Options()),
     ):
         with pytest.raises(InputError, match=message):
             use()
