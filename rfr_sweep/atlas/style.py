@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import cycle, islice
 from typing import Any, Self
 
 import numpy as np
@@ -59,6 +60,12 @@ _SHARE_COLOURS = LinearSegmentedColormap.from_list(
 _OUTLIERS = 1  # percent at each end. The risks diverge at the interpolation threshold.
 _LOG_FROM, _MOST_RANGE = 20, 1e6  # ratios of the largest value to the least
 _FARTHEST = 1e150  # on an axis of values. Matplotlib's margins and ticks reach well beyond it.
+
+
+def rival_colours(count: int) -> list[str]:
+    """Of so many activations, in their order: for their curves, and for where each wins."""
+    colours = CURVE_COLOURS if count <= len(CURVE_COLOURS) else RIVAL_COLOURS
+    return list(islice(cycle(colours), count))
 
 
 def described(name: str) -> Variable:

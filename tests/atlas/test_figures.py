@@ -11,13 +11,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Contents, Options, build_atlas
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
-from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS
+from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS, Scale
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.origin import origin_of
 from rfr_sweep.results.result import Result, prepared
@@ -31,12 +32,17 @@ def new_axes():
     return Figure(layout="constrained").subplots()
 
 
+def pixels_of(figure):
+    """With the lowest row first."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.asarray(canvas.buffer_rgba())[::-1]
+
+
 def colours_at(ax, points):
     for collection in ax.collections:
         collection.set_visible(False)
-    canvas = FigureCanvasAgg(ax.figure)
-    canvas.draw()
-    pixels = np.asarray(canvas.buffer_rgba())[::-1]
+    pixels = pixels_of(ax.figure)
     columns, rows = ax.transData.transform(points).astype(int).T
     return [to_hex(pixel / 255).upper() for pixel in pixels[rows, columns]]
 
@@ -50,8 +56,13 @@ def test_each_cell_has_its_phases_colour_at_its_own_coordinates(psi2):
     best = rfr.optimize(psi1=PSI, psi2=psi2, lam=0, snr=1, alpha=0.45)
     best.phase[:2] = 0
     ax = rfr.plot_phase(best, ax=new_axes())
-    points = [(x, y) for x in PSI for y in psi2]
-    assert colours_at(ax, points) == [PHASE_COLOURS[phase] for phase in best.phase.values.ravel()]
+    points = np.array([(x, y) for x in PSI for y in psi2])
+    paths = [ax.transData.transform_path(path) for c in ax.collections for path in c.get_paths()]
+    boxes = [Bbox([at - 2, at + 2]) for at in ax.transData.transform(points)]
+    is_clear = [not any(p.intersects_bbox(box, filled=False) for p in paths) for box in boxes]
+    assert np.mean(is_clear) > 0.8  # the others lie under a line
+    phases = best.phase.values.ravel()[is_clear]
+    assert colours_at(ax, points[is_clear]) == [PHASE_COLOURS[phase] for phase in phases]
     assert len(set(PHASE_COLOURS.values())) == len(Phase)
 
 
@@ -76,13 +87,14 @@ def test_the_gap_beside_a_band_looks_like_no_cell():
     assert GAP_COLOUR not in PHASE_COLOURS.values()
 
 
-def test_a_continuous_boundary_is_one_solid_line_on_the_closed_form():
+@pytest.mark.parametrize(("points", "accuracy"), [(False, 1e-6), (True, 1e-9)])
+def test_a_continuous_boundary_is_one_solid_line_on_the_closed_form(points, accuracy):
     best = rfr.optimize(psi1=np.geomspace(3, 100, 30), psi2=np.geomspace(2.1, 9, 30), lam=0, snr=2)
-    ax = rfr.plot_phase(best, ax=new_axes())
+    ax = rfr.plot_phase(best, ax=new_axes(), points=points)
     [solid] = lines(ax, "continuous")
     [path] = solid.get_segments()
     psi1, psi2 = path[1:-1].T  # the ends run on to the frame
-    assert_allclose(psi1, psi2 + (psi2 - 1) ** 2, rtol=1e-9)
+    assert_allclose(psi1, psi2 + (psi2 - 1) ** 2, rtol=accuracy)
     assert len(psi1) > 50
     assert solid.get_linestyle()[0][1] is None
     assert not lines(ax, "jump")
@@ -177,10 +189,9 @@ def caption(figure):
 
 def test_pages_are_bounded_and_tau_repeats_no_panel():
     lam, alpha = [0, 1e-9, 1e-3, 0.01, 0.1, 1], np.linspace(0, 0.9, 7)
-    best = rfr.optimize(
-        psi1=PSI, psi2=PSI, lam=lam, snr=[1, 5], tau=[0.5, 1, 2], alpha=alpha, variance=1
-    )
-    figures = drawn(best, pages=2)
+    psi = {"psi1": [0.1, 0.2], "psi2": [50, 100]}  # a plane with few lines to find
+    best = rfr.optimize(**psi, lam=lam, snr=[1, 5], tau=[0.5, 1, 2], alpha=alpha, variance=1)
+    figures = drawn(best, roles=Roles("psi1", "psi2"), pages=2)
     stems = ["phase", "objective", "linear_share"]
     assert list(figures) == ["cover", *(stem + page for stem in stems for page in ("", "-2"))]
     assert len(figures["phase"].axes) == 2 * 5
@@ -228,6 +239,15 @@ def test_activations_are_curves_and_their_names_stay_text():
         figures["objective"].axes[1].lines, risks.objective[:, 1].T, strict=True
     ):
         assert_allclose(line.get_ydata(), values)
+
+
+@pytest.mark.parametrize("facets", [{}, {"lam": [0.1, 1]}, {"lam": [0.1, 1], "snr": [1, 2]}])
+def test_no_activation_is_left_out(facets):
+    names = ["relu", "gelu", "tanh", "abs", "elu", "sin"][: 4 if len(facets) == 2 else 6]
+    setting = {"psi1": SHORT, "psi2": SHORT, "lam": 1, "snr": 1} | facets
+    drawings = Contents.of(rfr.evaluate(names, **setting, outputs="t"), Options()).drawings()
+    texts = " ".join(t.get_text() for draw in drawings.values() for t in draw().findobj(Text))
+    assert set(names) <= set(texts.replace(",", " ").split())
 
 
 def test_what_is_undefined_throughout_gets_no_blank_panel():
@@ -301,6 +321,11 @@ def test_thresholds_of_alpha_are_shown_from_0_to_1():
     assert_allclose(ax.get_ylim(), (0, 1), atol=0.06)
     assert ax.lines[-1].get_label() == "below the scale"
     assert_allclose(ax.lines[-1].get_xdata(), PSI[line.alpha_r < ax.get_ylim()[0]])
+
+
+def test_gain_is_shown_from_0_to_1():
+    scale = Scale.for_maps("gain", np.r_[0, np.geomspace(1e-5, 0.99, 50)])
+    assert (scale.low, scale.high, scale.log) == (0, 1, False)
 
 
 def test_zero_on_a_log_scale_and_infinity_have_colours_of_their_own():

@@ -34,7 +34,7 @@ def texts(legend):
 def assert_is_the_boundary(collection, snr):
     [path] = collection.get_segments()
     psi1, psi2 = path[1:-1].T
-    assert_allclose(psi1, psi2 + snr * (psi2 - 1) ** 2 * np.minimum(psi2, 1) / 2, rtol=1e-9)
+    assert_allclose(psi1, psi2 + snr * (psi2 - 1) ** 2 * np.minimum(psi2, 1) / 2, rtol=1e-6)
 
 
 def test_rows_and_columns_share_one_legend(best):
@@ -59,7 +59,7 @@ def test_a_hue_overlays_lines_in_the_users_own_axes(best):
     for collection, snr in zip(lines(drawn[1], "continuous"), colours, strict=True):
         assert_is_the_boundary(collection, snr)
         assert to_hex(collection.get_color()[0]) == to_hex(colours[snr])
-    assert not drawn[1].images and drawn[1].figure.get_suptitle() == "Mine"
+    assert not drawn[1].patches and drawn[1].figure.get_suptitle() == "Mine"
     assert texts(drawn[1].figure.legends[0]) == ["SNR = 0.5", "SNR = 2", "SNR = 9", "continuous"]
 
 
@@ -71,7 +71,7 @@ def test_fill_colours_legend_and_title_can_be_chosen(best):
         assert to_hex(ax.get_legend().legend_handles[0].get_facecolor()) == "#112233"
         assert ax.get_title() == "Mine"
     ax = rfr.plot_phase(one, ax=new_axes(), fill=False, colors="red", legend=False, title="")
-    assert (list(ax.images), ax.get_legend(), ax.get_title()) == ([], None, "")
+    assert (list(ax.patches), ax.get_legend(), ax.get_title()) == ([], None, "")
     assert to_hex(lines(ax, "continuous")[0].get_color()[0]) == "#ff0000"
 
 

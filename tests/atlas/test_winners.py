@@ -1,15 +1,20 @@
 """The map of winners, read back from the pixels and the text of its figures."""
 
+from itertools import groupby
+
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.colors import to_rgba_array
 
 import rfr_sweep as rfr
 from rfr_sweep.activations import NAMES
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.atlas.build import Contents, Options
+from rfr_sweep.atlas.style import rival_colours
 from rfr_sweep.results.winners import TIE, winners
 from tests.atlas.stores import make_atlas, make_store, pdf_pages
+from tests.atlas.test_figures import pixels_of
 
 PSI = np.geomspace(0.1, 100, 12)
 SETTING = {"lam": 1e-3, "snr": 1, "outputs": "test_error"}
@@ -31,14 +36,18 @@ def legend_of(figure):
 def test_each_cell_has_the_colour_of_its_winner_and_a_shade_for_the_lead():
     risks = rfr.evaluate(NAMES, psi1=PSI, psi2=PSI, **SETTING | {"lam": 0.1})
     figure = figure_of(risks)
-    picture, colours = np.asarray(figure.axes[0].images[0].get_array()), legend_of(figure)
+    picture, [legend] = np.asarray(figure.axes[0].images[0].get_array()), figure.legends
     step = len(picture) // len(PSI)
-    ink = 1 - picture[step // 2 :: step, step // 2 :: step, :3].transpose(1, 0, 2) / 255
-    best = risks.test_error.idxmin("activation").values
-    assert set(colours) == set(best.flat) and len(colours) > 7  # more than a figure has curves
-    full = 1 - np.array([[colours[name] for name in row] for row in best])
-    depth = ink.sum(-1) / full.sum(-1)
-    np.testing.assert_allclose(ink, depth[..., None] * full, atol=0.01)
+    cells = picture[step // 2 :: step, step // 2 :: step, :3].transpose(1, 0, 2)
+    best, pixels = risks.test_error.idxmin("activation").values, pixels_of(figure)
+    assert set(legend_of(figure)) == set(best.flat) and len(set(best.flat)) > 7
+    for handle in legend.legend_handles:
+        box = handle.get_window_extent()
+        across = pixels[int(box.y0 + box.y1) // 2, int(box.x0) : int(box.x1), :3].tolist()
+        shades = {tuple(colour) for colour, run in groupby(across) if len(list(run)) > 2}
+        assert shades == set(map(tuple, cells[best == handle.get_label()].tolist()))
+    full = to_rgba_array(rival_colours(len(NAMES)))[risks.test_error.argmin("activation").values]
+    depth = (1 - cells / 255).sum(-1) / (1 - full[..., :3]).sum(-1)
     errors = np.sort(risks.test_error.values)
     by_lead = depth.ravel()[np.argsort(errors[..., 1] / errors[..., 0], axis=None)]
     assert np.diff(by_lead).min() > -0.02 and by_lead[-1] > 2 * by_lead[0]

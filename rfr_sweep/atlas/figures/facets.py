@@ -1,16 +1,20 @@
 """The cells of a user's dataset that `plot_phase` draws, and the role of each axis."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import xarray as xr
+from numpy.typing import NDArray
 
+from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.agreement import confirm
+from rfr_sweep.results.axes import Axis, value_labels
 from rfr_sweep.results.lattice import spread
 from rfr_sweep.results.result import Result, prepared
-from rfr_sweep.results.status import completed
+from rfr_sweep.results.status import completed, regimes
 from rfr_sweep.variables import OWN_DIMS
 
 _MOST_VALUES = 2048  # along one side, which is more than a figure has pixels
@@ -31,13 +35,22 @@ class Facets:
         confirm(result)
         picks = {dim: spread(result.dataset[dim], _MOST_VALUES) for dim in result.sizes}
         order = [dim for dim in (roles.row, roles.col, roles.hue, roles.y, roles.x) if dim]
-        cells = result.read(picks).with_axes(order)
+        cells = result.read(picks, result.regime_outputs).with_axes(order)
         ordered = cells.dataset.squeeze(list(set(cells.sizes) - set(order))).transpose(*order)
-        return cls(completed(cells.holding(ordered), ["phase"]), roles)
+        return cls(completed(cells.holding(ordered), result.regime_outputs), roles)
 
     @property
     def plane(self) -> list[str]:
         return [str(self.roles.x), str(self.roles.y)]
+
+    @cached_property
+    def axes(self) -> tuple[Axis, Axis]:
+        x, y = map(self.cells.axis, self.plane)
+        return x, y
+
+    @cached_property
+    def regimes(self) -> NDArray[Any]:
+        return regimes(self.cells, {}).values
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -49,6 +62,14 @@ class Facets:
     def index(self, row: int, column: int) -> tuple[int, ...]:
         """A panel's index into the cells, which have `row` and `col` only if those were given."""
         return tuple(at for at, dim in [(row, self.roles.row), (column, self.roles.col)] if dim)
+
+    def names(self, row: int, column: int) -> list[str]:
+        """A panel's values of `row` and `col`, as equations."""
+        dims = filter(None, (self.roles.row, self.roles.col))
+        return [self.equations(d)[at] for d, at in zip(dims, self.index(row, column), strict=True)]
+
+    def equations(self, dim: str) -> list[str]:
+        return [style.equation(dim, label) for label in value_labels(self.cells.dataset[dim])]
 
 
 def _check(result: Result, roles: dict[str, str]) -> None:

@@ -1,12 +1,14 @@
 """The geometry of a figure of small multiples. Margins are fixed, so that pages line up."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 
+from rfr_sweep.atlas.figures.entries import HANDLERS
 from rfr_sweep.atlas.figures.lettering import POINTS_PER_INCH, legend_columns
 from rfr_sweep.atlas.style import INK, wrapped
 
@@ -92,5 +94,6 @@ class Sheet:
     def _add_legend(self, entries: list[Artist]) -> None:
         labels = [str(entry.get_label()) for entry in entries]
         columns = legend_columns(labels, FontProperties(), self._width * POINTS_PER_INCH)
-        self.figure.legend(entries, labels, loc="lower center", ncols=columns, frameon=False)
+        look: dict[str, Any] = {"loc": "lower center", "frameon": False, "handler_map": HANDLERS}
+        self.figure.legend(entries, labels, ncols=columns, **look)
         self._height += _EDGE + _LEGEND_ROW * -(-len(labels) // columns)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axis import Axis as PlotAxis
 from matplotlib.cbook import is_math_text
 from matplotlib.font_manager import FontProperties
@@ -17,8 +19,23 @@ from rfr_sweep.results.axes import Axis, value_labels
 from rfr_sweep.variables import Floats
 
 POINTS_PER_INCH = 72
+FILLED = 0.94  # the share of a width that text may take
 _SPACE = 0.75  # between two tick labels, in font sizes
 _SMALLEST_FONT = 4
+
+
+def styled(key: Any, ours: Any) -> Any:
+    """The user's setting, if it differs from Matplotlib's own."""
+    return ours if rcParams[key] == rcParamsDefault[key] else rcParams[key]
+
+
+def in_points(pixels: float, figure: Any) -> float:
+    return pixels * POINTS_PER_INCH / figure.dpi
+
+
+def room_in(figure: Any) -> float:
+    """The width in points that a line of text may take."""
+    return FILLED * in_points(figure.bbox.width, figure)
 
 
 def width_of(text: str, font: FontProperties) -> float:
@@ -106,7 +123,7 @@ class _Places(Locator):
         if not isinstance(side, PlotAxis):
             return []
         upright = side is side.axes.yaxis
-        length = side.axes.bbox.size[int(upright)] * POINTS_PER_INCH / side.axes.figure.dpi
+        length = in_points(side.axes.bbox.size[int(upright)], side.axes.figure)
         font = side.majorTicks[0].label1.get_fontproperties()
         return self.ticks.places(length, font, upright).tolist()
 

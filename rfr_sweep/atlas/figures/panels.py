@@ -1,33 +1,22 @@
 """Drawing one panel on Matplotlib axes: a map, or curves, with the boundaries in it."""
 
-from collections.abc import Collection, Iterable, Mapping
-from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LogNorm, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import NullLocator
 from numpy.typing import NDArray
 
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.marks import DASHES, DOTS
-from rfr_sweep.atlas.style import (
-    GAP_COLOUR,
-    INK,
-    PHASE_COLOURS,
-    PHASE_LABELS,
-    Scale,
-    described,
-)
+from rfr_sweep.atlas.style import GAP_COLOUR, INK, PHASE_COLOURS, Scale, described
 from rfr_sweep.boundary.survey import Diagram
 from rfr_sweep.results.axes import GAP, Axis
 from rfr_sweep.variables import Floats, Phase
@@ -38,9 +27,11 @@ Pixels = NDArray[np.uint8]
 class Pen(NamedTuple):
     colour: Any
     width: float
+    paper: Any = "white"  # inside a hollow dot, and round a full one
 
 
 PEN = Pen(INK, 1.0)
+CURVE_WIDTH = 1.5
 SHADING = 0.45  # the opacity of the phases behind a curve
 
 _LINE_STYLES: dict[str, Any] = {kind: (0, on) if on else "solid" for kind, on in DASHES.items()}
@@ -48,7 +39,7 @@ _LINE_STYLES: dict[str, Any] = {kind: (0, on) if on else "solid" for kind, on in
 _FEWEST_PIXELS, _MOST_PIXELS = 300, 1024
 _MOST_MARKERS = 24
 # The marker and the filling for a value that a panel of curves cannot hold.
-_BEYOND = {
+BEYOND = {
     "∞": ("^", "full"),
     "−∞": ("v", "full"),
     "above the scale": ("^", "none"),
@@ -63,8 +54,8 @@ def _pixels(*colours: Any) -> Pixels:
 _PALETTE = _pixels(*(PHASE_COLOURS[phase] for phase in Phase))
 
 
-def phase_pixels(phases: NDArray[Any], colours: Mapping[Phase, Any] = PHASE_COLOURS) -> Pixels:
-    return _pixels(*(colours[phase] for phase in Phase))[phases]
+def phase_pixels(phases: NDArray[Any]) -> Pixels:
+    return _PALETTE[phases]
 
 
 def colour_mapping(scale: Scale) -> ScalarMappable:
@@ -114,29 +105,24 @@ def draw_outlines(ax: Axes, diagram: Diagram, pen: Pen = PEN, halo: bool = False
     return set(diagram.outlines)
 
 
-def draw_points(ax: Axes, diagram: Diagram) -> set[str]:
+def line_look(kind: str, pen: Pen) -> dict[str, Any]:
+    look = {"color": pen.colour, "linewidth": pen.width}
+    return look | {"linestyle": _LINE_STYLES[kind], "label": kind}
+
+
+def draw_points(ax: Axes, diagram: Diagram, pen: Pen = PEN) -> set[str]:
     """Mark the special points of one plane, and return their kinds."""
     for kind, places in sorted(diagram.points.items()):
-        ax.add_line(Line2D(*np.transpose(places), **_point_look(kind)))
+        ax.add_line(Line2D(*np.transpose(places), zorder=2.1, **point_look(kind, pen)))
     return set(diagram.points)
 
 
-def _point_look(kind: str) -> dict[str, Any]:
-    face, edge, size = DOTS[kind]
-    look = {"marker": "o", "markersize": size, "markeredgewidth": 0.6, "linestyle": "none"}
-    return look | {"markerfacecolor": face, "markeredgecolor": edge, "label": f"{kind} point"}
-
-
-def draw_phase_bands(ax: Axes, x: Axis, phases: NDArray[Any], opacity: float) -> None:
-    """Shade each run of cells that have one phase, from the bottom of the panel to its top."""
-    first, edges = 0, x.scaled(x.edges)
-    edges = (edges - edges[0]) / np.ptp(edges)
-    for phase, run in groupby(np.where(x.slots == GAP, GAP, phases[x.slots])):
-        last = first + len(list(run))
-        colour = GAP_COLOUR if phase == GAP else (PHASE_COLOURS[Phase(phase)], opacity)
-        corner, width = (edges[first], 0), edges[last] - edges[first]
-        ax.add_artist(Rectangle(corner, width, 1, transform=ax.transAxes, color=colour, lw=0))
-        first = last
+def point_look(kind: str, pen: Pen) -> dict[str, Any]:
+    *colours, size = DOTS[kind]
+    face, edge = (pen.colour if colour == INK else pen.paper for colour in colours)
+    look = {"marker": "o", "markersize": size * pen.width, "markeredgewidth": 0.6 * pen.width}
+    look |= {"markerfacecolor": face, "markeredgecolor": edge}
+    return look | {"linestyle": "none", "label": f"{kind} point"}
 
 
 def draw_marks(ax: Axes, x: Axis, table: pd.DataFrame) -> set[str]:
@@ -155,9 +141,8 @@ def draw_curve(ax: Axes, x: Axis, values: Floats, errors: Floats | None, colour:
     heights = np.where(gaps | np.isinf(values[x.slots]), np.nan, values[x.slots])
     missing = np.isnan(np.r_[np.nan, heights, np.nan])
     dots = (missing[:-2] & missing[2:]) | (values.size <= _MOST_MARKERS)
-    ax.plot(
-        places, heights, color=colour, linewidth=1.5, marker="o", markersize=3, markevery=list(dots)
-    )
+    marks: dict[str, Any] = {"marker": "o", "markersize": 3, "markevery": list(dots)}
+    ax.plot(places, heights, color=colour, linewidth=CURVE_WIDTH, **marks)
     if errors is not None:
         ax.errorbar(places, heights, errors[x.slots], fmt="none", color=colour, linewidth=0.8)
 
@@ -166,15 +151,15 @@ def draw_beyond(ax: Axes, places: Floats, values: Floats, colour: Any) -> set[st
     """Put arrowheads on the frame for the values outside its limits, and return their kinds."""
     (low, high), finite = ax.get_ylim(), np.isfinite(values)
     masks = values == np.inf, values == -np.inf, finite & (values > high), finite & (values < low)
-    found = {kind: mask for kind, mask in zip(_BEYOND, masks, strict=True) if mask.any()}
+    found = {kind: mask for kind, mask in zip(BEYOND, masks, strict=True) if mask.any()}
     for kind, mask in found.items():
         heights = np.clip(values[mask], low, high)
-        ax.plot(places[mask], heights, clip_on=False, **_arrowhead(kind, colour))
+        ax.plot(places[mask], heights, clip_on=False, **arrowhead_look(kind, colour))
     return set(found)
 
 
-def _arrowhead(kind: str, colour: Any) -> dict[str, Any]:
-    marker, filling = _BEYOND[kind]
+def arrowhead_look(kind: str, colour: Any) -> dict[str, Any]:
+    marker, filling = BEYOND[kind]
     look = {"linestyle": "none", "markersize": 5, "markeredgewidth": 0.7}
     return look | {"marker": marker, "fillstyle": filling, "color": colour, "label": kind}
 
@@ -189,33 +174,6 @@ def frame(ax: Axes, x: Ticks, y: Ticks | None = None) -> None:
             side.set_minor_locator(NullLocator())
             getattr(ax, f"set_{name}lim")(ticks.axis.edges[0], ticks.axis.edges[-1])
             side.set_label_text(described(ticks.axis.name).tex)
-
-
-def legend_entries(
-    phases: Iterable[int],
-    kinds: Collection[str],
-    opacity: float | None = None,
-    colours: Mapping[Phase, Any] = PHASE_COLOURS,
-    pen: Pen = PEN,
-) -> list[Artist]:
-    present = set(phases)
-    patches = [
-        swatch(label, to_rgba(colours[phase], opacity))
-        for phase, label in PHASE_LABELS.items()
-        if phase in present
-    ]
-    lines = [
-        Line2D([], [], color=pen.colour, linewidth=pen.width, linestyle=style, label=kind)
-        for kind, style in _LINE_STYLES.items()
-        if kind in kinds
-    ]
-    points = [Line2D([], [], **_point_look(kind)) for kind in DOTS if kind in kinds]
-    arrowheads = [Line2D([], [], **_arrowhead(kind, INK)) for kind in _BEYOND if kind in kinds]
-    return [*patches, *lines, *points, *arrowheads]
-
-
-def swatch(label: str, colour: Any) -> Patch:
-    return Patch(facecolor=colour, edgecolor=INK, linewidth=0.5, label=label)
 
 
 def rows_in_panel(table: pd.DataFrame, panel: xr.Dataset) -> pd.DataFrame:

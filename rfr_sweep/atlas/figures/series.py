@@ -10,24 +10,41 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.transforms import offset_copy
+from numpy.typing import NDArray
 
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
+from rfr_sweep.atlas.figures.entries import (
+    Entry,
+    Group,
+    curve_entries,
+    handles,
+    mark_entries,
+    region_entries,
+    swatch,
+)
 from rfr_sweep.atlas.figures.grid import Grid, Sheet
 from rfr_sweep.atlas.figures.lettering import Ticks
-from rfr_sweep.atlas.figures.values import ERROR, STATUS, draws_note, figure_values, is_undefined
+from rfr_sweep.atlas.figures.regions import Palette, draw_bands, draw_regions
+from rfr_sweep.atlas.figures.values import (
+    ERROR,
+    STATUS,
+    draws_note,
+    figure_values,
+    is_undefined,
+    regimes_in,
+)
+from rfr_sweep.atlas.marks import GAPS
 from rfr_sweep.boundary.survey import Diagram, Diagrams
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
 from rfr_sweep.results.lattice import foreign_dims, sizes
 from rfr_sweep.results.origin import Origin
-from rfr_sweep.results.result import Result
-from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, Phase
+from rfr_sweep.results.result import Result, regime_of
+from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, PHASE_NAMES, Floats, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
 PRINT_STYLE: list[Any] = [
@@ -51,7 +68,6 @@ PRINT_STYLE: list[Any] = [
 ]
 
 PLANE = "number of the plane"
-_GAPS = {Phase.NOT_COMPUTED, Phase.UNDEFINED}
 
 
 def figures(
@@ -96,7 +112,8 @@ class Series:
 
     @property
     def heading(self) -> str:
-        return style.title(self.name)
+        label = self._palette.label if self.name == "phase" else None
+        return style.title(label or self.name)
 
     def pages(self) -> Iterator[xr.Dataset]:
         paged = self.arrangement.paged(sizes(self.values))
@@ -112,20 +129,20 @@ class Series:
         shown = [*arrangement.plane, arrangement.rows, arrangement.cols]
         caption = style.conditions(Result(self.origin, page), shown)
         caption += draws_note(page, with_errors=arrangement.as_curves)
-        sheet, kinds = Sheet(grid, self.heading, caption), set()
+        sheet, entries = Sheet(grid, self.heading, caption), []
         facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
         indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
         for number, index in enumerate(indices):
             row, column = divmod(number, grid.columns)
             ax, panel = sheet.panel(row, column), page.isel(dict(zip(facets, index, strict=True)))
-            kinds |= self._curves(ax, panel) if arrangement.as_curves else self._map(ax, panel)
+            entries += self._curves(ax, panel) if arrangement.as_curves else self._map(ax, panel)
             if is_undefined(panel, self.name).all():
                 ax.text(0.5, 0.5, "undefined", transform=ax.transAxes, ha="center", color="grey")
             self._name_panel(ax, dict(zip(facets, index, strict=True)), row, column)
             _keep_outer_labels(ax, left=column == 0, bottom=number + grid.columns >= len(indices))
         if grid.colour_bar:
             self._colour_bar(sheet)
-        return sheet.finished(self._legend(page, kinds))
+        return sheet.finished(handles(self._legend(page) + entries))
 
     @cached_property
     def _grid(self) -> Grid:
@@ -154,38 +171,55 @@ class Series:
     def _ticks(self) -> list[Ticks]:
         return [Ticks(axis, self._grid.most_ticks) for axis in self._axes]
 
-    def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+    @cached_property
+    def _palette(self) -> Palette:
+        phases = self.origin.kind.phases
+        return Palette(phases.label if phases else None)
+
+    def _map(self, ax: Axes, panel: xr.Dataset) -> list[Entry]:
+        """Draw one panel, and return what the legend must say of it. So does `_curves`."""
         x, y = self._axes
         panel = panel.transpose(y.name, x.name)
+        diagram = self.planes[int(panel[PLANE])] if self.planes else Diagram()
         if self.name == "phase":
-            pixels = panels.phase_pixels(panel[STATUS].values)
+            regimes = regimes_in(panel, self._palette.label).values
+            drawn = draw_regions(ax, x, y, regimes, diagram, self._palette)
         else:
-            pixels = panels.value_pixels(panel[self.name].values, panel[STATUS].values, self._scale)
-        panels.draw_map(ax, x, y, pixels)
+            values, status = panel[self.name].values, panel[STATUS].values
+            panels.draw_map(ax, x, y, panels.value_pixels(values, status, self._scale))
+            status = np.where(is_undefined(panel, self.name), Phase.UNDEFINED, status)
+            drawn = {gap for gap in GAPS if np.any(status == gap)}
         panels.frame(ax, *self._ticks)
-        if not self.planes:
-            return set()
-        diagram = self.planes[int(panel[PLANE])]
         kinds = panels.draw_outlines(ax, diagram, halo=self.name not in ("phase", "linear_share"))
-        return kinds | panels.draw_points(ax, diagram)
+        kinds |= panels.draw_points(ax, diagram)
+        return region_entries(drawn, self._palette) + mark_entries(kinds)
 
-    def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
-        x, kinds = self._axes[0], set[str]()
+    def _curves(self, ax: Axes, panel: xr.Dataset) -> list[Entry]:
+        kinds = set[str]()
         if self.name == "phase":
             ax.set_yticks([])
         else:
             kinds = self._draw_values(ax, panel)
         if self._abscissa:
             ax.set(xlabel=style.described(self._abscissa).tex, xlim=(-0.02, 1.02))
-            return kinds
+            return mark_entries(kinds)
         panels.frame(ax, self._ticks[0])
-        status = panel[STATUS].min([dim for dim in panel.dims if dim != x.name]).values
+        return mark_entries(kinds) + self._shade(ax, panel)
+
+    def _shade(self, ax: Axes, panel: xr.Dataset) -> list[Entry]:
+        """Put the phases behind the curves. A task without any shows only what is not computed."""
+        x, palette = self._axes[0], self._palette
+        regimes = regimes_in(panel, palette.label).min(set(panel.dims) - {x.name}).values
         if self.transitions is None:
-            shades = np.where(status == Phase.NOT_COMPUTED, status, Phase.UNDEFINED)
-            panels.draw_phase_bands(ax, x, shades, self._opacity)
-            return kinds
-        panels.draw_phase_bands(ax, x, status, self._opacity)
-        return kinds | panels.draw_marks(ax, x, panels.rows_in_panel(self.transitions, panel))
+            regimes = np.where(regimes == Phase.NOT_COMPUTED, regimes, Phase.UNDEFINED)
+            table = pd.DataFrame()
+        else:
+            table = panels.rows_in_panel(self.transitions, panel)
+        steps = _steps(table, x.name, palette.label)
+        drawn = draw_bands(ax, x, regimes, steps, palette, self._opacity)
+        drawn -= {Phase.UNDEFINED} if self.transitions is None else set()
+        kinds = panels.draw_marks(ax, x, table)
+        return region_entries(drawn, palette, self._opacity) + mark_entries(kinds)
 
     @property
     def _abscissa(self) -> str | None:
@@ -206,7 +240,7 @@ class Series:
             places = curve[self._abscissa].values if self._abscissa else x.place(x.values)
             values = curve[self.name].values
             if self._abscissa:
-                ax.plot(places, values, color=colour, linewidth=1.5)
+                ax.plot(places, values, color=colour, linewidth=panels.CURVE_WIDTH)
             elif OUTPUTS[self.name].own_dim:  # roots change their numbers where a pair appears
                 ax.plot(places, values, "o", color=colour, markersize=3)
             else:
@@ -229,9 +263,9 @@ class Series:
         coordinate = self.values[self.arrangement.y]
         if self.arrangement.y in OWN_DIMS:
             return [style.INK] * coordinate.size
-        if is_numeric(coordinate) or coordinate.size > len(style.CURVE_COLOURS):
+        if is_numeric(coordinate):
             return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
-        return list(style.CURVE_COLOURS[: coordinate.size])
+        return style.rival_colours(coordinate.size)
 
     def _name_panel(self, ax: Axes, index: dict[str, int], row: int, column: int) -> None:
         arrangement, grid = self.arrangement, self._grid
@@ -260,21 +294,25 @@ class Series:
         mapping, label = panels.colour_mapping(scale), style.described(self.name).tex
         sheet.figure.colorbar(mapping, sheet.colour_bar(), extend=extend, label=label)
 
-    def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
-        shown = set(np.unique(page[STATUS]))
-        if self.arrangement.as_curves and self.transitions is None:
-            shown &= {Phase.NOT_COMPUTED}
-        elif not self.arrangement.as_curves and self.name != "phase":
-            blank = is_undefined(page, self.name)
-            shown = (shown & _GAPS) | ({Phase.UNDEFINED} if blank.any() else set())
-        entries = panels.legend_entries(shown, kinds, self._opacity)
+    def _legend(self, page: xr.Dataset) -> list[Entry]:
+        """The entries that are not those of a panel."""
         if self._grid.colour_bar:
             apart = self._scale.apart(page[self.name].values).values()
-            return [*(panels.swatch(style.equation(self.name, v), c) for v, c in apart), *entries]
+            swatches = (swatch(style.equation(self.name, value), c) for value, c in apart)
+            return [Entry(Group.REGIONS, 0, handle) for handle in swatches]
         if self.arrangement.as_curves and self.arrangement.y not in (None, *OWN_DIMS):
-            curves = zip(self._curve_colours, self._equations(str(self.arrangement.y)), strict=True)
-            return [*(Line2D([], [], color=c, label=label) for c, label in curves), *entries]
-        return entries
+            pens = (panels.Pen(colour, panels.CURVE_WIDTH) for colour in self._curve_colours)
+            return curve_entries(self._equations(str(self.arrangement.y)), pens)
+        return []
+
+
+def _steps(table: pd.DataFrame, x: str, label: str | None) -> tuple[Floats, NDArray[Any]]:
+    """The place of each transition along `x`, and the regime above it."""
+    if table.empty:
+        return np.zeros(0), np.zeros(0, int)
+    phases = np.array([PHASE_NAMES.index(name) for name in table["phase_above"]])
+    labels = table[f"{label}_above"].to_numpy() if label else None
+    return table[x].to_numpy(), regime_of(phases, labels)
 
 
 def _keep_outer_labels(ax: Axes, left: bool, bottom: bool) -> None:

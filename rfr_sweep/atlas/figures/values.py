@@ -5,7 +5,7 @@ import xarray as xr
 
 from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.results.lattice import foreign_dims, spread
-from rfr_sweep.results.result import Result
+from rfr_sweep.results.result import Result, regime_of
 from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import ABSCISSAS, Phase
 
@@ -15,7 +15,8 @@ STATUS, ERROR, DRAWS = "status", "standard_error", "draws"
 
 def figure_values(cells: Result, arrangement: Arrangement, name: str) -> xr.Dataset:
     """One variable with what it takes to draw it, and without the panels that would repeat."""
-    kept = [key for key in (name, ABSCISSAS.get(arrangement.x)) if key in cells.names]
+    label = cells.phases and cells.phases.label
+    kept = [key for key in cells.names if key in (name, ABSCISSAS.get(arrangement.x), label)]
     values = cells.dataset[kept].assign({STATUS: status_of(cells, name)})
     for dim in cells.repeating_axes(name) - cells.rescaling_axes:  # those, only on request
         if dim in cells.sizes and dim not in arrangement.plane:
@@ -34,6 +35,10 @@ def _without_blank_panels(values: xr.Dataset, arrangement: Arrangement, name: st
         if not blank.all():
             values = values.isel({dim: ~blank.values})
     return values
+
+
+def regimes_in(values: xr.Dataset, label: str | None) -> xr.DataArray:
+    return regime_of(values[STATUS], values[label].fillna(0) if label else None)
 
 
 def is_undefined(values: xr.Dataset, name: str) -> xr.Variable:

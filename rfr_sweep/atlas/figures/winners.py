@@ -3,16 +3,15 @@
 from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property, partial
-from itertools import cycle
 from typing import Any, Self
 
 import numpy as np
 import xarray as xr
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
@@ -20,15 +19,23 @@ from scipy.ndimage import distance_transform_edt
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, Roles, arrange, choose_values
 from rfr_sweep.atlas.figures import panels
+from rfr_sweep.atlas.figures.entries import (
+    Entry,
+    Group,
+    Shades,
+    mark_entries,
+    region_entries,
+    swatch,
+)
 from rfr_sweep.atlas.figures.grid import Sheet
 from rfr_sweep.atlas.figures.series import Series
 from rfr_sweep.atlas.figures.values import DRAWS, STATUS
+from rfr_sweep.atlas.marks import GAPS
 from rfr_sweep.results.axes import GAP
 from rfr_sweep.results.lattice import Picks
 from rfr_sweep.results.reading import Track
 from rfr_sweep.results.result import Result
 from rfr_sweep.results.winners import AXIS, TIE, score_of, winner_status, winners
-from rfr_sweep.variables import Phase
 
 _LEADS = (0.001, 0.01, 0.1)  # at which the shade deepens
 _SHADES = np.array([0.25, 0.48, 0.73, 1])
@@ -45,7 +52,12 @@ class Contest:
 
     @classmethod
     def of(
-        cls, result: Result, roles: Roles, named: Collection[str], pages: int, most_cells: int
+        cls,
+        result: Result,
+        roles: Roles,
+        named: Collection[str],
+        pages: int | None,
+        most_cells: int,
     ) -> Self | None:
         if (score := score_of(result.dataset)) is None:
             return None
@@ -89,21 +101,25 @@ class _Winners(Series):
         return f"Which of {len(self.names)} activations has the least {symbol}, and by how much"
 
     @cached_property
-    def _colours(self) -> dict[int, str]:
-        """Those that win the most cells get the clearest colours."""
-        found, counts = np.unique(self.values["winner"], return_counts=True)
-        ranked = [int(index) for index in found[np.argsort(-counts, kind="stable")] if index >= 0]
-        return dict(zip(ranked, cycle(style.RIVAL_COLOURS)))
+    def _colours(self) -> list[str]:
+        return style.rival_colours(len(self.names))
+
+    def _depths(self, cells: xr.Dataset) -> NDArray[np.intp]:
+        """Which shade each cell has. Behind a curve of the lead, all have the same."""
+        margin = cells["margin"].values
+        return np.digitize(
+            np.full_like(margin, _LEADS[0]) if self.arrangement.as_curves else margin, _LEADS
+        )
 
     def _pixels(self, panel: xr.Dataset) -> panels.Pixels:
         winner, pixels = panel["winner"].values, panels.phase_pixels(panel[STATUS].values)
-        shade = np.digitize(panel["margin"].values, _LEADS)
-        for index, colour in self._colours.items():
-            pixels[winner == index] = 255 * _shades(colour)[shade[winner == index]]
-        pixels[winner == TIE] = 255 * _shades(style.TIE_COLOUR)[-1]
+        shade = self._depths(panel)
+        for index, colour in enumerate(self._colours):
+            pixels[winner == index] = np.round(255 * _shades(colour))[shade[winner == index]]
+        pixels[winner == TIE] = np.round(255 * _shades(style.TIE_COLOUR))[-1]
         return pixels
 
-    def _map(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+    def _map(self, ax: Axes, panel: xr.Dataset) -> list[Entry]:
         x, y = self._axes
         panel = panel.transpose(y.name, x.name)
         panels.draw_map(ax, x, y, self._pixels(panel))
@@ -118,18 +134,17 @@ class _Winners(Series):
                 halo = [withStroke(linewidth=2, foreground="white")]
                 look: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5}
                 ax.text(*place, self.names[index], path_effects=halo, clip_on=True, **look)
-        return set()
+        return []
 
-    def _curves(self, ax: Axes, panel: xr.Dataset) -> set[str]:
+    def _curves(self, ax: Axes, panel: xr.Dataset) -> list[Entry]:
         """Along one axis the lead is a curve, on the winner's colour."""
         x, leads = self._axes[0], 100 * panel["margin"].values
         ax.set(ylim=self._limits, ylabel="lead over the runner-up (%)")
-        plain = self._pixels(panel.assign(margin=xr.full_like(panel["margin"], _LEADS[0])))
-        behind = np.where(x.slots[:, None] == GAP, 0, plain[x.slots] / 255)[None]
+        behind = np.where(x.slots[:, None] == GAP, 0, self._pixels(panel)[x.slots] / 255)[None]
         ax.pcolormesh(x.edges, ax.get_ylim(), behind, rasterized=True)
         panels.frame(ax, self._ticks[0])
         panels.draw_curve(ax, x, leads, None, style.INK)
-        return panels.draw_beyond(ax, x.place(x.values), leads, style.INK)
+        return mark_entries(panels.draw_beyond(ax, x.place(x.values), leads, style.INK))
 
     @cached_property
     def _limits(self) -> tuple[float, float]:
@@ -143,18 +158,20 @@ class _Winners(Series):
         bar.set_ticks(steps[:-1].tolist(), labels=["0", *(f"{100 * lead:g}%" for lead in _LEADS)])
         bar.minorticks_off()
 
-    def _legend(self, page: xr.Dataset, kinds: set[str]) -> list[Artist]:
-        shade = 1 if self.arrangement.as_curves else -1
-        looks = {i: (self.names[i], _shades(colour)[shade]) for i, colour in self._colours.items()}
-        tie = "too close to call" if DRAWS in page or "digits" in page.attrs else "a tie"
-        looks[TIE] = tie, _shades(style.TIE_COLOUR)[-1]
-        swatches = [
-            panels.swatch(*look) for i, look in looks.items() if np.any(page["winner"] == i)
+    def _legend(self, page: xr.Dataset) -> list[Entry]:
+        """Each winner is shown in just the shades that it has on this page."""
+        winner, depths = page["winner"].values, self._depths(page)
+        swatches: list[Patch] = [
+            Shades(self.names[i], list(_shades(self._colours[i])[np.unique(depths[winner == i])]))
+            for i in np.unique(winner[winner >= 0])
         ]
-        gaps = set(np.unique(page[STATUS])) - {Phase.LINEAR}
-        return [*swatches, *panels.legend_entries(gaps, kinds)]
+        if np.any(winner == TIE):
+            tie = "too close to call" if DRAWS in page or "digits" in page.attrs else "a tie"
+            swatches.append(swatch(tie, style.TIE_COLOUR))
+        gaps = region_entries(set(np.unique(page[STATUS])) & set(GAPS), self._palette)
+        return [*(Entry(Group.REGIONS, 0, handle) for handle in swatches), *gaps]
 
 
 def _shades(colour: str) -> NDArray[np.float64]:
-    """From pale to full, as RGBA."""
-    return 1 - _SHADES[:, None] * (1 - to_rgba_array(colour))
+    """From pale to full, as RGBA. A map and its legend must not round them differently."""
+    return np.round(255 - 255 * _SHADES[:, None] * (1 - to_rgba_array(colour))) / 255
