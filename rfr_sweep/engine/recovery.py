@@ -45,7 +45,8 @@ def restore_root(spec: Spec, storage: Storage, overwrite: bool) -> bool:
         return False
     left = from_bytes(before)  # the user's own attributes, and a list that has their variables
     root = left | group_document(attributes_of(left) | attrs | {"complete": False})
-    Store.of(storage, root)
+    if not overwrite:
+        Store.of(storage, root)  # which refuses arrays that have changed their shape
     if storage.read(DOCUMENT) == before:  # or another part was first
         storage.write(DOCUMENT, to_bytes(root))
     return True

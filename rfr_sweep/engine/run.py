@@ -98,7 +98,8 @@ def _found(spec: Spec, storage: Storage, options: RunOptions, reporter: Reporter
                     raise
         except NotADirectoryError:
             raise refusal from None
-        reporter.note(f"Note: the attributes in {DOCUMENT} were lost, and are now restored.")
+        if not options.overwrite:
+            reporter.note(f"Note: the attributes in {DOCUMENT} were lost, and are now restored.")
         sweep = check()
     store, most = sweep.existing, options.limits.bytes_read_again
     return (

@@ -86,6 +86,7 @@ def tile_files(
     part: Plan, tiling: Tiling, tile: int, overlap: Overlap | None, scratch: Scratch
 ) -> tuple[Files, Outcome]:
     """The shards of the tile whose plan is `part`, and its outcome if they get written."""
+    copying: Copying | None
     if overlap and overlap.points:
         values, copying = reuse_part(part, overlap, tiling, scratch)
         is_rounded = overlap.is_rounded

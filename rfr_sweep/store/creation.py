@@ -47,6 +47,12 @@ def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | No
     return store
 
 
+def is_unbegun(storage: Storage) -> bool:
+    """Whether nothing is there that a run would keep or refuse."""
+    root = _root_or_empty(storage)
+    return root is None or DELETING in root["attributes"]
+
+
 def require_same_sweep(spec: Spec, storage: Storage, attrs: Document) -> None:
     wanted = make_manifest(spec.plan, spec.dtype, spec.digits)
     if lines := differences(attrs["manifest"], wanted, spec.plan.task):
@@ -85,8 +91,12 @@ def write_supporting_files(store: Store, spec: Spec) -> None:
     is_left_alone = attrs.get("complete") and FLUSHED not in attrs  # an earlier version finished it
     if not is_left_alone and storage.read(key) != (backup := to_backup(attrs)):
         files[key] = backup
-    if files:
-        storage.commit([(key, [content]) for key, content in files.items()], store.root)
+    found = {key: storage.read(key) for key in files}
+    if missing := {key: content for key, content in files.items() if found[key] is None}:
+        storage.add(missing, store.root)
+    for key, content in files.items():
+        if found[key] not in (None, content):  # or another part has just written it
+            store.write(key, content)
 
 
 def _users_documents(store: Store) -> dict[str, Document]:

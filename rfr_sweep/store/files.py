@@ -1,16 +1,24 @@
 """What a place that holds files must do. A reader sees each file whole or not at all."""
 
+import errno
+import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from io import BytesIO
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 PARTIAL = ".partial"
 
 # A step that another driver undoes is tried again. Each driver undoes it once or twice at most.
 RETRIES = 100
+_SECONDS_BETWEEN_TRIES = 0.01
+
+# How a write fails when a driver that finishes sweeps away all the staged files.
+SWEPT_AWAY = (errno.ENOENT, errno.ESTALE)
 
 Files = Iterable[tuple[str, Iterable[bytes]]]  # each file's key and pieces
 Guard = Callable[[], object]
@@ -83,10 +91,11 @@ class Storage(ABC):
         self.stage(files, guard)()
 
     def write(self, key: str, content: bytes, guard: Guard = lambda: None) -> None:
-        for _ in range(RETRIES):  # a driver that finishes sweeps away all the staged files
-            with suppress(FileNotFoundError):
-                return self.commit([(key, [content])], guard)
-        return self.commit([(key, [content])], guard)
+        retried(lambda: self.commit([(key, [content])], guard), *SWEPT_AWAY)
+
+    def add(self, files: Mapping[str, bytes], guard: Guard) -> None:
+        """Write files that others may be writing too, with the same contents, and reading."""
+        self.commit([(key, [content]) for key, content in files.items()], guard)
 
     def free_bytes(self) -> int | None:
         """The room that is left, where that is known."""
@@ -99,3 +108,15 @@ class Storage(ABC):
 
 def partial_key(key: str) -> str:
     return f"{key}.{uuid.uuid4().hex}{PARTIAL}"
+
+
+def retried(step: Callable[[], T], *codes: int) -> T:
+    """The result of `step`, which is tried again while it fails with one of these error codes."""
+    for attempt in range(RETRIES):
+        try:
+            return step()
+        except OSError as error:
+            if error.errno not in codes:
+                raise
+        time.sleep(_SECONDS_BETWEEN_TRIES if attempt else 0)
+    return step()

@@ -12,6 +12,7 @@ from rfr_sweep.errors import RunError
 from rfr_sweep.store.files import File, Files, Guard, Storage, partial_key
 
 _REQUESTS_AT_ONCE = 16
+_KEYS_A_DELETION = 1000  # the most that S3 takes
 _CONDITIONAL_ATTEMPTS = 3
 _SETTLING_SECONDS = 0.25  # for a rival's upload to land
 
@@ -137,8 +138,21 @@ class Remote(Storage):
         system, path = self.locate(key)
         # Not `rm`, which would expand a `*` or `[` in the store's name into other stores.
         with _as_os_errors(), suppress(FileNotFoundError):
-            for file in system.find(path):
+            files = system.find(path)
+            if len(files) > 1 and hasattr(system, "call_s3"):
+                _delete_in_batches(system, files)
+                files = system.find(path)
+            for file in files:
                 system.rm_file(file)
+
+
+def _delete_in_batches(s3: Any, files: list[str]) -> None:
+    """Some servers lack this request, and it fails silently for single keys. So files may stay."""
+    bucket = s3.split_path(files[0])[0]
+    keys = ({"Key": file.removeprefix(f"{bucket}/")} for file in files)
+    with suppress(OSError):
+        while batch := list(islice(keys, _KEYS_A_DELETION)):
+            s3.call_s3("delete_objects", Bucket=bucket, Delete={"Objects": batch, "Quiet": True})
 
 
 @contextmanager

@@ -187,7 +187,8 @@ def blank_shard(
     memory = scratch.array(f"shard of {array.name}", tuple(shape[axis] for axis in order), dtype)
     padded = memory.transpose(np.argsort(order).tolist())
     _fill_beyond(extent, padded)
-    return padded, padded[(*_corner(extent), ...)]
+    corner: Any = (*_corner(extent), ...)  # the ellipsis keeps a 0-d array a view
+    return padded, padded[corner]
 
 
 def _padded(values: NDArray[Any], shape: Shape, scratch: Scratch) -> NDArray[Any]:

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from math import prod
 
 import numpy as np
 
-from rfr_sweep.errors import RunError
+from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.creation import is_unbegun
 from rfr_sweep.store.damage import MISSING, coordinate_faults, document_faults, shard_faults
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.metadata import array_documents
 from rfr_sweep.store.parts import as_ranges, parts_with
-from rfr_sweep.store.store import Store
+from rfr_sweep.store.store import Store, UnknownRootError
 from rfr_sweep.text import counted, format_bytes
 
 _MOST_LISTED = 20
@@ -20,24 +22,28 @@ _MOST_LISTED = 20
 
 @dataclass(frozen=True)
 class Status:
-    """`status --json` prints these fields."""
+    """`status --json` prints these fields. The defaults describe a store yet to be made."""
 
     store: str
-    task: str
-    complete: bool
-    points: int
-    points_done: int
-    tiles: int
-    tiles_done: int
-    bytes: int
-    verified: bool
-    missing: list[str]  # coordinates and metadata; and shards, if the store claimed to be complete
-    damaged: dict[str, str]  # the reason, by file
-    delete_error: str | None  # why the damaged files are still there
+    task: str | None = None
+    complete: bool = False
+    points: int = 0
+    points_done: int = 0
+    tiles: int = 0
+    tiles_done: int = 0
+    bytes: int = 0
+    verified: bool = False
+    # Coordinates and metadata; and shards, if the store claimed to be complete.
+    missing: list[str] = field(default_factory=list)
+    damaged: dict[str, str] = field(default_factory=dict)  # the reason, by file
+    delete_error: str | None = None  # why the damaged files are still there
     missing_parts: str | None = None  # on request, as `sbatch --array` takes them
     digits: int | None = None  # that the floats keep, if they are rounded
 
     def lines(self) -> Iterator[str]:
+        if not self.tiles:
+            yield f"{self.store}: there is no store yet"
+            return
         state = "complete" if self.complete else "not complete"
         yield f"{self.store}: {self.task}, {state}"
         yield f"points  {self.points_done:,} of {self.points:,} ({self._percent}%)"
@@ -67,9 +73,17 @@ def _listed(lines: list[str]) -> list[str]:
 
 
 def read_status(storage: Storage, verify: bool = False, parts: int | None = None) -> Status:
-    """With `verify`, read every file, and delete the damaged ones so that a run remakes them."""
+    """With `verify`, read every file, and delete the damaged ones so that a run remakes them.
+
+    Of `parts`, all are missing if every one of them died before it had made the store.
+    """
     try:
         return _status(Store.find(storage), verify, parts)
+    except UnknownRootError:
+        with suppress(InputError, OSError):
+            if parts and is_unbegun(storage):
+                return Status(str(storage), missing_parts=as_ranges(range(parts)))
+        raise
     except OSError as error:
         raise RunError(f"cannot read {storage}: {error}") from error
 

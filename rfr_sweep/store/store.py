@@ -36,6 +36,12 @@ from rfr_sweep.store.tiling import StoredArray, Tiling
 from rfr_sweep.variables import OUTPUTS
 
 DELETING = "deleting"  # the root attribute of a store that is being overwritten
+_RESHAPED = (
+    "is not laid out as rfr-sweep left it: xarray's append_dim has extended it, it is a copy by "
+    f"another program, or its {DOCUMENT} is damaged. It cannot be resumed, verified or reused, "
+    "but xarray and `rfr-sweep atlas` may still read it. Sweep into another store, or replace this "
+    "one by giving --overwrite to the command that made it."
+)
 
 
 class UnknownRootError(InputError):
@@ -100,14 +106,32 @@ def unknown_root(storage: Storage, reason: str) -> UnknownRootError:
     remedy = "the `rfr-sweep run` that made it restores them"
     cause = 'xarray\'s to_zarr(mode="a")'
     with suppress(OSError):
-        if find_backup(storage):
+        if attrs := find_backup(storage):
+            if not _is_intact(storage, from_bytes(storage.read(DOCUMENT)) | {"attributes": attrs}):
+                return UnknownRootError(f"{storage} {_RESHAPED}")
             return UnknownRootError(
                 f"{storage} has lost the attributes in its {DOCUMENT}, as happens after {cause}. "
                 f"Nothing else is lost: {remedy}."
             )
         if OUTPUTS.keys() & set(storage.names()):
             reason += f". If it was one until {cause} erased its attributes, {remedy}"
+            reason += ", unless append_dim has extended it too"
     return UnknownRootError(f"{storage} is not an rfr-sweep store: {reason}. It is left as it is.")
+
+
+def _is_intact(storage: Storage, root: Document) -> bool:
+    """Whether the arrays are as the root's attributes describe them."""
+    try:
+        tiling = Tiling.from_json(root["attributes"]["layout"])
+        json.loads(root["attributes"]["manifest"])
+        if not all(map(str.isidentifier, tiling.names)):  # they become paths
+            return False
+        nodes = documents_of(storage, root, tiling.names)
+        # A run can write a document that is lost, but not one that the root's list lacks.
+        expected = [a for a in tiling.arrays if a.name in nodes or array_documents(root)]
+        return all(describes(nodes[array.name], array) for array in expected)
+    except (KeyError, TypeError, ValueError):
+        return False
 
 
 def _fingerprint(attrs: Mapping[str, Any]) -> str:
@@ -132,22 +156,10 @@ class Store:
 
     @classmethod
     def of(cls, storage: Storage, root: Document) -> "Store":
-        try:
-            tiling = Tiling.from_json(root["attributes"]["layout"])
-            json.loads(root["attributes"]["manifest"])
-            intact = all(map(str.isidentifier, tiling.names))  # they become paths
-            nodes = documents_of(storage, root, tiling.names) if intact else {}
-            # A run can write a document that is lost, but not one that the root's list lacks.
-            expected = [a for a in tiling.arrays if a.name in nodes or array_documents(root)]
-            intact &= all(describes(nodes[array.name], array) for array in expected)
-        except (KeyError, TypeError, ValueError):
-            intact = False
-        if not intact:
-            raise LayoutError(
-                f"{storage} is not laid out as rfr-sweep left it: it is a copy by another "
-                f"program, or its {DOCUMENT} is damaged. It cannot be resumed or verified."
-            )
-        return cls(storage, tiling, _fingerprint(root["attributes"]))
+        if not _is_intact(storage, root):
+            raise LayoutError(f"{storage} {_RESHAPED}")
+        attrs = root["attributes"]
+        return cls(storage, Tiling.from_json(attrs["layout"]), _fingerprint(attrs))
 
     def root(self) -> Document:
         """The root as it is now. Every write calls this last, so as not to mix two sweeps."""

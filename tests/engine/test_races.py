@@ -3,6 +3,7 @@
 Real processes hit a given gap once in thousands of runs. Here every gap is hit, in turn.
 """
 
+import errno
 import io
 import os
 import shutil
@@ -12,6 +13,7 @@ from itertools import count
 import pytest
 
 from rfr_sweep.errors import InputError, RunError
+from rfr_sweep.store.parts import Part
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import Store
 from tests.engine.support import contents
@@ -31,8 +33,10 @@ def interrupted(store, actions):
             is_ours = not acting and arguments and str(arguments[0]).startswith(str(store))
             if is_ours and (action := actions.pop(next(steps), None)):
                 acting.append(action)
-                action()
-                acting.clear()
+                try:
+                    action()
+                finally:
+                    acting.clear()
             return function(*arguments, **options)
 
         return call
@@ -98,4 +102,28 @@ def test_a_rival_may_overwrite_the_store_at_any_moment(store, undisturbed):
     expected = undisturbed(**OTHER)
     for error in errors_with_a_rival_in_every_gap(store, overwrite):
         assert error is None or "another sweep" in str(error) or "overwritten" in str(error)
+        assert contents(store) == expected
+
+
+def test_a_rival_that_starts_at_any_moment_keeps_its_coordinates(store):
+    """On NFS, replacing a file breaks the reads of it that other nodes have begun."""
+    inodes = {}
+
+    def begin():
+        sweep(toy_plan(**OURS), store, part=Part(1, 2))  # which has no tile
+        files = [*store.glob("*/zarr.json"), *store.glob("*/sweep.json"), store / "snr/c/0"]
+        inodes.update({path: path.stat().st_ino for path in files})
+
+    for error in errors_with_a_rival_in_every_gap(store, begin):
+        assert error is None
+        assert inodes == {path: path.stat().st_ino for path in inodes}
+
+
+def test_a_file_may_be_stale_at_any_moment(store, undisturbed):
+    def go_stale():
+        raise OSError(errno.ESTALE, os.strerror(errno.ESTALE))
+
+    expected = undisturbed(**OURS)
+    for error in errors_with_a_rival_in_every_gap(store, go_stale):
+        assert error is None
         assert contents(store) == expected

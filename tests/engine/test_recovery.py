@@ -1,5 +1,7 @@
 """Stores after a power cut, and after xarray has written to them."""
 
+import errno
+import fcntl
 import json
 import os
 import shutil
@@ -53,6 +55,26 @@ def test_all_reaches_the_disk_before_it_is_named_or_called_complete(store, monke
     monkeypatch.setattr(os, "replace", rename)
     sweep(toy_plan(), store)
     assert (store / "phase/c/3" in checked, store.stat().st_ino in flushed) == (True, True)
+
+
+@pytest.mark.parametrize("has_full_flush", [True, False])
+def test_macos_empties_the_drives_cache_and_new_parents_are_flushed(
+    tmp_path, monkeypatch, has_full_flush
+):
+    fully, plainly = set(), set()
+
+    def control(descriptor, request):
+        if not (has_full_flush and request == 51):
+            raise OSError(errno.ENOTSUP, "not on this file system")
+        fully.add(os.fstat(descriptor).st_ino)
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: plainly.add(os.fstat(descriptor).st_ino))
+    store = sweep(toy_plan(), tmp_path / "new" / "store.zarr", part=Part(0, 2))
+    flushed, others = (fully, plainly) if has_full_flush else (plainly, fully)
+    lasting = [*shards(store), store / "zarr.json", store, store.parent, tmp_path]
+    assert ({path.stat().st_ino for path in lasting} - flushed, others) == (set(), set())
 
 
 @pytest.mark.parametrize("part", [None, Part(0, 1)])
@@ -121,6 +143,20 @@ def test_the_same_run_restores_a_lost_root_and_keeps_the_users_variable(store, l
     xr.testing.assert_identical(after.drop_vars("twice"), before)
     np.testing.assert_array_equal(after.twice, 2 * before.objective)
     assert (started(log), command("status", store, "--verify").exit_code) == ([], 0)
+
+
+@pytest.mark.parametrize("keeps_attributes", [True, False])
+def test_the_advice_after_an_append_along_an_axis_works(store, undisturbed, keeps_attributes):
+    more = xr.open_zarr(sweep(toy_plan(), store), chunks=None).isel(psi1=[0]).load()
+    more = more.assign_coords(psi1=[9.0]).drop_encoding()
+    (more if keeps_attributes else more.drop_attrs(deep=False)).to_zarr(store, append_dim="psi1")
+    result = command("status", store)
+    assert (result.exit_code, "restores" in result.stderr) == (2, False)
+    assert "append_dim" in result.stderr and "--overwrite" in result.stderr
+    with pytest.raises(InputError, match="--overwrite"):
+        sweep(toy_plan(), store)
+    assert xr.open_zarr(store).psi1.values.tolist() == [1, 2, 3, 4, 9]
+    assert contents(sweep(toy_plan(), store, overwrite=True)) == undisturbed()
 
 
 def test_the_copy_follows_the_versions_that_wrote_to_the_store(store):

@@ -166,3 +166,32 @@ def test_other_objects_are_never_touched(s3, url, suffix):
 def test_a_missing_bucket_is_bad_input(endpoint):
     with pytest.raises(InputError, match="bucket does not exist"):
         sweep(toy_plan(), "s3://no-such-bucket/store.zarr")
+
+
+@pytest.mark.parametrize("batches_fail", [False, True])
+def test_an_overwrite_deletes_in_batches_and_only_its_own(s3, url, batches_fail):
+    """A name with brackets is a pattern to fsspec, and this one matches its neighbour."""
+    ours, neighbour, requests = f"{url}[1]", f"{url}1/phase/c/0", []
+    s3.pipe_file(neighbour, b"mine")
+    for row in range(3 if batches_fail else 20):
+        s3.pipe_file(f"{ours}/phase/c/{row}", b"shard")
+
+    def record(request, event_name, **_):
+        requests.append(operation := event_name.rpartition(".")[2])
+        if batches_fail and operation == "DeleteObjects":  # as when no key may be deleted so
+            request.data = b"<Delete><Object><Key>none</Key></Object></Delete>"
+
+    # Options of its own give it a client of its own.
+    storage = storage_at(ours, {"config_kwargs": {"user_agent_extra": uuid.uuid4().hex}})
+    storage.locate("")[0].s3.meta.events.register("before-sign.s3", record)
+    storage.delete("phase")
+    deletions = [name for name in requests if name.startswith("Delete")]
+    assert deletions == ["DeleteObjects", *["DeleteObject"] * 3 * batches_fail]
+    assert s3.find(url.rpartition("/")[0]) == [neighbour.removeprefix("s3://")]
+
+
+def test_a_store_on_s3_is_reused(s3, url, log, undisturbed):
+    old = storage_at(sweep(toy_plan(tiles=2), f"{url}.old"))
+    s3.rm_file(f"{old}/objective/c/0/0")
+    assert objects(s3, sweep(toy_plan(tiles=3, log=log), url, reuse=old)) == undisturbed(tiles=3)
+    assert started(log) == [1, 3]
