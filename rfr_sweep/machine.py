@@ -8,12 +8,19 @@ from pathlib import Path
 import psutil
 
 _CGROUPS = Path("/sys/fs/cgroup")
+# Grid Engine, PBS, LSF and Slurm give a job's cores here, and need not bind it to them.
+_CORES_OF_A_JOB = ("NSLOTS", "NCPUS", "LSB_DJOB_NUMPROC", "SLURM_CPUS_PER_TASK")
+# What counts against `ulimit -v` beside arrays: the compiler and the libraries that are loaded
+# after any check, and a worker's stacks and heaps, which are reserved but hardly touched.
+_MAPPED_LATER, _MAPPED_BY_A_WORKER = 440_000_000, 100_000_000
 
 
 def available_cores(cgroups: Path = _CGROUPS) -> int:
-    """Those that the process may run on, and no more than a CPU quota pays for."""
+    """Those that the process may run on, and no more than a CPU quota or a batch job gives it."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *_cpu_quotas(cgroups)])
+    texts = [os.environ.get(name, "").strip() for name in _CORES_OF_A_JOB]
+    of_job = [int(text) for text in texts if text.isdecimal() and int(text)]
+    return min([cores or 1, *_cpu_quotas(cgroups), *of_job])
 
 
 def collect_garbage_rarely() -> None:
@@ -22,10 +29,25 @@ def collect_garbage_rarely() -> None:
 
 
 def available_memory() -> int:
-    """Bytes that can be allocated without swapping or passing a control group's limit."""
+    """Bytes that can be allocated without swapping, within any control group and any ulimit."""
     in_use = psutil.Process().memory_info().rss
-    room = [max(limit - in_use, 0) for limit in _memory_limits()]
-    return min([psutil.virtual_memory().available, *room])
+    room = [*(limit - in_use for limit in _memory_limits()), *_room_under_ulimits()]
+    return max(0, min([psutil.virtual_memory().available, *room]))
+
+
+def worker_overhead() -> int:
+    """The bytes of `available_memory` that a worker's threads take. Only a ulimit counts them."""
+    return _MAPPED_BY_A_WORKER if _room_under_ulimits() else 0
+
+
+def _room_under_ulimits() -> list[int]:
+    """Under `ulimit -v` and `ulimit -d`, where they are set. They limit addresses, not pages."""
+    if not psutil.LINUX:
+        return []
+    mapped = (process := psutil.Process()).memory_info()
+    used = {psutil.RLIMIT_AS: mapped.vms, psutil.RLIMIT_DATA: mapped.data}
+    limits = {kind: process.rlimit(kind)[0] for kind in used}
+    return [n - used[k] - _MAPPED_LATER for k, n in limits.items() if n != psutil.RLIM_INFINITY]
 
 
 def _memory_limits() -> list[int]:

@@ -9,7 +9,7 @@ from rfr_sweep.engine.estimate import bytes_on_disk, bytes_per_worker
 from rfr_sweep.engine.executors.job_memory import fitted_to_memory
 from rfr_sweep.engine.reuse import Reuse
 from rfr_sweep.errors import InputError
-from rfr_sweep.machine import available_cores, available_memory
+from rfr_sweep.machine import available_cores, available_memory, worker_overhead
 from rfr_sweep.numeric import read_count
 from rfr_sweep.spec.cluster_table import QueueOptions
 from rfr_sweep.spec.reading import Spec
@@ -138,7 +138,8 @@ class Sweep:
 
     def local_workers(self) -> int:
         """By default one a core, as far as the memory allows."""
-        each, free = self.worker_bytes, self.options.limits.memory()
+        overhead, free = worker_overhead(), self.options.limits.memory()
+        each = self.worker_bytes + overhead
         # While one thread compresses and writes, another keeps the GPU busy.
         cores = max(available_cores(), 2 if self.spec.plan.device == "cuda" else 1)
         wanted = int(self.options.workers or max(1, min(cores, free // each)))
@@ -147,6 +148,7 @@ class Sweep:
             raise InputError(
                 f"{counted(workers, 'worker')} of {format_bytes(each)} would not fit in the "
                 f"{format_bytes(free)} of memory that is available"
+                + (" under this process's ulimit, beside the libraries" if overhead else "")
             )
         return workers
 

@@ -23,6 +23,7 @@ SYSTEMS = {
     "htcondor": "HTCondorCluster",
 }
 LOOPBACK_DASHBOARD = "127.0.0.1:0"
+DIRECTIVES = "job_extra_directives"
 
 _MOST = 10_000
 _COUNTS = ("jobs", "cores", "processes")
@@ -31,8 +32,7 @@ _WORDS = (
     *("walltime", "queue", "account", "project", "resource_spec", "job_name", "interface"),
     *("log_directory", "local_directory", "dashboard_address"),
 )
-_DIRECTIVES = "job_extra_directives"
-_KEYS = ("system", *_COUNTS, *_SIZES, *_WORDS, _DIRECTIVES)
+_KEYS = ("system", *_COUNTS, *_SIZES, *_WORDS, DIRECTIVES)
 _SHELL_KEYS = ("job_script_prologue", "env_extra", "python", "shebang", "worker_extra_args")
 _WORD = r"[\w./:@][\w./:@=,+-]*"
 REQUESTS = {  # the directives that a spec may give
@@ -79,7 +79,7 @@ def read_queue_options(table: Any, spec_keys: Iterable[str]) -> QueueOptions:
 def _value(key: str, value: Any) -> Any:
     if key in _COUNTS:
         return read_count(f"cluster.{key}", value, _MOST)
-    if key == _DIRECTIVES:
+    if key == DIRECTIVES:
         if isinstance(value, Mapping):  # as HTCondor's are in dask-jobqueue
             value = [f"{name}={item}" for name, item in value.items()]
         return [_directive(item) for item in (value if isinstance(value, list) else [value])]
@@ -101,7 +101,7 @@ def _directive(value: Any) -> str:
     flag = re.fullmatch(rf"({'|'.join(names)})(={_WORD}|( {_WORD})*)", text)
     if not flag or not (flag[2] or text.startswith("-")):
         raise InputError(
-            f"cluster.{_DIRECTIVES}: {value!r} is not a plain resource request, which is one of "
+            f"cluster.{DIRECTIVES}: {value!r} is not a plain resource request, which is one of "
             f"{' '.join(names)} with its value. "
             f"Any other directive can be set in {_CONFIGURATION}"
         )

@@ -22,7 +22,8 @@ PROGRAMS = {
     "qsub": f"{KEEP}; echo Your job 41",
     "bsub": f"{KEEP}; echo 'Job <41> is submitted'",
     "condor_submit": f"{KEEP}; echo 1 job submitted to cluster 41.",
-    **dict.fromkeys(["scancel", "qdel", "bkill", "condor_rm"], ""),
+    "oarsub": 'echo "$@" > "$(dirname "$0")/script"; echo OAR_JOB_ID=41',
+    **dict.fromkeys(["oardel", "scancel", "qdel", "bkill", "condor_rm"], ""),
 }
 
 
@@ -67,6 +68,12 @@ def test_the_directives_of_the_spec_and_the_configuration_both_hold(programs):
             {"system": "sge", "cores": 2, "job_extra_directives": "-pe smp 2"},
             {"#$ -pe smp 2", "#$ -l mem_free=954M"},
         ),
+        ({"system": "sge", "job_extra_directives": "-l gpu_mem=8G"}, {"#$ -l mem_free=1908M"}),
+        ({"system": "pbs", "cores": 2}, {"#PBS -l select=1:ncpus=2:mem=1908MB"}),
+        *(
+            ({"system": "pbs", "cores": 2, "resource_spec": request}, {f"#PBS -l {request}"})
+            for request in ("select=1:ncpus=2:mem=2gb:ngpus=1", "nodes=1:ppn=2,pmem=1gb")
+        ),
         ({"system": "sge", "walltime": "1-02:00:00"}, {"#$ -l h_rt=26:00:00"}),
         ({"system": "lsf", "walltime": "01:30:01"}, {"#BSUB -W 01:31"}),
         ({"system": "lsf", "walltime": "2:15"}, {"#BSUB -W 2:15"}),
@@ -93,6 +100,17 @@ def test_requests_are_in_the_systems_terms(programs, keys, lines):
         ({"system": "sge", "cores": 4}, "cluster.cores = 4 needs a parallel environment"),
         ({"system": "sge", "cores": 4, "job_extra_directives": "-pe smp 2"}, "cluster.cores"),
         ({"system": "sge", "walltime": "30:00"}, "cluster.walltime"),
+        *(
+            ({"system": "pbs", "cores": 2, "resource_spec": request}, "cluster.resource_spec")
+            for request in (
+                *("place=excl", "select=1:ncpus=2", "select=1:ncpus=2:gpu_mem=8gb"),
+                *("select=1:ncpus=2:mem=1gb", "select=1:mem=2gb", "select=2:ncpus=2:mem=2gb"),
+            )
+        ),
+        ({"system": "moab", "job_extra_directives": "-l select=1:ngpus=1"}, "cluster.job_extra"),
+        ({"system": "oar", "job_extra_directives": "-l gpu=1"}, "cluster.job_extra.*alternative"),
+        ({"system": "oar", "cores": 2, "resource_spec": "/nodes=1/gpu=1"}, "cluster.resource_spec"),
+        ({"system": "oar", "cores": 2, "resource_spec": "/core=2"}, "on one node"),
         ({"system": "lsf", "account": "mine"}, "cluster.account means nothing to lsf"),
         ({"system": "htcondor", "job_extra_directives": "--qos=low"}, "is not for htcondor"),
         ({"system": "htcondor", "job_extra_directives": {"executable": "a"}}, "not a plain"),
@@ -102,6 +120,14 @@ def test_what_a_system_cannot_serve_is_refused_by_name(programs, keys, message):
     with pytest.raises(InputError, match=message):
         script(programs, **keys)
     assert not (programs / "calls").exists()
+
+
+@pytest.mark.filterwarnings("ignore:OAR Job memory")
+def test_oar_gets_all_its_resources_in_one_request(programs):
+    keys = {"cores": 2, "resource_spec": "/host=1/gpu=1/core=2", "walltime": "01:00:00"}
+    words = script(programs, system="oar", **keys)[0].split()
+    assert words.count("-l") == 1
+    assert words[words.index("-l") + 1] == "/host=1/gpu=1/core=2,walltime=01:00:00"
 
 
 def test_the_errors_of_bsub_are_shown(programs):
@@ -124,3 +150,9 @@ def test_too_little_memory_is_refused_before_any_job_is_sent(programs, store):
 def test_a_job_has_no_more_processes_than_fit(memory, processes):
     options = read_queue_options({"cores": 4, "memory": memory}, [])
     assert fitted_to_memory(options, 140_000_000, 100).job_options["processes"] == processes
+
+
+def test_processes_that_would_leave_cores_idle_are_refused():
+    options = read_queue_options({"cores": 8, "processes": 5, "memory": "8GB"}, [])
+    with pytest.raises(InputError, match=r"cluster\.processes = 5 does not divide"):
+        fitted_to_memory(options, 1, 100)

@@ -29,6 +29,11 @@ def fitted_to_memory(options: QueueOptions, thread_bytes: int, tiles: int) -> Qu
     cores, memory, chosen = (job_option(options, key) for key in ("cores", "memory", "processes"))
     if not cores or not memory:
         raise InputError('[cluster] needs cores and memory, as in cores = 8 and memory = "8GB"')
+    if chosen and cores % chosen:
+        raise InputError(
+            f"cluster.processes = {chosen} does not divide cluster.cores = {cores}, so some cores "
+            "would be idle. Choose a divisor, or leave processes out."
+        )
     usual = [n for n in range(nprocesses_nthreads(cores)[0], 0, -1) if cores % n == 0]
     for processes in [chosen] if chosen else usual:
         needed = processes * PROCESS_BYTES + min(cores, tiles) * thread_bytes

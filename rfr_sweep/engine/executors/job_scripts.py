@@ -10,20 +10,23 @@ from pathlib import Path
 from typing import Any
 
 import dask_jobqueue
-from dask.utils import parse_bytes
 from dask_jobqueue.core import Job
 from dask_jobqueue.lsf import LSFJob
 from dask_jobqueue.slurm import SLURMJob
 
-from rfr_sweep.engine.executors.job_memory import configured, job_option
+from rfr_sweep.engine.executors.job_memory import configured
+from rfr_sweep.engine.executors.job_requests import REQUESTERS, Arguments
 from rfr_sweep.errors import InputError
-from rfr_sweep.spec.cluster_table import LOOPBACK_DASHBOARD, REQUESTS, SYSTEMS, QueueOptions
+from rfr_sweep.spec.cluster_table import (
+    DIRECTIVES,
+    LOOPBACK_DASHBOARD,
+    REQUESTS,
+    SYSTEMS,
+    QueueOptions,
+)
 
-_DIRECTIVES = "job_extra_directives"
 # The short walltimes that each system's manual allows, beside [D-]HH:MM:SS.
 _OWN_WALLTIMES = {"sge": r"\d+", "htcondor": "(?!)"}
-
-Arguments = dict[str, Any]
 
 
 class SlurmJob(SLURMJob):
@@ -83,11 +86,9 @@ def cluster_arguments(options: QueueOptions) -> Arguments:
     arguments = {"job_name": "rfr-sweep", **options.job_options}
     if "walltime" in arguments and system != "slurm":
         arguments["walltime"] = _walltime(system, arguments["walltime"])
-    arguments[_DIRECTIVES] = _directives(options)
-    if system == "sge":
-        _request_on_sge(options, arguments)
-    if system == "htcondor":
-        _request_on_htcondor(options, arguments)
+    arguments[DIRECTIVES] = _directives(options)
+    if request := REQUESTERS.get(system):
+        request(options, arguments)
     known = {*signature(library_job.__init__).parameters, *signature(Job.__init__).parameters}
     if unknown := sorted(set(arguments) - known):
         raise InputError(f"cluster.{unknown[0]} means nothing to {system}: leave it out")
@@ -107,12 +108,12 @@ def cluster_arguments(options: QueueOptions) -> Arguments:
 
 def _directives(options: QueueOptions) -> Any:
     """Those of the user's configuration, and then the spec's."""
-    system, given = options.system, options.job_options.get(_DIRECTIVES, [])
+    system, given = options.system, options.job_options.get(DIRECTIVES, [])
     allowed = REQUESTS[system].split()
     for directive in given:
         if re.split("[ =]", directive)[0] not in allowed:
             raise InputError(
-                f"cluster.{_DIRECTIVES}: {directive!r} is not for {system}, where a spec may give "
+                f"cluster.{DIRECTIVES}: {directive!r} is not for {system}, where a spec may give "
                 f"{', '.join(allowed)}"
             )
     own = configured(options, "job-extra-directives") or configured(options, "job-extra")
@@ -132,29 +133,3 @@ def _walltime(system: str, typed: str) -> str:
     if not re.fullmatch(_OWN_WALLTIMES.get(system, r"\d+(:\d\d?)?"), typed):
         raise InputError(f'cluster.walltime = {typed!r} is unclear to {system}: write "HH:MM:SS"')
     return typed
-
-
-def _request_on_sge(options: QueueOptions, arguments: Arguments) -> None:
-    """Cores come through a parallel environment, which each site names, and memory is a slot's."""
-    cores, directives = job_option(options, "cores") or 1, arguments[_DIRECTIVES]
-    requests = " ".join([*directives, job_option(options, "resource_spec") or ""])
-    slots = re.findall(r"-pe \S+ (\S+)", requests)
-    if slots[-1:] != [str(cores)] and (slots or cores > 1):
-        raise InputError(
-            f"cluster.cores = {cores} needs a parallel environment of that size on sge, as in "
-            f'{_DIRECTIVES} = ["-pe smp {cores}"]. `qconf -spl` lists those of your site.'
-        )
-    memory = job_option(options, "memory")
-    if memory and not re.search(r"(mem|mem_free|virtual_free|rss|h_data)=", requests):
-        directives.append(f"-l mem_free={-(-parse_bytes(memory) // (cores * 2**20))}M")
-
-
-def _request_on_htcondor(options: QueueOptions, arguments: Arguments) -> None:
-    directives = arguments[_DIRECTIVES]
-    arguments["disk"] = job_option(options, "disk") or "1GB"  # it must be given, and is hardly used
-    if "job_name" in options.job_options:
-        directives["batch_name"] = arguments["job_name"]
-    if seconds := arguments.pop("walltime", None):
-        overdue = f"(JobStatus == 2 && time() - EnteredCurrentStatus > {seconds})"
-        own = directives.get("periodic_remove")
-        directives["periodic_remove"] = f"({own}) || {overdue}" if own else overdue
