@@ -1,12 +1,10 @@
 #!/bin/bash
-# One part of a sweep for each task of a Slurm job array. With the environment of rfr-sweep active:
+# One part of a sweep for each task of a Slurm job array. sweeps/submit-array submits it. By hand,
+# with the environment of rfr-sweep active:
 #
-#   sbatch --array=0-99 sweeps/array.sbatch SPEC STORE 100
+#   sbatch --array=0-99 sweeps/array.sbatch SPEC STORE 100 [FIRST [OPTION OF RUN]...]
 #
-# To run again the parts that were cut short, keep the same number of parts:
-#
-#   sbatch --array=$(rfr-sweep status STORE --parts 100) sweeps/array.sbatch SPEC STORE 100
-#
+# Task K runs part FIRST + K, since Slurm limits the indices of an array.
 # Options before the script's name, such as --partition or --time, go before the ones below.
 
 #SBATCH --job-name=rfr-sweep
@@ -18,5 +16,5 @@
 
 set -eu
 usage="usage: sbatch --array=0-99 array.sbatch SPEC STORE 100"
-exec rfr-sweep run "${1:?$usage}" -o "${2:?$usage}" \
-    --part "${SLURM_ARRAY_TASK_ID:?$usage}/${3:?$usage}" --workers "$SLURM_CPUS_PER_TASK"
+part=$((${SLURM_ARRAY_TASK_ID:?$usage} + ${4:-0}))
+exec rfr-sweep run "${1:?$usage}" -o "${2:?$usage}" --part "$part/${3:?$usage}" "${@:5}"

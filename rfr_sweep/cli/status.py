@@ -18,7 +18,7 @@ def status(
     """Show how far STORE is, also during a run. Exit 0 only if it is complete and sound.
 
     After --verify has deleted damaged files, the next run recomputes just their tiles. With
-    --parts, only the list goes to standard output.
+    --parts, only the list goes to standard output: all of them, if there is no store yet.
     """
     from rfr_sweep.numeric import read_count
     from rfr_sweep.store.parts import MOST_PARTS

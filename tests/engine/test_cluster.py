@@ -276,3 +276,11 @@ def test_a_scheduler_that_does_not_answer_is_reported(store):
             f"tcp://127.0.0.1:{free_port()}",
             limits=RunLimits(connect_seconds=0.5),
         )
+
+
+def test_workers_copy_from_the_store_to_reuse(client, tmp_path, store, log, undisturbed, capsys):
+    old = Folder(sweep(toy_plan(tiles=3), tmp_path / "old.zarr"))
+    assert contents(sweep(toy_plan(tiles=5, log=log), store, client, reuse=old)) == undisturbed(
+        tiles=5
+    )
+    assert (started(log), "Reused 120 of 200 points" in capsys.readouterr().out) == ([4, 5], True)

@@ -1,7 +1,9 @@
 """Job arrays: parts of one sweep that know nothing of each other."""
 
 import os
+import re
 import shutil
+import subprocess
 from itertools import permutations, product
 from math import prod
 
@@ -18,7 +20,7 @@ from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import Store
 from rfr_sweep.store.tiling import Tiling
 from tests.engine import faults
-from tests.engine.support import command, contents, exit_code, shards, start
+from tests.engine.support import ROOT, command, contents, exit_code, shards, start
 from tests.engine.test_upgrades import Later, Rounded
 from tests.engine.toy import started, sweep, toy_plan
 
@@ -139,3 +141,41 @@ def test_a_bad_part_is_refused(spec, store, options, message):
 def test_a_store_that_lacks_only_its_mark_still_has_a_part_to_run(store):
     Store.find(storage_at(sweep(toy_plan(), store))).set_attributes(complete=False)
     assert command("status", store, "--parts", 3).stdout.strip().isdecimal()
+
+
+@pytest.mark.parametrize("left", [None, "", "zarr.json.1f.partial"])
+def test_all_parts_are_missing_if_they_died_before_making_the_store(store, left):
+    if left is not None:
+        store.mkdir()
+        (store / left).touch()
+    result = command("status", store, "--parts", 2000)
+    assert (result.exit_code, result.stdout) == (1, "0-1999\n")
+    assert "there is no store yet" in result.stderr
+    assert '"missing_parts": "0"' in command("status", store, "--parts", 1, "--json").stdout
+
+
+def test_no_part_is_named_for_a_folder_of_other_files(tmp_path):
+    (tmp_path / "thesis.tex").touch()
+    result = command("status", tmp_path, "--parts", 3)
+    assert (result.exit_code, result.stdout) == (2, "")
+
+
+def block_of(text, word):
+    return next(block for block in text.split("```sh\n")[1:] if word in block.split("```")[0])
+
+
+@pytest.mark.parametrize(
+    ("directive", "index"),
+    [("#PBS", "PBS_ARRAY_INDEX"), ("#$", "SGE_TASK_ID"), ("#BSUB", "LSB_JOBINDEX")],
+)
+def test_the_arrays_in_the_docs_run_every_part(tmp_path, directive, index):
+    script = block_of((ROOT / "docs/cluster.md").read_text(), directive).split("```")[0]
+    first, last = map(int, re.search(r"(\d+)-(\d+)", script).groups())
+    echo = 'rfr-sweep() { echo "${@: -1}"; }\n'
+    parts = [
+        subprocess.check_output(
+            ["bash", "-c", echo + script], env={index: str(k), "PBS_O_WORKDIR": tmp_path}, text=True
+        ).strip()
+        for k in (first, last)
+    ]
+    assert parts == [f"0/{last - first + 1}", f"{last - first}/{last - first + 1}"]

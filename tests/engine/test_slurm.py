@@ -1,20 +1,30 @@
 """A spec's [cluster] table, on a real Slurm."""
 
 import os
+import re
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import dask.config
+import numpy as np
 import psutil
 import pytest
 
+import rfr_sweep as rfr
 from rfr_sweep.engine.executors import batch_jobs
 from rfr_sweep.engine.progress import Reporter
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.spec.cluster_table import SYSTEMS, read_queue_options
+from rfr_sweep.spec.reading import read_spec
+from rfr_sweep.store.creation import create_store, write_supporting_files
+from rfr_sweep.store.parts import owners
+from rfr_sweep.store.storage import storage_at
+from rfr_sweep.store.tiling import TileLimits, choose_tiling
 from tests.engine.slurm import missing_programs, one_node_slurm
 from tests.engine.support import ROOT, background, command, contents, shards, wait_until
 from tests.engine.toy import sweep, toy_plan
@@ -62,21 +72,74 @@ def test_the_command_runs_on_slurm(slurm, table, store, tmp_path, monkeypatch):
     assert contents(store) == contents(tmp_path / "local")
 
 
-def test_a_job_array_and_a_second_one_for_its_missing_parts(slurm, store, tmp_path):
-    (spec := tmp_path / "spec.toml").write_text(SPEC)
-    path = f"--export=ALL,PATH={Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+@pytest.fixture
+def submit(slurm, store, tmp_path, monkeypatch):
+    """Runs the recipe as the docs print it, on this spec and store."""
+    (tmp_path / "spec.toml").write_text(SPEC)
+    (tmp_path / "sweeps").symlink_to(ROOT / "sweeps")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    printed = re.search(
+        r"^sweeps/submit-array [^#\n]*", (ROOT / "docs/cluster.md").read_text(), re.M
+    )
+    script, *words = printed[0].replace("/scratch/big.zarr", str(store)).split()
 
-    def array(indices):
-        options = [path, f"--array={indices}", f"--chdir={tmp_path}", "--cpus-per-task=1"]
-        assert slurm.call("sbatch", *options, ROOT / "sweeps/array.sbatch", spec, store, "2")
-        wait_until(lambda: time.sleep(0.2) or not slurm.jobs())
-        return command("status", store, "--parts", 2)
+    def run(*sbatch_options, parts=words[-1], run_options=()):
+        command = [script, *sbatch_options, *words[:-1], str(parts), *run_options]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    first = array(1)
-    assert (first.exit_code, first.stdout) == (1, "0\n")
-    assert array(first.stdout.strip()).exit_code == 0
-    command("run", spec, "-o", tmp_path / "local")
+    return run
+
+
+def queued_parts(slurm):
+    """The part of each task in the queue, by the task's name."""
+    parts = {}
+    for job in set(slurm.call("squeue", "--noheader", "--format=%F").split()):
+        first = int(
+            re.search(r"Command=.* 2000 (\d+)", slurm.call("scontrol", "show", "job", job))[1]
+        )
+        tasks = slurm.call("squeue", "--array", "--noheader", "--format=%K", f"--job={job}")
+        parts |= {f"{job}_{index}": first + int(index) for index in tasks.split()}
+    return parts
+
+
+def test_more_parts_than_an_array_holds_and_then_the_scattered_rest(slurm, submit, store, tmp_path):
+    """The tasks are held in the queue, and only the last of them runs."""
+    (tmp_path / "spec.toml").write_text(
+        SPEC.replace("[1, 2, 8]", "{log = [1, 9], num = 2000}") + 'outputs = ["phase"]'
+    )
+    assert submit("--hold").returncode == 0
+    assert sorted(queued_parts(slurm).values()) == list(range(2000))
+    slurm.call("scancel", "--me")
+    wait_until(lambda: not slurm.jobs())
+
+    spec = read_spec(tmp_path / "spec.toml")
+    tiling = choose_tiling(spec.plan, spec.dtype, TileLimits(points=2))
+    write_supporting_files(create_store(spec, storage_at(store), tiling, False), spec)
+    owner = owners(tiling, 2000)
+    for tile, array in product(np.flatnonzero(owner % 3 == 0).tolist(), tiling.arrays):
+        (path := store / array.key(tiling.position(tile))).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"only listed")
+    assert submit("--hold").returncode == 0
+    parts = queued_parts(slurm)
+    assert sorted(parts.values()) == [k for k in range(2000) if k % 3]
+    last = max(parts, key=parts.get)
+    slurm.call("scontrol", "release", last)
+    wait_until(lambda: time.sleep(0.2) or last not in queued_parts(slurm))
+    slurm.call("scancel", "--me")
+    assert command("status", store, "--parts", 2000).stdout.endswith(",1996-1997\n")
+
+
+def test_the_recipe_finishes_a_sweep_and_then_submits_nothing(slurm, submit, store, tmp_path):
+    rfr.run({"psi1": 2, "psi2": 3, "lam": 0, "snr": 5}, tmp_path / "old")
+    assert submit("--cpus-per-task=1", parts=2, run_options=["--reuse", "old"]).returncode == 0
+    wait_until(lambda: time.sleep(0.2) or not slurm.jobs())
+    logs = "".join(path.read_text() for path in tmp_path.glob("slurm-*.out"))
+    assert "Reused 1 of 6 points" in logs
+    command("run", tmp_path / "spec.toml", "-o", tmp_path / "local")
     assert contents(store) == contents(tmp_path / "local")
+    again = submit(parts=2)
+    assert (again.returncode, "nothing is submitted" in again.stdout, slurm.jobs()) == (0, True, [])
+    assert (submit(parts=0).returncode, slurm.jobs()) == (2, [])
 
 
 def test_a_job_that_is_ended_is_replaced(slurm, table, store, undisturbed, capsys):
