@@ -4,13 +4,12 @@ At a triple point three lines meet, and the minima on the two sides of each tie.
 one jump shrinks to nothing. Whatever is not confirmed is not reported.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.boundary.bisection import FLICKER, Indices
-from rfr_sweep.boundary.crossings import Crossings
+from rfr_sweep.boundary.bisection import FLICKER, TABLES, Indices
+from rfr_sweep.boundary.crossings import Crossings, Stretches, crossings_on
 from rfr_sweep.boundary.planes import Planes
 from rfr_sweep.variables import Floats
 
@@ -19,9 +18,13 @@ TRIPLE, CRITICAL = "triple", "critical"
 # Relative distances.
 SAME_POINT = 1e-5
 _ACCURACY = 1e-6
+_UNSEEN = (
+    0.02  # the most by which a critical point may lie beyond the last that is seen of its jump
+)
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
-_NODES = 4  # of the polynomial that extrapolates to a critical point
+_FARTHEST, _MARKS = 1 / 8, 18  # a jump is measured so many times, within this share of the page
+_NODES = 5  # of the polynomial that extrapolates to a critical point
 _DISTINCT = 0.8  # the largest ratio of the jump's sizes at two neighbouring nodes
 
 
@@ -72,28 +75,54 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
     """The place of a jump is a smooth function of its size. This is that function's value at 0.
 
     Far from the point a polynomial errs, and near it rounding does. So the steadiest of successive
-    extrapolations is taken, if it agrees with the one before.
+    extrapolations is taken, if it agrees with the one before it, and lies near the line's end.
     """
-    nodes = jump[_falling(jump.size)]
+    nodes = _approach(planes, jump)
+    nodes = nodes[_falling(nodes.size)]
     windows = [slice(at, at + _NODES) for at in range(len(nodes) - _NODES + 1)]
-    best, least = None, _ACCURACY
+    if len(windows) < 2:
+        return None
     # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
-    for sizes in (nodes.size**2, nodes.size):
-        for before, guess in pairwise(_at_zero(sizes[w], nodes.place[w]) for w in windows):
-            if (
-                error := np.max(np.abs(guess - before) / np.abs(planes.magnitudes(guess[None])))
-            ) < least:
-                best, least = guess, error
-    return best
+    powers = nodes.size**2, nodes.size
+    guesses = np.array([[_at_zero(sizes[w], nodes.place[w]) for w in windows] for sizes in powers])
+    end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])
+    errors = (np.abs(np.diff(guesses, axis=1)) / unit).max(axis=2)
+    steadiest = guesses[:, 1:].reshape(-1, 2)[errors.argmin()]
+    is_near = (np.abs(steadiest - end) < _UNSEEN * unit).all()
+    return steadiest if is_near and errors.min() < _ACCURACY else None
+
+
+def _approach(planes: Planes, jump: Crossings) -> Crossings:
+    """New crossings of a jump, each half as far from its end as the one before.
+
+    Those of the mesh lie as the lattice happened to put them, so a verdict must not rest on them.
+    """
+    path, sizes = planes.on_page(jump.place[::-1]), jump.size[::-1]
+    way = np.r_[0, np.hypot(*np.diff(path, axis=0).T).cumsum()]
+    marks = min(way[-1], _FARTHEST) * 0.5 ** np.arange(1, _MARKS + 1)
+    centres = np.column_stack([np.interp(marks, way, shares) for shares in path.T])
+    heading = np.abs(centres[_MARKS // 3] - path[0])
+    along = int(heading.argmin())  # across the line
+    reach = marks[:, None] * np.eye(2)[along] / 4
+    ends = planes.off_page(centres - reach), planes.off_page(centres + reach)
+    if not (ends[0] < ends[1]).any():
+        return jump[:0]
+    stretches = Stretches(jump.plane[:1].repeat(_MARKS), *ends, np.interp(marks, way, sizes) / 8)
+    found = crossings_on(planes, stretches, along, TABLES)
+    found = found[found.is_jump & (np.sort(found.regimes) == np.sort(jump.regimes[-1])).all(axis=1)]
+    apart = np.abs(planes.on_page(found.place)[:, None] - centres).sum(axis=2)
+    return found[apart.argmin(axis=0)] if len(found) else found
 
 
 def _falling(sizes: Floats) -> Indices:
     """The indices of distinct sizes that fall towards the line's end, in that order."""
-    kept = [sizes.size - 1]
-    for at in reversed(range(sizes.size - 1)):
-        if sizes[at] * _DISTINCT > sizes[kept[-1]]:
+    kept: list[int] = []
+    for at, size in enumerate(sizes):
+        if not kept or size > sizes[kept[-1]]:
+            kept = [at] if len(kept) < _NODES else kept  # it may grow before it shrinks
+        elif size < _DISTINCT * sizes[kept[-1]]:
             kept.append(at)
-    return np.array(kept[::-1])
+    return np.array(kept, np.intp)
 
 
 def _at_zero(sizes: Floats, places: Floats) -> Floats:

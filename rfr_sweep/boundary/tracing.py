@@ -59,6 +59,13 @@ class Trace:
     points: list[Point] = field(default_factory=list)
 
 
+class _Stop(NamedTuple):
+    """Where the lines of a junction end."""
+
+    place: Floats
+    seen: Floats  # where the mesh saw them end, which can be short of a critical point
+
+
 def traced(planes: Planes, table: pd.DataFrame, accuracy: Accuracy, track: Track) -> list[Trace]:
     """`table` holds the transitions of the planes' dataset, along each crossable axis."""
     crossings, traces = Crossings.of(table, planes), list[Trace]()
@@ -94,7 +101,7 @@ def _trace(mesh: Mesh, traces: list[Trace]) -> None:
     lines = _long_chains(mesh, meetings)
     # Each line from either end: the rows of its crossings, by the half that it ends with.
     towards = {int(c[-1]): c // 2 for chain in lines for c in (chain, chain[::-1] ^ 1)}
-    stops: dict[int, Floats] = {}
+    stops: dict[int, _Stop] = {}
     for junction in meetings:
         halves = np.array([half for half in junction.halves if half in towards], np.intp)
         if halves.size and mesh.partner[halves[0]] == NONE:
@@ -104,7 +111,8 @@ def _trace(mesh: Mesh, traces: list[Trace]) -> None:
                 point = confirmed(mesh.planes, ending, is_balanced(crossings, halves))
             if point:
                 point = _noted(mesh.planes, point, traces[crossings.plane[halves[0] // 2]].points)
-            stops |= dict.fromkeys(halves.tolist(), point.place if point else junction.place)
+            stop = _Stop(point.place if point else junction.place, junction.place)
+            stops |= dict.fromkeys(halves.tolist(), stop)
     for chain in lines:
         if line := _line(mesh, chain, stops):
             traces[line.vertices.plane[0]].lines.append(line)
@@ -138,7 +146,7 @@ def _noted(planes: Planes, point: Point, known: list[Point]) -> Point:
     return point
 
 
-def _line(mesh: Mesh, chain: Indices, stops: dict[int, Floats]) -> Line | None:
+def _line(mesh: Mesh, chain: Indices, stops: dict[int, _Stop]) -> Line | None:
     """The line of a chain, with the `stops` of its two end halves. None if it has no length."""
     ends = int(chain[0] ^ 1), int(chain[-1])
     rows = np.r_[chain[: ends[0] in stops], chain, chain[-1:][: ends[1] in stops]] // 2
@@ -146,10 +154,9 @@ def _line(mesh: Mesh, chain: Indices, stops: dict[int, Floats]) -> Line | None:
     is_kept = np.ones(rows.size, bool)
     for half, direction in zip(ends, (1, -1), strict=True):
         if half in stops:
-            vertices.place[::direction][0] = stops[half]
-            is_kept[::direction][1 : 1 + _overshoot(mesh.planes, vertices.place[::direction])] = (
-                False
-            )
+            places = vertices.place[::direction]
+            places[0] = stops[half].place
+            is_kept[::direction][1 : 1 + _overshoot(mesh.planes, places, stops[half].seen)] = False
     vertices = vertices[is_kept]
     places = vertices.place
     is_new = np.r_[True, ~np.isclose(places[1:], places[:-1], FLICKER, 0).all(axis=1)]
@@ -160,12 +167,11 @@ def _line(mesh: Mesh, chain: Indices, stops: dict[int, Floats]) -> Line | None:
     return Line(vertices[is_new], (left, right), (first, last))
 
 
-def _overshoot(planes: Planes, places: Floats) -> int:
-    """How many crossings after a line's first place lie behind it, so that it would turn back.
+def _overshoot(planes: Planes, places: Floats, seen: Floats) -> int:
+    """How many crossings after a line's first place lie between it and `seen`, and lead back.
 
     Just before a critical point a jump is too small to tell, and counts to the line that goes on.
     """
-    ways = planes.logarithms(places[1:]) - planes.logarithms(places[:1])
-    near = np.logical_and.accumulate(np.abs(ways).max(axis=1) < 10 * SAME_POINT)
-    onwards = ways[min(near.sum(), len(ways) - 1)]
-    return int(np.logical_and.accumulate(near & (ways @ onwards < 0)).sum())
+    first, *_, back = logs = planes.logarithms(np.vstack([places, seen]))
+    is_between = ((logs[1:-2] - first) * (logs[1:-2] - back)).sum(axis=1) < 0
+    return int(np.logical_and.accumulate(is_between).sum())
