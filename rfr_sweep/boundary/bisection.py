@@ -185,7 +185,7 @@ def bisected(sections: Sections, wide: Brackets, is_cut: bool = False) -> tuple[
     fewer calls, and leaves noise out.
     """
     spare = _SECONDS_PER_CALL / sections.result.seconds_per_state / max(wide.step.size, 1)
-    parts = min(2 + int(spare), _MOST_PARTS) if is_cut else 2
+    parts = min(2 + int(spare**0.8), _MOST_PARTS) if is_cut else 2
     narrow = _narrowed(sections, wide, parts)
     narrow = _without_flicker(sections, narrow, _MOST_IN_A_STEP if is_cut else np.inf)
     jumps = _are_jumps(sections, narrow)

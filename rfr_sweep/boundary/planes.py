@@ -66,6 +66,13 @@ class Planes:
         one = self.result.isel({d: 0 for d in foreign_dims("phase") if d in self.result.sizes})
         return one.flat_inputs([self.x, self.y])
 
+    def rescaled_from(self) -> Indices:
+        """For each plane, the first that differs from it only in inputs that rescale the risks."""
+        idle = self.result.crossable(self.result.rescaling_axes)
+        first = tuple(slice(1 if dim in idle else None) for dim in self.sizes)
+        numbers = np.arange(self.count).reshape([*self.sizes.values()])
+        return np.broadcast_to(numbers[first], numbers.shape).ravel()
+
     def cells(self, planes: Indices) -> NDArray[np.int16]:
         """The regime of every cell of the `planes`, by plane, x and y."""
         index = np.unravel_index(planes, [*self.sizes.values(), 1])

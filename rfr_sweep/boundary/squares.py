@@ -23,7 +23,7 @@ class Squares:
     """Numbered squares, with an entry in each array. A square of the lattice is made on demand."""
 
     def __init__(self, planes: Planes, numbers: Indices, missing: Mask) -> None:
-        """`missing` says which cells of the consecutive planes `numbers` are not computed."""
+        """`missing` says which cells of the ascending planes `numbers` are not computed."""
         self.planes, self._numbers, self._missing = planes, numbers, missing
         self.plane = np.zeros(0, np.intp)
         self.low, self.high = np.zeros((0, 2)), np.zeros((0, 2))  # two opposite corners
@@ -35,10 +35,12 @@ class Squares:
         found = np.full(plane.size, NONE)
         if not self.planes.have_area:
             return found
-        index = np.c_[*(np.searchsorted(b, at) - 1 for b, at in zip(self._borders, spots.T))]  # noqa: B905
+        (xs, ys), (x, y) = self._borders, spots.T
+        index = np.c_[np.searchsorted(xs, x), np.searchsorted(ys, y)] - 1
         inside = np.flatnonzero(((index >= 0) & (index < self._is_open.shape[1:])).all(axis=1))
-        inside = inside[self._is_open[plane[inside] - self._numbers[0], *index[inside].T]]
-        found[inside] = self._of_lattice(plane[inside], index[inside])
+        index = np.c_[np.searchsorted(self._numbers, plane), index]
+        inside = inside[self._is_open[tuple(index[inside].T)]]
+        found[inside] = self._of_lattice(index[inside])
         found[inside] = self.parts_at(found[inside], spots[inside])
         return found
 
@@ -57,8 +59,7 @@ class Squares:
         """The squares of the lattice that have a side longer than that share of the page."""
         axes = zip(self.planes.axes, self._borders, strict=True)
         wide, tall = (np.diff(axis.share(borders)) > share for axis, borders in axes)
-        plane, *index = np.nonzero(self._is_open & (wide[:, None] | tall))
-        return self._of_lattice(self._numbers[plane], np.c_[*index])
+        return self._of_lattice(np.argwhere(self._is_open & (wide[:, None] | tall)))
 
     def sides(self, squares: Indices) -> Floats:
         """Their widths and heights on the page. One that cannot be halved counts as 0."""
@@ -91,9 +92,10 @@ class Squares:
         self._first_part = np.concatenate([self._first_part, np.full(plane.size, NONE)])
         return np.arange(self.plane.size - plane.size, self.plane.size)
 
-    def _of_lattice(self, plane: Indices, index: Indices) -> Indices:
+    def _of_lattice(self, index: Indices) -> Indices:
+        """The squares at these rows of indices into `_is_open`."""
         shape, known = self._is_open.shape, self._lattice_keys.size
-        keys = np.ravel_multi_index((plane - self._numbers[0], *index.T), shape)
+        keys = np.ravel_multi_index(tuple(index.T), shape)
         which, self._lattice_keys = pd.factorize(np.concatenate([self._lattice_keys, keys]))
         new, i, j = np.unravel_index(self._lattice_keys[known:], shape)
         xs, ys = self._borders

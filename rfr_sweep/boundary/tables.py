@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -65,7 +67,12 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
            [0, 8.5, 4.0, 'continuous']], dtype=object)
     """
     survey = _surveyed(dataset, x, y, may_be_whole=True)
-    lines = [line.vertices for trace in survey.traces for line in trace.lines if not line.is_stub]
+    lines = [
+        replace(line.vertices, plane=np.full(len(line.vertices), plane))
+        for plane, trace in enumerate(survey.traces)
+        for line in trace.lines
+        if not line.is_stub
+    ]
     rows = Crossings.joined([Crossings.of(survey.table[:0], survey.planes), *lines])
     table = _inputs(survey, rows.plane, rows.place).assign(
         along=np.array(survey.axes)[rows.along],
@@ -81,23 +88,25 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
     """Where the lines of every plane over `x` and `y` end, to 1e-6 relative.
 
-    The lattice only has to cross the lines that lead there, so it can be coarse.
+        The lattice only has to cross the lines that lead there, so it can be coarse.
 
-    Parameters:
-        dataset: a result of `optimize` or `certify`, or its opened store.
-        x, y: the names of the two inputs that span a plane.
+        Parameters:
+            dataset: a result of `optimize` or `certify`, or its opened store.
+            x, y: the names of the two inputs that span a plane.
 
-    Returns:
-        A DataFrame. A row has every input, and a `kind`. At a "triple" point three lines meet, and
-        so three phases, counting the two sides of a jump inside a phase as two. At a "critical"
-        point a jump shrinks to nothing.
+        Returns:
+            A DataFrame. A row has every input, and a `kind`. At a "triple" point three lines meet, and
+            so three phases, counting the two sides of a jump inside a phase as two. At a "critical"
+            point a jump shrinks to nothing.
 
-    >>> import numpy as np, rfr_sweep as rfr
-    >>> axis = np.geomspace(1, 100, 20)
-    >>> best = rfr.optimize(ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
-    >>> rfr.special_points(best, "ratio", "snr")[["ratio", "snr", "kind"]].round(4)
-         ratio    snr      kind
-    0  26.5546  5.962  critical
+        >>> from dataclasses import replace
+
+    import numpy as np, rfr_sweep as rfr
+        >>> axis = np.geomspace(1, 100, 20)
+        >>> best = rfr.optimize(ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
+        >>> rfr.special_points(best, "ratio", "snr")[["ratio", "snr", "kind"]].round(4)
+             ratio    snr      kind
+        0  26.5546  5.962  critical
     """
     return points_table(_surveyed(dataset, x, y))
 

@@ -7,6 +7,7 @@ junction, in which their lines end. A junction may be confirmed as a special poi
 import warnings
 from dataclasses import dataclass, field
 from itertools import product
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -68,22 +69,26 @@ class _Stop(NamedTuple):
 
 def traced(planes: Planes, table: pd.DataFrame, accuracy: Accuracy, track: Track) -> list[Trace]:
     """`table` holds the transitions of the planes' dataset, along each crossable axis."""
-    crossings, traces = Crossings.of(table, planes), list[Trace]()
-    by_time = _SECONDS_PER_BATCH / _POINTS_PER_PLANE / planes.result.seconds_per_state
+    crossings, numbers = Crossings.of(table, planes), np.arange(planes.count)
     by_memory = _CELLS_PER_BATCH / np.prod([axis.values.size for axis in planes.axes])
-    size = max(int(min(by_time, by_memory)), 1)
-    batches = np.split(np.arange(planes.count), range(size, planes.count, size))
+    by_time = _SECONDS_PER_BATCH / _POINTS_PER_PLANE / planes.result.seconds_per_state
+    traces = [Trace(cells) for part in _batches(numbers, by_memory) for cells in planes.cells(part)]
+    # A plane that only rescales another shares its trace, unless a run has computed other cells.
+    twins = [
+        twin if np.array_equal(traces[twin].cells, traces[own].cells) else own
+        for own, twin in enumerate(planes.rescaled_from())
+    ]
 
-    def mesh_of(numbers: Indices) -> Mesh:
-        missing = np.array([traces[number].cells for number in numbers]) == Phase.NOT_COMPUTED
-        own = crossings[np.isin(crossings.plane, numbers)]
-        return Mesh(Squares(planes, numbers, missing), own, accuracy)
+    def mesh_of(batch: Indices) -> Mesh:
+        missing = np.array([traces[number].cells for number in batch]) == Phase.NOT_COMPUTED
+        own = crossings[np.isin(crossings.plane, batch)]
+        return Mesh(Squares(planes, batch, missing), own, accuracy)
 
     # Each round is a step of the progress, at which a caller may also end the search.
-    for numbers, turn in track(list(product(batches, range(1, MOST_ROUNDS + 1))), "Lines"):
+    batches = _batches(np.unique(twins), min(by_time, by_memory))
+    for batch, turn in track(list(product(batches, range(1, MOST_ROUNDS + 1))), "Lines"):
         if turn == 1:
-            traces += map(Trace, planes.cells(numbers))
-            mesh = mesh_of(numbers)
+            mesh = mesh_of(batch)
         mesh.refine(is_last=turn == MOST_ROUNDS)
         if turn == MOST_ROUNDS:
             _trace(mesh, traces)
@@ -92,7 +97,11 @@ def traced(planes: Planes, table: pd.DataFrame, accuracy: Accuracy, track: Track
                 traces[number], plain = Trace(traces[number].cells), mesh_of(np.array([number]))
                 plain.refine(is_last=True)
                 _trace(plain, traces)
-    return traces
+    return [traces[twin] for twin in twins]
+
+
+def _batches(numbers: Indices, most: float) -> list[Indices]:
+    return np.array_split(numbers, min(ceil(numbers.size / most), numbers.size))
 
 
 def _trace(mesh: Mesh, traces: list[Trace]) -> None:
