@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-RELEASED = "29b21cf"
+RELEASED = "ad66451"
 CHECKOUT = Path(__file__).parents[1]
 
 

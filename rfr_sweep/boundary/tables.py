@@ -34,7 +34,8 @@ def boundaries(dataset: xr.Dataset, x: str = "psi1", y: str | None = None) -> pd
     Returns:
         A DataFrame. A row has every input at the transition, the axis that it lies `along`,
         `phase_below`, `phase_above`, and its `kind`: "continuous", or "jump" where the optimum
-        jumps, which it can inside a phase too.
+        jumps, which it can inside a phase too. With a teacher it also has `degree_below` and
+        `degree_above`.
 
     >>> import rfr_sweep as rfr
     >>> found = rfr.boundaries(rfr.optimize(psi1=[4, 8], psi2=3, lam=0, snr=1))
@@ -50,11 +51,12 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
     """The boundaries in every plane over `x` and `y`, as lines that are ready to plot.
 
     A line has one `kind` and one pair of phases. It runs to the edge of the lattice, to one of the
-    `special_points`, or back to its first row.
+    `special_points`, or back to its first row. It has a row at each of the `boundaries`, and more
+    between them.
 
     Parameters:
         dataset: a result of `optimize` or `certify`, or its opened store.
-        x, y: the names of the two inputs that span a plane.
+        x, y: the names of the two inputs that span a plane. One may be `d`.
 
     Returns:
         A DataFrame with the columns of `boundaries`, and `line`, which numbers the lines of all the
@@ -88,25 +90,24 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
     """Where the lines of every plane over `x` and `y` end, to 1e-6 relative.
 
-        The lattice only has to cross the lines that lead there, so it can be coarse.
+    The lattice only has to cross the lines that lead there, so it can be coarse. A place that is
+    not confirmed as one of the two kinds is left out.
 
-        Parameters:
-            dataset: a result of `optimize` or `certify`, or its opened store.
-            x, y: the names of the two inputs that span a plane.
+    Parameters:
+        dataset: a result of `optimize` or `certify`, or its opened store.
+        x, y: the names of the two inputs that span a plane.
 
-        Returns:
-            A DataFrame. A row has every input, and a `kind`. At a "triple" point three lines meet, and
-            so three phases, counting the two sides of a jump inside a phase as two. At a "critical"
-            point a jump shrinks to nothing.
+    Returns:
+        A DataFrame. A row has every input, and a `kind`. At a "triple" point three lines meet, and
+        so three phases, counting the two sides of a jump inside a phase as two. At a "critical"
+        point a jump shrinks to nothing.
 
-        >>> from dataclasses import replace
-
-    import numpy as np, rfr_sweep as rfr
-        >>> axis = np.geomspace(1, 100, 20)
-        >>> best = rfr.optimize(ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
-        >>> rfr.special_points(best, "ratio", "snr")[["ratio", "snr", "kind"]].round(4)
-             ratio    snr      kind
-        0  26.5546  5.962  critical
+    >>> import numpy as np, rfr_sweep as rfr
+    >>> axis = np.geomspace(1, 100, 20)
+    >>> best = rfr.optimize(ratio=axis, psi2=3, lam=0.01, snr=axis, variance=1)
+    >>> rfr.special_points(best, "ratio", "snr")[["ratio", "snr", "kind"]].round(4)
+         ratio    snr      kind
+    0  26.5546  5.962  critical
     """
     return points_table(_surveyed(dataset, x, y))
 
