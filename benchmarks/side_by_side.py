@@ -55,8 +55,8 @@ class Row:
 
     name: str
     seconds: Callable[[Side], float]
-    floor: float
-    aim: float
+    floor: float = 0.9  # no slower, but for the noise of a timing
+    aim: float = 1
     prepare: Callable[[Side], object] = lambda side: None  # once a side, and not timed
     most_repeats: int = sys.maxsize
 

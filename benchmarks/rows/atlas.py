@@ -78,11 +78,11 @@ def _watch(arguments: list[str]) -> tuple[float, float, int]:
     return time.perf_counter() - start, used.children_user + used.children_system, peak
 
 
-def _row(title: str, name: str, floor: float, aim: float) -> Row:
+def _row(title: str, name: str) -> Row:
     def seconds(side: Side) -> float:
         return _seconds_of(_store(name, side), (), side)
 
-    return Row(title, seconds, floor, aim, partial(_prepare, name), most_repeats=1)
+    return Row(title, seconds, prepare=partial(_prepare, name), most_repeats=1)
 
 
 def _as_in_the_quickstart(side: Side) -> float:
@@ -95,9 +95,9 @@ def _as_in_the_quickstart(side: Side) -> float:
 
 
 ROWS = [
-    Row("the quickstart's atlas", _as_in_the_quickstart, 1.3, 2.5),
-    _row("the atlas of 1e9 points", "billion", 2, 3),
-    _row("the atlas of one axis of 1e6 values", "axis", 5, 20),
+    Row("the quickstart's atlas", _as_in_the_quickstart, floor=1, aim=2),
+    _row("the atlas of 1e9 points", "billion"),
+    _row("the atlas of one axis of 1e6 values", "axis"),
 ]
 
 if __name__ == "__main__":

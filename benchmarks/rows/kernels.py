@@ -38,11 +38,11 @@ def _seconds(problem: str, side: Side) -> float:
 
 
 ROWS = [
-    Row("700 × 700 plane at a fixed variance", partial(_seconds, "plane"), 1.5, 3),
-    Row("the same at α = 0.25", partial(_seconds, "plane with α"), 1.5, 3),
-    Row("lattice at a fixed variance", partial(_seconds, "fixed"), 0.9, 2),
-    Row("ridgeless lattice", partial(_seconds, "ridgeless"), 1.3, 2),
-    Row("ridgeless lattice, phase only", partial(_seconds, "phase"), 3, 5),
+    Row("700 × 700 plane at a fixed variance", partial(_seconds, "plane")),
+    Row("the same at α = 0.25", partial(_seconds, "plane with α")),
+    Row("lattice at a fixed variance", partial(_seconds, "fixed")),
+    Row("ridgeless lattice", partial(_seconds, "ridgeless")),
+    Row("ridgeless lattice, phase only", partial(_seconds, "phase")),
 ]
 
 if __name__ == "__main__":

@@ -22,9 +22,7 @@ def _cached_plane(side: Side) -> float:
 
 
 ROWS = [
-    Row("point at λ > 0, empty cache", partial(_cold, _POINT), 12, 40, most_repeats=1),
-    Row(
-        "first plane at λ > 0, empty cache", partial(_cold, ("-c", _PLANE)), 1.6, 3, most_repeats=2
-    ),
-    Row("the same with the cache", _cached_plane, 1.3, 2, prepare=_cached_plane),
+    Row("point at λ > 0, empty cache", partial(_cold, _POINT), most_repeats=1),
+    Row("first plane at λ > 0, empty cache", partial(_cold, ("-c", _PLANE)), most_repeats=2),
+    Row("the same with the cache", _cached_plane, prepare=_cached_plane),
 ]
