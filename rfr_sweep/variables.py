@@ -50,6 +50,7 @@ class Domain:
 POSITIVE = Domain(0)
 NON_NEGATIVE = Domain(0, with_low=True)
 POSITIVE_OR_INFINITE = Domain(0, with_high=True)
+DIMENSIONS = Domain(3, 1e9, with_low=True, with_high=True, whole=True)  # of a sphere
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ INPUTS = {
     "spectrum": Input("spectrum of the covariance", "Σ", r"$\Sigma$", _INDEX, is_labelled=True),
     "capacity": Input("capacity exponent", "capacity", "capacity", NON_NEGATIVE, is_new=True),
     "source": Input("source exponent", "source", "source", Domain(-inf), is_new=True),
+    "teacher": Input("teacher", "teacher", "teacher", _INDEX, is_labelled=True, is_new=True),
 }
 
 # Two ways to give one thing. A call has one of each pair.
@@ -175,6 +177,9 @@ OUTPUTS = {
     "mu_star": Output("size of the activation's non-linear part", "μ★", r"$\mu_\bigstar$"),
     "t": Output("share of the linear signal that is fitted", "t", "$t$"),
     "t2": Output("share of the quadratic signal that is fitted", "t₂", "$t_2$"),
+    "degree": Output("highest degree of the optimal activation", "degree", "degree", "int8"),
+    "shares": Output("share of each degree that is fitted", "tₖ", "$t_k$", own_dim="k"),
+    "moments": Output("activation's moments on the sphere", "μₖ", r"$\mu_k$", own_dim="k"),
     "gain": Output(
         "share of the best linear activation's objective that is saved",
         "gain",
@@ -233,6 +238,8 @@ OUTPUTS = {
 }
 
 OWN_DIMS = frozenset(output.own_dim for output in OUTPUTS.values() if output.own_dim)
+# Those of them that have a coordinate, which counts from 1.
+NUMBERED_DIMS = {"k": Variable("degree", "k", "$k$")}
 
 CONVENTIONS = {
     "ridge_convention": (

@@ -16,7 +16,7 @@ from rfr_sweep.variables import Floats
 _MOMENTS = ("mu0", "mu1", "mu_star")
 _NORMS = ("derivative_norm1", "derivative_norm2")  # they mark a function that is only described
 _MULTIPLE = ("function", "factor")  # of a named activation
-_KEYS = (*_MOMENTS, "name", *_NORMS, *_MULTIPLE)
+KEYS = (*_MOMENTS, "name", *_NORMS, *_MULTIPLE)
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,15 @@ def as_data(activation: Activation) -> str | dict[str, Any]:
     return {key: getattr(activation, key) for key in keys}
 
 
+def lacks_function(data: str | Mapping[str, Any]) -> bool:
+    """Whether this is `as_data` of a Python function, which it can only describe."""
+    return isinstance(data, Mapping) and not data.keys().isdisjoint(_NORMS)
+
+
 def from_table(table: Mapping[str, Any]) -> Activation:
     for key in table:
-        if key not in _KEYS:
-            raise InputError(unknown_name("activation key", key, _KEYS))
+        if key not in KEYS:
+            raise InputError(unknown_name("activation key", key, KEYS))
     if not table.keys().isdisjoint(_MULTIPLE):
         return _multiple_of_named(table)
     if missing := [key for key in ("mu1", "mu_star") if key not in table]:
@@ -87,7 +92,7 @@ def as_typed(value: Any) -> Any:
         return [as_typed(item) for item in value]
     if not isinstance(value, Mapping):
         return value
-    table = with_standard_keys(value, _KEYS, "activation key")
+    table = with_standard_keys(value, KEYS, "activation key")
     return {key: item if key == "name" else unquoted(item) for key, item in table.items()}
 
 

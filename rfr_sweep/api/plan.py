@@ -15,7 +15,7 @@ from rfr_sweep.api.pairing import check_stacks, with_stacks
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.tasks.inputs import Inputs
 from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task, shared_sizes
-from rfr_sweep.variables import OUTPUTS, Arrays
+from rfr_sweep.variables import NUMBERED_DIMS, OUTPUTS, Arrays
 
 Region = tuple[slice, ...]  # one slice, with a start and a stop, for each of a plan's dimensions
 
@@ -75,7 +75,13 @@ class Plan:
     @property
     def coords(self) -> dict[str, xr.Variable]:
         variables = self.inputs.variables
-        return {**self.inputs.coords, **variables, **self.task.coords(variables)}
+        numbered = {
+            dim: xr.Variable(dim, np.arange(1, size + 1), NUMBERED_DIMS[dim].attrs, fastpath=True)
+            for name in self.outputs
+            for dim, size in self.task.own_sizes(name).items()
+            if dim in NUMBERED_DIMS
+        }
+        return {**self.inputs.coords, **variables, **self.task.coords(variables), **numbered}
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -97,11 +103,7 @@ class Plan:
         return self.sizes | self.task.own_sizes(name)
 
     def allocate(self, shape: tuple[int, ...]) -> dict[str, NDArray[Any]]:
-        """Unfilled arrays for the outputs of a box of points."""
-        return {
-            name: np.empty((*shape, *self.task.own_sizes(name).values()), OUTPUTS[name].dtype)
-            for name in self.outputs
-        }
+        return allocate(self.task, self.outputs, shape)
 
     def compute(self, region: Region, out: Arrays | None = None) -> Arrays:
         """The outputs in `region`, written into `out` (C-contiguous arrays) if that is given."""
@@ -137,6 +139,14 @@ class Plan:
         inputs = {name: _cut(v, region) for name, v in self.inputs.variables.items()}
         shape = tuple(len(range(self.sizes[dim])[part]) for dim, part in region.items())
         return Box(inputs, shape)
+
+
+def allocate(task: Task, outputs: Iterable[str], shape: tuple[int, ...]) -> dict[str, NDArray[Any]]:
+    """Unfilled arrays for the outputs of a box of points."""
+    return {
+        name: np.empty((*shape, *task.own_sizes(name).values()), OUTPUTS[name].dtype)
+        for name in outputs
+    }
 
 
 def compute_box(task: Task, box: Box, out: Arrays, device: str = "cpu") -> None:

@@ -66,7 +66,9 @@ def with_defaults(kind: type[Task], given: Given) -> dict[str, Any]:
     values = {**kind.arguments, **given}
     for key, value in values.items():
         if value is REQUIRED:
-            raise ArgumentError(f"{key} is missing: {kind.name} needs it")
+            is_always = task_for(kind.name, ()).arguments.get(key) is REQUIRED
+            because = "" if is_always else f" with {kind.model.chosen_by}"
+            raise ArgumentError(f"{key} is missing: {kind.name} needs it{because}")
     return values
 
 

@@ -1,12 +1,10 @@
 """Finite models, drawn, trained and measured."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from rfr_sweep.errors import ArgumentError, InputError
 from rfr_sweep.models.counts import (
@@ -25,7 +23,7 @@ from rfr_sweep.simulation.model import FiniteModel
 from rfr_sweep.simulation.user_data import UserData
 from rfr_sweep.tasks.axes import Activations
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables, read_inputs
-from rfr_sweep.tasks.labelled import combinations
+from rfr_sweep.tasks.labelled import groups
 from rfr_sweep.tasks.task import REQUIRED, Box, History, Names, Task, sharing
 from rfr_sweep.text import choice
 from rfr_sweep.variables import INPUTS, POSITIVE, Arrays, Domain
@@ -86,9 +84,9 @@ class Simulate(Task):
         counts = (count.astype(np.int64) for count in counts_of(inputs))
         models = (inputs["activation"], inputs["repeat"], inputs["d"], *counts, *choices)
         lams = np.broadcast_to(inputs["lam"], box.shape)
-        amplitudes = [np.broadcast_to(size, box.shape) for size in self._amplitudes(inputs)]
+        amplitudes = [np.broadcast_to(size, box.shape) for size in self.amplitudes(inputs)]
         with single_threaded_blas():
-            for (index, repeat, d, width, rows, *chosen), points in _groups(models, box.shape):
+            for (index, repeat, d, width, rows, *chosen), points in groups(models, box.shape):
                 draw = Draw(self.seed, repeat, d, width, rows)
                 model = FiniteModel(
                     draw, self.sample(draw, *chosen), self.activations[index], self.init
@@ -102,7 +100,7 @@ class Simulate(Task):
         """`chosen` has the values of those of the inputs `sampled_by` that the call has."""
         return self.source.rows.sample(draw)
 
-    def _amplitudes(self, inputs: Arrays) -> tuple[Any, ...]:
+    def amplitudes(self, inputs: Arrays) -> tuple[Any, ...]:
         """What multiplies each column of the source's labels."""
         if isinstance(self.source.rows, UserData):
             return (1.0,)
@@ -141,16 +139,6 @@ class Simulate(Task):
 
     def _sizes(self, inputs: Variables) -> tuple[Any, ...]:
         return *counts_of(inputs), inputs["d"].astype(float), self.source.rows.n_test
-
-
-def _groups(
-    keys: Iterable[NDArray[Any]], shape: tuple[int, ...]
-) -> Iterator[tuple[tuple[Any, ...], NDArray[np.intp]]]:
-    """Each combination of the keys that occurs in a box, with the flat indices of its points."""
-    distinct, which = combinations(*keys)
-    which = np.broadcast_to(which, shape).ravel()
-    members = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
-    return zip(distinct, members, strict=True)
 
 
 def _read_source(given: Given) -> tuple[Synthetic | UserData, dict[str, Any]]:

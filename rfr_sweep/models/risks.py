@@ -14,12 +14,11 @@ from rfr_sweep.tasks.inputs import Given, Variables
 from rfr_sweep.tasks.task import Box, Names, Task
 from rfr_sweep.tasks.traits import Traits
 from rfr_sweep.theory.spectral.state import Blocks
-from rfr_sweep.variables import SETTING_AXES, Arrays, Domain, Floats, psi1_of
+from rfr_sweep.variables import DIMENSIONS, SETTING_AXES, Arrays, Domain, Floats, psi1_of
 
 Lists = tuple[list[Blocks], NDArray[Any]]  # and which of them each point has
 
 RIDGES = Domain(0, with_low=True, with_high=True)  # ∞ is an answer of tune_ridge
-DIMENSIONS = Domain(3, 1e9, with_low=True, with_high=True, whole=True)
 
 AT_GIVEN_RIDGES = Traits(at_threshold, chooses_by_alpha=False)
 AT_BEST_RIDGE = Traits(at_threshold)

@@ -10,13 +10,13 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.api.in_memory import compute_arrays
-from rfr_sweep.api.plan import Plan
+from rfr_sweep.api.plan import Plan, allocate
 from rfr_sweep.api.planning import task_of_model
 from rfr_sweep.errors import InputError
 from rfr_sweep.tasks.inputs import Inputs, Variables
 from rfr_sweep.tasks.labelled import labelled_axes
 from rfr_sweep.tasks.task import PAPERS_MODEL, Box, Task
-from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS, OUTPUTS, Arrays
+from rfr_sweep.variables import COUNTERS, EITHER_OR, INPUTS, Arrays
 
 _MOST_WITHOUT_THREADS = 2048  # scattered points
 _HOW_TO_KEEP = (
@@ -136,7 +136,7 @@ class Origin:
         if shape[0] > _MOST_WITHOUT_THREADS:
             listed = {n: xr.Variable(["point"] * points[n].ndim, points[n]) for n in own}
             return {**inputs, **compute_arrays(self.plan_at(listed, outputs))}
-        out = {name: np.empty(shape, OUTPUTS[name].dtype) for name in outputs}
+        out = allocate(self.plan.task, outputs, shape)
         self.plan.task.compute(Box(inputs, shape), out, "cpu")
         return inputs | out
 

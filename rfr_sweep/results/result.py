@@ -17,7 +17,7 @@ from rfr_sweep.results.origin import Origin, origin_of
 from rfr_sweep.results.reading import Track, read, silently
 from rfr_sweep.tasks.task import Phases
 from rfr_sweep.text import standard_name
-from rfr_sweep.variables import INPUTS, OUTPUTS, Arrays, Floats, Phase
+from rfr_sweep.variables import INPUTS, OUTPUTS, OWN_DIMS, Arrays, Floats, Phase
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,8 @@ class Result:
         points = self.inputs | {name: xr.Variable(name, values)}
         found = points | self.origin.searcher.solve(points, self._state_outputs)
         dims = [*(dim for dim in self.sizes if dim != name), name]
-        states = self._states({key: v.set_dims(dims).values for key, v in found.items()})
+        arrays = {k: v.set_dims([*dims, *OWN_DIMS & {*v.dims}]).values for k, v in found.items()}
+        states = self._states(arrays)
         return np.broadcast_to(
             states, (len(states), *(self.sizes[d] for d in dims[:-1]), values.size)
         )

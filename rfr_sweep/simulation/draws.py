@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from rfr_sweep.activations.teacher import Teacher
 from rfr_sweep.spectrum import Spectrum
 from rfr_sweep.variables import Floats
 
@@ -101,16 +102,29 @@ class Synthetic:
             learnable = (_quadratic_form(harmonic, x) for harmonic in harmonics)
             return np.column_stack([x @ beta / np.linalg.norm(beta), quadratic, noise, *learnable])
 
-        x_train = draw.on_sphere(Stream.TRAINING_POINTS, draw.n_train)
-        x_test = draw.on_sphere(Stream.TEST_POINTS, self.n_test)
-        noise = draw.generator(Stream.NOISE).standard_normal(draw.n_train)
-        return Sample(
-            x_train, labels(x_train, noise), x_test, labels(x_test, np.zeros(self.n_test))
-        )
+        return _on_sphere(draw, labels)
 
     @property
     def n_test(self) -> int:
         return SYNTHETIC_TEST_POINTS
+
+
+def taught_sample(teacher: Teacher, draw: Draw) -> Sample:
+    """Points on the sphere. The labels' columns are the teacher's target, and the noise."""
+    beta = draw.generator(Stream.TARGET).standard_normal(draw.d)
+
+    def labels(x: Floats, noise: Floats) -> Floats:
+        return np.column_stack([teacher.target(x @ beta / np.linalg.norm(beta), draw.d), noise])
+
+    return _on_sphere(draw, labels)
+
+
+def _on_sphere(draw: Draw, labels: Callable[[Floats, Floats], Floats]) -> Sample:
+    """`labels` takes points and their noise. The test points have none."""
+    x_train = draw.on_sphere(Stream.TRAINING_POINTS, draw.n_train)
+    x_test = draw.on_sphere(Stream.TEST_POINTS, SYNTHETIC_TEST_POINTS)
+    noise = draw.generator(Stream.NOISE).standard_normal(draw.n_train)
+    return Sample(x_train, labels(x_train, noise), x_test, labels(x_test, np.zeros(len(x_test))))
 
 
 def gaussian_sample(spectrum: Spectrum, draw: Draw) -> Sample:

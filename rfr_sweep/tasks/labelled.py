@@ -1,7 +1,7 @@
 """Inputs that are objects with names. Kernels see an index into the list of those objects."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar
 
@@ -137,3 +137,13 @@ def combinations(*keys: NDArray[Any]) -> tuple[list[tuple[Any, ...]], NDArray[np
     _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
     columns = (array.flat[first].tolist() for array in arrays)
     return list(zip(*columns, strict=True)), which.reshape(arrays[0].shape)
+
+
+def groups(
+    keys: Iterable[NDArray[Any]], shape: tuple[int, ...]
+) -> Iterator[tuple[tuple[Any, ...], NDArray[np.intp]]]:
+    """Each combination of the keys that occurs in a box, with the flat indices of its points."""
+    distinct, which = combinations(*keys)
+    which = np.broadcast_to(which, shape).ravel()
+    members = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
+    return zip(distinct, members, strict=True)

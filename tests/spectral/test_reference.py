@@ -1,4 +1,4 @@
-"""The four tables of the spectral models, computed with mpmath at 60 digits."""
+"""The tables of the spectral models, computed with mpmath at 60 digits."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import rfr_sweep as rfr
 pytestmark = pytest.mark.filterwarnings("error", "ignore:.*(beyond learning|the best quadratic)")
 
 LISTS = ["eigenvalues", "multiplicity", "signal", "test_eigenvalues"]
-TEXTS = [*LISTS, "activation", "variance", "kind"]
+TEXTS = [*LISTS, "activation", "variance", "kind", "teacher", "shares"]
 POINT = ["psi1", "psi2", "lam", "f1", "snr", "tau", "f_star", "alpha"]
 RISKS = ["objective", "test_error", "sensitivity", "train_error", "weight_norm"]
 
@@ -32,8 +32,12 @@ def inputs(rows, *more):
     return {name: xr.DataArray(rows[name].to_numpy(), dims="row") for name in names}
 
 
+def numbers(text):
+    return list(map(float, text.split()))
+
+
 def spectra(rows):
-    lists = rows[LISTS].map(lambda text: list(map(float, text.split())))
+    lists = rows[LISTS].map(numbers)
     return by_row(rfr.Spectrum(*row) for row in lists.itertuples(index=False))
 
 
@@ -72,3 +76,26 @@ def test_optima_with_a_spectrum(free):
     np.testing.assert_array_equal(found.phase, rows.phase)
     assert_agree(found, rows, ["objective"], 1e-10)
     assert_agree(found, rows, ["mu1", "mu_star"], 1e-6)
+
+
+def teachers(rows):
+    return by_row(t if t.isalpha() else {"powers": numbers(t)} for t in rows.teacher)
+
+
+def test_risks_with_a_teacher():
+    rows = table("teacher_evaluate")
+    found = rfr.evaluate(by_row(rows.activation), teacher=teachers(rows), **inputs(rows, "d"))
+    assert_agree(found, rows, RISKS, 1e-6)
+
+
+def test_optima_with_a_teacher():
+    rows = table("teacher_optimum")
+    outputs = ["phase", "degree", "objective", "shares"]
+    found = rfr.optimize(
+        teacher=teachers(rows), **inputs(rows, "d"), variance="free", outputs=outputs
+    )
+    np.testing.assert_array_equal(found.phase, rows.phase)
+    np.testing.assert_array_equal(found.degree, rows.degree)
+    assert_agree(found, rows, ["objective"], 1e-8)
+    shares = [np.pad(t, (0, 16 - len(t))) for t in map(numbers, rows.shares)]
+    np.testing.assert_allclose(found.shares, shares, rtol=1e-5)

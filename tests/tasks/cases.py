@@ -30,6 +30,8 @@ SPECTRA = {
 }
 LAWS = {"spectrum": {"size": 6, "capacity": [0, 1.5], "source": [-0.5, 0.25, 1]}}
 SHIFTED = {"spectrum": {"eigenvalues": [4, 1], "test_eigenvalues": [1, 4]}}
+TEACHERS = {"teacher": ["relu", "tanh", {"powers": [0, 1, 0.5]}], "d": [5, 12], "tau": [0, 0.25]}
+TAUGHT = TEACHERS | {"psi1": [0.25, 1, 3.8, 30, np.inf], "psi2": [0.5, 3.8, 40, np.inf]}
 
 _X = (np.arange(240.0).reshape(60, 4) ** 2 % 37 - 18) / 9
 DATA = {"data": (_X, _X[:, 0] * _X[:, 1] + _X[:, 2]), "psi1": [1, 5], "psi2": [2, 10]}
@@ -82,6 +84,10 @@ CASES = {
         SMALL | SHIFTED | {"d": 6, "snr": [1, 4]},
         SMALL | LAWS | {"d": 6, "snr": 1},
     ],
+    "optimize teacher": [TAUGHT | {"lam": [0.125, 2], "variance": "free"}],
+    "evaluate teacher": [FUNCTIONS | TAUGHT | RIDGES | {"alpha": [0, 0.375]}],
+    "tune_ridge teacher": [FUNCTIONS | TAUGHT | {"alpha": [0, 0.375]}],
+    "simulate teacher": [SMALL | TEACHERS | {"activation": "relu"}],
     "evaluate data": [FUNCTIONS | DATA | {"lam": [0, 0.1], "scale": "global"}],
     "tune_ridge data": [FUNCTIONS | DATA | {"scale": "columns"}],
 }

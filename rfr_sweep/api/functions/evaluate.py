@@ -26,6 +26,7 @@ def evaluate(
     d: Values | None = None,
     f2: Values | None = None,
     spectrum: SpectrumLike | None = None,
+    teacher: ActivationLike | None = None,
     data: Data | None = None,
     target: str | None = None,
     scale: str | None = None,
@@ -48,6 +49,7 @@ def evaluate(
         alpha: the weight of the sensitivity in the objective, from 0 to 1.
         d, f2: they choose the sphere at finite d, as in `optimize`.
         spectrum: it chooses Gaussian inputs, as in `optimize`. `d` then adds the pair blocks.
+        teacher: with `d`, any target of one direction, as in `optimize`.
         data, target, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
         max_rows, seed: of a longer table, `max_rows` rows are drawn with `seed`.
         outputs: the names of the results to compute, in place of the default ones.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.planning import public
 from rfr_sweep.tasks.axes import SpectrumLike
 from rfr_sweep.tasks.inputs import Values
@@ -23,6 +24,7 @@ def optimize(
     d: Values | None = None,
     f2: Values | None = None,
     spectrum: SpectrumLike | None = None,
+    teacher: ActivationLike | None = None,
     outputs: Iterable[str] | None = None,
     device: str = "cpu",
     threads: int | None = None,
@@ -47,6 +49,8 @@ def optimize(
         d: the dimension of a sphere on which the inputs lie. It needs variance="free".
         f2: with `d`, the root mean square of the target's quadratic part, which can be learned.
         spectrum: for Gaussian inputs, a `Spectrum` of their covariance, its table, or a list.
+        teacher: with `d`, the target g(⟨β, x⟩), in place of `snr`, `f1`, `f2` and `f_star`: a name,
+            a function, {"powers": [P₁, P₂, …]} with the mean square in each degree, or a list.
         outputs: the names of the results to compute, in place of the default ones.
         device: "cpu" or "cuda".
         threads: the most cores to use.
@@ -54,6 +58,7 @@ def optimize(
     Returns:
         A Dataset over the inputs' dimensions. By default it has the `phase`, the `objective`,
         `test_error` and `sensitivity`, the moments `mu1` and `mu_star`, and the fitted share `t`.
+        With a teacher it has the `phase`, the highest `degree`, the `objective` and `test_error`.
 
     >>> import rfr_sweep as rfr
     >>> best = rfr.optimize(psi1=[2, 4, 8], psi2=3, lam=0, snr=1)
@@ -65,4 +70,10 @@ def optimize(
     >>> best = rfr.optimize(d=24, psi1=25, psi2=25, lam=1, f1=1, f2=1, tau=0.5, variance="free")
     >>> int(best.phase), round(float(best.test_error), 2)
     (2, 0.23)
+
+    With any teacher, the best activation is a polynomial:
+
+    >>> point = {"d": 10, "psi1": [1, 60], "psi2": 120, "lam": 1, "tau": 0.1}
+    >>> rfr.optimize(teacher="tanh", variance="free", **point).degree.values.tolist()
+    [1, 5]
     """

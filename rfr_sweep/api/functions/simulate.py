@@ -24,6 +24,7 @@ def simulate(
     f_star: Values | None = None,
     f2: Values | None = None,
     spectrum: SpectrumLike | None = None,
+    teacher: ActivationLike | None = None,
     repeats: int = 5,
     seed: int = 0,
     init: str = "sphere",
@@ -47,6 +48,7 @@ def simulate(
         snr, f1, tau, f_star: the signal and the noise, as in `optimize`. By default τ = 1, F★ = 0.
         f2: adds a quadratic part of exactly that root mean square to the target.
         spectrum: makes the inputs Gaussian. Its eigenspaces share out the d dimensions.
+        teacher: the target, as in `optimize`. Powers stand for a polynomial in one direction.
         repeats: how many models are drawn at each point.
         seed: of all the random numbers.
         init: how the weights are drawn: "sphere", "xavier" or "kaiming".

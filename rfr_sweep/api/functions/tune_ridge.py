@@ -25,6 +25,7 @@ def tune_ridge(
     d: Values | None = None,
     f2: Values | None = None,
     spectrum: SpectrumLike | None = None,
+    teacher: ActivationLike | None = None,
     data: Data | None = None,
     target: str | None = None,
     scale: str | None = None,
@@ -43,7 +44,7 @@ def tune_ridge(
         psi1, ratio, psi2: the width and the amount of data, as in `optimize`.
         snr, f1, tau, f_star: the signal and the noise, as in `optimize`.
         alpha: the weight of the sensitivity in the objective, from 0 to 1.
-        d, f2, spectrum: they choose the model, as in `evaluate`.
+        d, f2, spectrum, teacher: they choose the model, as in `evaluate`.
         data, target, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
         max_rows, seed: of a longer table, `max_rows` rows are drawn with `seed`.
         outputs: the names of the results to compute, in place of the default ones.

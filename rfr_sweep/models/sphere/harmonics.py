@@ -6,7 +6,7 @@ Beyond a degree K the rest goes into the tail, as if its tₖ were 0. Each of th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,52 @@ from rfr_sweep.activations.moments import ArrayFunction
 from rfr_sweep.activations.sphere import mean_slope, multiplicity, sphere_moments
 from rfr_sweep.models.blocks import blocks_of, group_of
 from rfr_sweep.theory.spectral.state import NULL_EIGENVALUE, Blocks
+from rfr_sweep.variables import Floats
 
 DEGREES = (16, 64, 256, 1024)
 TOLERANCE = 1e-9  # for the tₖ of a degree that is dropped
 _LARGEST_BLOCK = 1e30  # beyond which the next multiplicities may overflow
 
 
+@lru_cache(2**12)
+def mode_counts(d: int, degree: int) -> Floats:
+    """B(d, k), for k from 0 to `degree`."""
+    return np.array([multiplicity(d, k) for k in range(degree + 1)])
+
+
+def block_sizes(d: NDArray[Any], degree: int) -> Floats:
+    """ρ₁ to ρ_degree, along a further axis."""
+    sizes, which = np.unique(d, return_inverse=True)
+    rho = np.array([mode_counts(size, degree)[1:] / size for size in sizes.tolist()])
+    return rho[which.reshape(np.shape(d))]
+
+
 @dataclass(frozen=True)
 class Truncation:
-    blocks: Blocks
+    """The degrees from 0 on that are kept."""
+
+    e: Floats
+    rho: Floats
+    kappa: Floats
+    rank: float
+    tail: float
     next_rho: float
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """With a linear target, and a quadratic one."""
+        k = np.arange(len(self.e))
+        return self.with_signal(k == 1, k == 2)
+
+    def with_signal(self, powers: NDArray[Any], quadratic: Any = 0.0) -> Blocks:
+        """The blocks of a target with these powers, from degree 0 on."""
+        power = np.pad(powers, (0, len(self.e) - len(powers)))
+        group = group_of(
+            self.rank, e=self.e, rho=self.rho, power=power, quadratic_power=quadratic,
+            test_rho=self.rho, test_power=power,
+            gradient_rho=self.kappa, gradient_power=self.kappa * power,
+        )  # fmt: skip
+        return blocks_of([group], self.tail)
 
     def suffices(self, psi: Any, lam: Any, tolerance: float = TOLERANCE) -> Any:
         """Where the tₖ of every dropped degree is below the tolerance, or has no effect."""
@@ -44,10 +80,9 @@ class Harmonics:
         self._function, self._d = function, d
         self._known: dict[int, Truncation] = {}
 
-    def assigned(
-        self, psi: Any, lam: Any, pending: NDArray[np.bool_]
-    ) -> Iterator[tuple[Truncation, NDArray[np.bool_]]]:
-        """The truncations that the `pending` points need, each with its points."""
+    def assigned(self, psi: Any, lam: Any) -> Iterator[tuple[Truncation, NDArray[np.bool_]]]:
+        """The truncations that these points need, each with its points."""
+        pending = np.ones(np.shape(psi), bool)
         for degree in DEGREES:
             if degree not in self._known:
                 self._known[degree] = self._truncation(degree)
@@ -64,15 +99,11 @@ class Harmonics:
 
     def _truncation(self, degree: int) -> Truncation:
         mu, rest = sphere_moments(self._function, self._d, degree)
-        counts = np.array([multiplicity(self._d, k) for k in range(degree + 2)])
+        counts = mode_counts(self._d, degree + 1)
         rho, k = counts[:-1] / self._d, np.arange(degree + 1)
         e, tail = mu * mu / rho, float(rest[-1])
         if e[1] == 0 and self._slope:  # κ₁ is infinite, and κ₁t₁ is not
             e[1] = NULL_EIGENVALUE / 2 * max(e.max(), tail)
         kappa = (k == 1) * (self._slope**2 / e[1] if e[1] else 0.0)
-        group = group_of(
-            counts[:-1][mu != 0].sum() / self._d,
-            e=e, rho=rho, power=k == 1, quadratic_power=k == 2,
-            test_rho=rho, test_power=k == 1, gradient_rho=kappa, gradient_power=kappa,
-        )  # fmt: skip
-        return Truncation(blocks_of([group], tail), counts[-1] / self._d)
+        rank = counts[:-1][mu != 0].sum() / self._d
+        return Truncation(e, rho, kappa, rank, tail, counts[-1] / self._d)

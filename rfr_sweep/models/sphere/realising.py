@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rfr_sweep.activations.sphere import multiplicity
+from rfr_sweep.models.sphere.harmonics import block_sizes
 from rfr_sweep.tasks.task import Realisation, Slack
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
@@ -13,10 +13,7 @@ def finite_moments(found: Arrays, shares: Floats, moments: Floats, slack: Slack)
     Both have a last axis for the degrees from 1 up. μₖ² = λ ρₖ tₖ/((1 − tₖ) a b), where a and b
     are the parts of the features and of the rows that the fit leaves unused.
     """
-    sizes, which = np.unique(found["d"], return_inverse=True)
-    degrees = range(1, shares.shape[-1] + 1)
-    rho = np.array([[multiplicity(d, k) / d for k in degrees] for d in sizes.tolist()])
-    fitted = rho[which.reshape(np.shape(found["d"]))] * shares
+    fitted = block_sizes(found["d"], shares.shape[-1]) * shares
     # Each difference from 1 is taken before the slack is, which may be lost beside 1.
     used, freed = fitted.sum(axis=-1), (fitted * slack).sum(axis=-1)
     a, b = (np.maximum(1 - used / psi, 0) + freed / psi for psi in (psi1_of(found), found["psi2"]))
@@ -34,3 +31,7 @@ def _of_quadratic(found: Arrays, slack: Slack) -> Floats:
 
 
 BEST_QUADRATIC = Realisation(("t", "t2", "mu1", "mu_star"), _of_quadratic)
+BEST_POLYNOMIAL = Realisation(
+    ("shares", "moments"),
+    lambda found, slack: finite_moments(found, found["shares"], found["moments"], slack),
+)

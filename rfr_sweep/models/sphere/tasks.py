@@ -1,19 +1,17 @@
 """The sphere at finite d, with a quadratic part in the target that can be learned."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.isotropic.base import POINT
 from rfr_sweep.models.learnable import learnable_cubic, learnable_f_star
 from rfr_sweep.models.risks import (
     AT_BEST_RIDGE,
-    DIMENSIONS,
     TUNED_OUTPUTS,
     BlockRisks,
     Lists,
@@ -24,19 +22,21 @@ from rfr_sweep.models.sphere.harmonics import DEGREES, Harmonics, Truncation
 from rfr_sweep.models.sphere.quadratic import fill_best_quadratic, least_psi, place_in_polygon
 from rfr_sweep.models.sphere.realising import BEST_QUADRATIC
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables
-from rfr_sweep.tasks.labelled import combinations
+from rfr_sweep.tasks.labelled import groups
 from rfr_sweep.tasks.task import REQUIRED, Box, Model, Names, Phases, Task, sharing
 from rfr_sweep.tasks.traits import is_free
 from rfr_sweep.tasks.variance import Variance
 from rfr_sweep.theory.spectral.state import Blocks
 from rfr_sweep.variables import (
     CONVENTIONS,
+    DIMENSIONS,
     SETTING_AXES,
     Arrays,
-    Floats,
     Phase,
     psi1_of,
 )
+
+T = TypeVar("T")
 
 SPHERE = Model(
     "sphere",
@@ -63,6 +63,7 @@ class EvaluateOnSphere(BlockRisks):
     model = SPHERE
     arguments: ClassVar[Given] = {"activation": REQUIRED, **POINT, **_OWN}
     optional_outputs: ClassVar[Names] = (*BlockRisks.optional_outputs, "t2")
+    separate_axes: ClassVar[Names] = ("activation", "d")
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
@@ -71,25 +72,33 @@ class EvaluateOnSphere(BlockRisks):
         return task, inputs
 
     def lists(self, inputs: Arrays) -> Lists:
-        psi, lam = np.broadcast_arrays(least_psi(inputs), inputs["lam"])
+        keys = [inputs[name] for name in self.separate_axes]
+        psi, lam, *_ = np.broadcast_arrays(least_psi(inputs), inputs["lam"], *keys)
         lists: list[Blocks] = []
-        which = np.zeros((), np.int64)
-        for level, points in self._levels(inputs["activation"], inputs["d"], psi, lam):
-            which = np.where(points, len(lists), which)
-            lists.append(level.blocks)
+        which = np.empty(psi.shape, np.int64)
+        for (index, d, *chosen), points in groups(keys, psi.shape):
+            harmonics = self._harmonics_of(index, d)
+            for level, served in harmonics.assigned(psi.flat[points], lam.flat[points]):
+                which.flat[points[served]] = len(lists)
+                lists.append(self.blocks(level, d, *chosen))
         return lists, which
+
+    def blocks(self, level: Truncation, d: int, *chosen: int) -> Blocks:
+        """`chosen` has the values of any further `separate_axes`."""
+        return level.blocks
 
     def caveats(self, inputs: Variables) -> list[str]:
         psi1, psi2 = (v.values[v.values < np.inf] for v in (psi1_of(inputs), inputs["psi2"]))
         finite = np.append(psi1, psi2).max(initial=0)
         psi = np.array(min(finite, float(psi1_of(inputs).max()), float(inputs["psi2"].max())))
         lam = inputs["lam"].values.min() if "lam" in inputs else 0.0
-        d, every = inputs["d"].values.min(), np.arange(len(self.activations))
+        d = int(inputs["d"].min())
         return [
-            f"At d = {d}, degrees above {DEGREES[-1]} of {self.activations[points.argmax()].name} "
+            f"At d = {d}, degrees above {DEGREES[-1]} of {activation.name} "
             f"may be fitted by a share of more than {_LOOSEST_BOUND:g}, which the risks leave out. "
             "A larger ridge, or a smaller psi1 or psi2, avoids that."
-            for level, points in self._levels(every, d, psi, lam)
+            for index, activation in enumerate(self.activations)
+            for level, _ in self._harmonics_of(index, d).assigned(psi, lam)
             if not level.suffices(psi, lam, _LOOSEST_BOUND)
         ] + learnable_f_star(inputs, self.activations)
 
@@ -97,14 +106,9 @@ class EvaluateOnSphere(BlockRisks):
     def _harmonics(self) -> dict[tuple[int, int], Harmonics]:
         return {}
 
-    def _levels(
-        self, activation: NDArray[Any], d: NDArray[Any], psi: Floats, lam: Any
-    ) -> Iterator[tuple[Truncation, NDArray[np.bool_]]]:
-        distinct, which = combinations(activation, d)
-        for number, (index, size) in enumerate(distinct):
-            fresh = Harmonics(self.activations[index].realisation, size)
-            harmonics = self._harmonics.setdefault((index, size), fresh)
-            yield from harmonics.assigned(psi, lam, which == number)
+    def _harmonics_of(self, index: int, d: int) -> Harmonics:
+        fresh = Harmonics(self.activations[index].realisation, d)
+        return self._harmonics.setdefault((index, d), fresh)
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,21 @@ PHASES = Phases(
 )
 
 
+def read_at_free_scale(
+    read: Callable[[Given], tuple[T, Inputs]], given: Given, chooser: str
+) -> tuple[T, Inputs]:
+    """What `read` gives, if the scale is free and λ > 0. The argument `chooser` demands that."""
+    instead = f"To compare activations at any scale and ridge, use evaluate with {chooser}."
+    if not is_free(given["variance"]):
+        raise InputError(f'with {chooser}, optimize needs variance = "free". {instead}')
+    task, inputs = read(given)
+    if (inputs.variables["lam"].values == 0).any():
+        raise InputError(
+            f"with {chooser}, optimize needs lam > 0, which only sets the scale. {instead}"
+        )
+    return task, inputs
+
+
 @dataclass(frozen=True)
 class OptimizeOnSphere(Task):
     variance: Variance
@@ -152,15 +171,7 @@ class OptimizeOnSphere(Task):
 
     @classmethod
     def read(cls, given: Given) -> tuple[Self, Inputs]:
-        instead = "To compare activations at any scale and ridge, use evaluate with d."
-        if not is_free(given["variance"]):
-            raise InputError(f'with d, optimize needs variance = "free". {instead}')
-        task, inputs = super().read(given)
-        if (inputs.variables["lam"].values == 0).any():
-            raise InputError(
-                f"with d, optimize needs lam > 0, which only sets the scale. {instead}"
-            )
-        return task, inputs
+        return read_at_free_scale(super().read, given, "d")
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         fill_best_quadratic(box.inputs, out)

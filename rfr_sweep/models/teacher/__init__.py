@@ -1,0 +1,1 @@
+"""The sphere at finite d, with any teacher."""
