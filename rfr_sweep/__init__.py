@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rfr_sweep.engine.run import run
     from rfr_sweep.results.optimal import optimal_activation
     from rfr_sweep.spectrum import Spectrum
+    from rfr_sweep.tables.table import read_table
 
 __all__ = [
     "Activation",
@@ -36,6 +37,7 @@ __all__ = [
     "optimize",
     "phase_lines",
     "plot_phase",
+    "read_table",
     "run",
     "simplest_activation",
     "simulate",
@@ -56,6 +58,7 @@ _HOMES = {
     "optimize": "api.functions.optimize",
     "phase_lines": "boundary.tables",
     "plot_phase": "atlas.figures.phase_map",
+    "read_table": "tables.table",
     "run": "engine.run",
     "simplest_activation": "activations",
     "simulate": "api.functions.simulate",

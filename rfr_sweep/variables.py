@@ -136,7 +136,7 @@ INPUTS = {
 EITHER_OR = (("psi1", "ratio"), ("snr", "f1"))
 
 # Arguments that a spec takes as text, even where they look like a number: a column may be "007".
-TEXT_ARGUMENTS = ("target",)
+TEXT_ARGUMENTS = ("target", "drop", "encoding")
 # And those that name a file, relative to the spec's folder.
 FILE_ARGUMENTS = ("data",)
 

@@ -1,6 +1,6 @@
 """The named activations on a user's table: ranked by the estimate, and checked on held-out rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,10 +19,10 @@ from rfr_sweep.simulation.experiment import model_bytes
 from rfr_sweep.simulation.features import FeatureMap, chunks
 from rfr_sweep.simulation.ridge import Ridge
 from rfr_sweep.simulation.user_data import UserData
+from rfr_sweep.tables.sizes import require_varying
 from rfr_sweep.text import format_bytes
 from rfr_sweep.variables import Floats
 
-STEPS = len(NAMES) + 1  # each candidate, and the leader's ridge for all the rows
 STANDARD_ERRORS = 2  # by which two errors must differ to be told apart
 
 _FEWEST_ROWS, _MOST_HELD_OUT = 20, 20_000
@@ -39,12 +39,18 @@ class Measured:
 
     @property
     def standard_error(self) -> float:
-        return float(self.losses.std(ddof=1)) / sqrt(len(self.losses))
+        unit = float(np.abs(self.losses).max()) or 1.0  # in which their squares cannot overflow
+        return unit * float((self.losses / unit).std(ddof=1)) / sqrt(len(self.losses))
 
     def beats(self, other: "Measured") -> bool:
-        """Row by row, since what is hard for one model is mostly hard for the other."""
+        """Row by row, since what is hard for one model is mostly hard for the other.
+
+        A few huge losses widen the difference's standard error as much as its mean, and would hide
+        any loser. So an error is also beaten if it is over twice what this one can plausibly be.
+        """
         lead = Measured(other.losses - self.losses)
-        return lead.mean > STANDARD_ERRORS * lead.standard_error
+        is_far_behind = other.mean > 2 * (self.mean + STANDARD_ERRORS * self.standard_error)
+        return is_far_behind or lead.mean > STANDARD_ERRORS * lead.standard_error
 
 
 @dataclass(frozen=True)
@@ -90,24 +96,18 @@ class Trial:
 
     @cached_property
     def sample(self) -> Sample:
-        return self.source.scaled(self._order[: self.n_train], self._order[-self.n_test :])
+        train, test = self._order[: self.n_train], self._order[-self.n_test :]
+        return self.source.scaled(train, test, clamp=True)
 
     @cached_property
     def training_rows(self) -> Rows:
-        examples, train = self.source.examples(), self._order[: self.n_train]
-        source = UserData.read((examples.x[train], examples.y[train]), None, self.source.scale)
-        return Rows.of(source, self.n_train, self.seed)
-
-    def tuned(self, activation: Activation, rows: Rows) -> tuple[float, float]:
-        """The best ridge that a solver can use, for training on `rows`, and its predicted error."""
-        estimate = estimate_for(rows, activation)
-        sizes = np.array([float(self.width)]), np.array([float(rows.used)])
-        lam = estimate.best_ridge(*sizes).clip(*estimate.ridge_range)
-        return lam.item(), estimate.test_error(*sizes, lam).item()
+        train = self._order[: self.n_train]
+        require_varying(self.source.examples().y[train], "the target, in the training rows,")
+        return Rows(self.source, train, self.seed)
 
     def candidate(self, name: str) -> Candidate:
         activation = Activation.named(name)
-        lam, predicted = self.tuned(activation, self.training_rows)
+        lam, predicted = estimate_for(self.training_rows, activation).tuned(self.width)
         with single_threaded_blas():
             return Candidate(name, lam, predicted, self._measure(activation, lam))
 
@@ -145,6 +145,16 @@ class Advice:
         return self.candidates[0]
 
     @property
+    def linear(self) -> Candidate:
+        return next(each for each in self.candidates if each.activation == "linear")
+
+    @property
+    def gain(self) -> float | None:
+        """The share of the linear activation's error that the leader saves, if the rows show it."""
+        leader, linear = self.leader.measured, self.linear.measured
+        return 1 - leader.mean / linear.mean if leader.beats(linear) else None
+
+    @property
     def better(self) -> list[str]:
         """Those that beat the leader on the held-out rows, against the prediction."""
         return [c.activation for c in self.candidates if c.measured.beats(self.leader.measured)]
@@ -156,17 +166,16 @@ class Advice:
         return [c.activation for c in unbeaten if c.activation not in self.better]
 
 
-def advise(trial: Trial, advance: Callable[[], None] = lambda: None) -> Advice:
-    """`advance` is called STEPS times."""
-    candidates, source = [], trial.source
+def advise(trial: Trial, track: Callable[[Sequence[str], str], Iterable[str]]) -> Advice:
+    """`track` takes some names and a description of the work on them, and gives them one by one."""
     with ThreadPoolExecutor(trial.threads()) as pool:
-        for candidate in pool.map(trial.candidate, NAMES):
-            candidates.append(candidate)
-            advance()
+        found = pool.map(trial.candidate, NAMES)
+        candidates = [next(found) for _ in track(NAMES, "Ranking the activations")]
     candidates.sort(key=lambda candidate: candidate.predicted)
+    source = trial.source
     rows = Rows.of(source, trial.most_rows, trial.seed)
-    lam, _ = trial.tuned(Activation.named(candidates[0].activation), rows)
-    advance()
+    for name in track([candidates[0].activation], "Tuning the leader on all the rows"):
+        lam, _ = estimate_for(rows, Activation.named(name)).tuned(trial.width)
     y_train, y_test = trial.sample.y_train, trial.sample.y_test
     of_the_mean = Measured((y_test[:, 0] - y_train.mean()) ** 2)
     # Beyond the subsample the penalty stays, as the best one does once the model is well fitted.
@@ -188,6 +197,6 @@ def _notes(trial: Trial, rows: Rows) -> list[str]:
     if spread > _UNEVEN_COLUMNS:
         notes.append(
             f"One column varies {spread:,.0f} times as much as a typical one, and drowns the "
-            "others. If their units differ, use --scale columns."
+            "others. If their units differ, use --scale columns or --scale auto."
         )
     return notes

@@ -5,20 +5,21 @@ from textwrap import fill
 from typing import Any
 
 from rfr_sweep.api.advice import STANDARD_ERRORS, Advice, Candidate, Measured
-from rfr_sweep.cli.advise_script import script
-from rfr_sweep.tables.csv_file import CsvFile
+from rfr_sweep.models.data.scales import AUTO
 from rfr_sweep.text import counted
 
 _WIDTH = 88
+_NO_GAIN = "gains nothing that the rows can show"
 
 
-def json_text(advice: Advice, table: CsvFile) -> str:
+def json_text(advice: Advice, first_notes: list[str], code: str) -> str:
     trial, mean = advice.trial, advice.of_the_mean
     rows = trial.source.n_unreserved
     answer = _entry(advice.leader) | {
         "lam": advice.lam,
         "alpha": trial.penalty(advice.lam, rows),
         "predicting_the_mean": {"measured": mean.mean, "standard_error": mean.standard_error},
+        "gain_over_linear": advice.gain,
         "tied": advice.tied,
         "better": advice.better,
         "features": trial.width,
@@ -26,8 +27,8 @@ def json_text(advice: Advice, table: CsvFile) -> str:
         "seed": trial.seed,
         "rows": {"all": rows, "training": trial.n_train, "held_out": trial.n_test},
         "candidates": [_entry(candidate) for candidate in advice.candidates],
-        "notes": advice.notes,
-        "code": script(advice, table),
+        "notes": [*first_notes, *advice.notes],
+        "code": code,
     }
     return json.dumps(answer, indent=2)
 
@@ -42,16 +43,20 @@ def _entry(candidate: Candidate) -> dict[str, Any]:
     }
 
 
-def plain_text(advice: Advice, table: CsvFile) -> str:
+def plain_text(advice: Advice, code: str) -> str:
     trial, source = advice.trial, advice.trial.source
+    scale = source.scale + ", as auto chose" * (source.asked_scale == AUTO)
     heading = (
         f"Mean squared errors of {counted(trial.width, 'feature')} of {counted(source.d, 'input')} "
-        f"(scale {source.scale}), predicted from {trial.n_train:,} training rows and measured on "
+        f"(scale {scale}), predicted from {trial.n_train:,} training rows and measured on "
         f"{trial.n_test:,} held-out ones."
     )
-    closing = [_verdict(advice), *(f"Note: {note}" for note in advice.notes)]
-    paragraphs = [fill(text, _WIDTH, break_on_hyphens=False) for text in (heading, *closing)]
-    return "\n\n".join([paragraphs[0], _table(advice), *paragraphs[1:], script(advice, table)])
+    closing = map(paragraph, [_verdict(advice), *(f"Note: {note}" for note in advice.notes)])
+    return "\n\n".join([paragraph(heading), _table(advice), *closing, code])
+
+
+def paragraph(text: str) -> str:
+    return fill(text, _WIDTH, break_on_hyphens=False, break_long_words=False)
 
 
 def _table(advice: Advice) -> str:
@@ -72,10 +77,7 @@ def _number(value: float) -> str:
 
 
 def _verdict(advice: Advice) -> str:
-    leader, rows = advice.leader, advice.trial.source.n_unreserved
-    sentences = [f"Use {leader.activation}, with lam = {advice.lam:.3g} on all {rows:,} rows."]
-    if not leader.measured.beats(advice.of_the_mean):
-        sentences.append("But it is not measurably better than predicting the mean.")
+    sentences = [_recommendation(advice), _gain(advice)]
     if advice.better:
         sentences.append(
             f"Against the prediction, the held-out rows favour {', '.join(advice.better)}. Try "
@@ -89,3 +91,28 @@ def _verdict(advice: Advice) -> str:
     elif not advice.better:
         sentences.append("On the held-out rows it beats every other activation.")
     return " ".join(sentences)
+
+
+def _recommendation(advice: Advice) -> str:
+    leader, mean, rows = advice.leader, advice.of_the_mean, advice.trial.source.n_unreserved
+    if mean.beats(leader.measured):
+        return (
+            f"Do not rely on this ranking: {leader.activation} leads it, but on the held-out rows "
+            "it does worse than predicting the mean."
+        )
+    use = f"Use {leader.activation}, with lam = {advice.lam:.3g} on all {rows:,} rows."
+    doubt = " But it is not measurably better than predicting the mean."
+    return use if leader.measured.beats(mean) else use + doubt
+
+
+def _gain(advice: Advice) -> str:
+    leader, linear = advice.leader, advice.linear
+    if leader is linear:
+        who = "A non-linear activation"
+        return f"{who} {'is predicted to gain nothing' if advice.better else _NO_GAIN}."
+    if advice.gain is None:
+        return f"Over a linear activation it {_NO_GAIN}."
+    return (
+        f"Over a linear activation it gains {min(advice.gain, 0.999):.1%}: its measured error is "
+        f"{_number(leader.measured.mean)} against {_number(linear.measured.mean)}."
+    )

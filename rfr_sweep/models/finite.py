@@ -13,7 +13,7 @@ from rfr_sweep.models.counts import (
     counts_of,
     require_counts,
 )
-from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
+from rfr_sweep.models.given_data import ANY_COLUMNS, DATA_OPTIONS, Source, read_user_data
 from rfr_sweep.models.learnable import simulated_quadratic
 from rfr_sweep.numeric import SEEDS, read_whole
 from rfr_sweep.simulation.blas import single_threaded_blas
@@ -51,7 +51,7 @@ class Simulate(Task):
         "lam": REQUIRED,
         **dict.fromkeys(_TARGET),
         **{"repeats": 5, "seed": 0, "init": "sphere"},
-        **dict.fromkeys(("data", "target", "test_fraction", "scale")),
+        **dict.fromkeys(("data", "test_fraction", *DATA_OPTIONS)),
     }
     default_outputs = ("test_error", "sensitivity", "train_error", "weight_norm", "gradient_norm")
     shared_axes = ("lam", *_TARGET)
@@ -120,7 +120,7 @@ class Simulate(Task):
 
     def caveats(self, inputs: Variables) -> list[str]:
         if isinstance(self.source.rows, UserData):
-            return list(self.source.rows.notes)
+            return self.source.caveats()
         return simulated_quadratic(inputs, self.activations)
 
     def seconds_per_point(self, inputs: Variables) -> float:
@@ -143,12 +143,10 @@ class Simulate(Task):
 
 def _read_source(given: Given) -> tuple[Synthetic | UserData, dict[str, Any]]:
     """Where the rows come from, and the inputs that go with that."""
-    d, psi2, scale, fraction = (given[key] for key in ("d", "psi2", "scale", "test_fraction"))
+    d, psi2 = given["d"], given["psi2"]
     target = {name: given.get(name) for name in _TARGET}
     if given["data"] is None:
-        _refuse(
-            "applies only with data", test_fraction=fraction, scale=scale, target=given["target"]
-        )
+        _refuse("applies only with data", **{k: given[k] for k in ("test_fraction", *DATA_OPTIONS)})
         return Synthetic(has_f2=target["f2"] is not None), _synthetic_axes(d, psi2, target)
     _refuse("describes the synthetic target, so leave it out when data is given", **target)
     source = read_user_data(given)

@@ -44,6 +44,6 @@ def _report(state: Callable[[], str], over: Event, pause: float) -> None:
         form = "\r{:<50}" if in_place else "{}\n"
         while not over.is_set():
             print(form.format(state()), end="", file=sys.stderr, flush=True)
-            pause = 0.5 if in_place else min(1.5 * pause, _LONGEST_PAUSE)
+            pause = 0.5 if in_place else min(1.5 * pause or 1, _LONGEST_PAUSE)
             over.wait(pause)
         print(form.format(state()), end="\n" * in_place, file=sys.stderr, flush=True)

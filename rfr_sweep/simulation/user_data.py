@@ -3,14 +3,15 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
-from rfr_sweep.tables.examples import Data, Examples, read_examples, reread_examples
+from rfr_sweep.tables.examples import Data, Examples, reread_examples
+from rfr_sweep.tables.options import AS_IT_IS, Reading
+from rfr_sweep.tables.sizes import refuse_tiny, spreads, varies_by_rounding
 from rfr_sweep.variables import Floats
 
 _CENTRED = "X and y are centred on their training means, and "
@@ -32,23 +33,21 @@ class UserData:
     d: int
     n_available: int  # for training
     n_test: int
-    scale: str
     has_test_set: bool
     notes: tuple[str, ...]
-    target: str | None = None  # the file's column
+    rounded_columns: tuple[int, ...]  # which vary only by rounding, and count as constant
+    scale: str = "global"
+    asked_scale: str | None = None  # as it was given, which may be "auto" or nothing
+    reading: Reading = AS_IT_IS  # of the file
 
-    @classmethod
-    def read(
-        cls, data: Data, test_fraction: float | None, scale: str, target: Any = None
-    ) -> "UserData":
-        found = cls.of(read_examples(data, target), test_fraction, scale)
+    def by_path(self, data: Data, reading: Reading) -> "UserData":
+        """Without the rows themselves, if they were read from the file `data`."""
         if not isinstance(data, str | os.PathLike):
-            return found
-        column = None if target is None else str(target)
-        return replace(found, source=Path(data).expanduser().resolve(), target=column)
+            return self
+        return replace(self, source=Path(data).expanduser().resolve(), reading=reading)
 
     @classmethod
-    def of(cls, examples: Examples, test_fraction: float | None, scale: str) -> "UserData":
+    def of(cls, examples: Examples, test_fraction: float | None = None) -> "UserData":
         rows, d = examples.x.shape
         if examples.n_set_aside and test_fraction is not None:
             raise InputError("the data brings its own test set, so leave test_fraction out")
@@ -58,8 +57,17 @@ class UserData:
                 f"the data has too few rows: its {rows} leave {rows - n_test} for training and "
                 f"{n_test} for testing, and at least 2 and 1 are needed"
             )
-        about = examples.n_set_aside > 0, examples.notes
-        return cls(examples, examples.digest(), d, rows - n_test, n_test, scale, *about)
+        refuse_tiny(spreads(examples.y), "the target")
+        rounded = tuple(varies_by_rounding(examples.x).tolist())
+        about = examples.n_set_aside > 0, examples.notes, rounded
+        return cls(examples, examples.digest(), d, rows - n_test, n_test, *about)
+
+    def at_scale(self, scale: str, asked: str | None) -> "UserData":
+        widths = spreads(self.examples().x)
+        if scale == "columns" and widths.any():
+            refuse_tiny(widths[widths > 0].min(), "one of the inputs")
+        refuse_tiny(widths.max(), "the widest of the inputs")
+        return replace(self, scale=scale, asked_scale=asked)
 
     @property
     def n_unreserved(self) -> int:
@@ -72,7 +80,7 @@ class UserData:
 
     def examples(self) -> Examples:
         if isinstance(self.source, Path):
-            return reread_examples(self.source, self.target, self.digest)
+            return reread_examples(self.source, self.reading, self.digest)
         return self.source
 
     def sample(self, draw: Draw) -> Sample:
@@ -81,11 +89,15 @@ class UserData:
         draw.generator(Stream.TRAINING_POINTS).shuffle(order[: self.n_unreserved])
         return self.scaled(order[: draw.n_train], order[self.n_available :])
 
-    def scaled(self, train: NDArray[np.intp], test: NDArray[np.intp]) -> Sample:
-        """These rows, scaled by the means and sizes of the first."""
+    def scaled(
+        self, train: NDArray[np.intp], test: NDArray[np.intp], clamp: bool = False
+    ) -> Sample:
+        """These rows, scaled by the means and sizes of the first, and clamped to their range."""
         examples = self.examples()
         x_train, x_test = (np.ascontiguousarray(examples.x[rows], float) for rows in (train, test))
         y_train, y_test = (examples.y[rows, None].astype(float) for rows in (train, test))
+        if clamp:
+            x_test = x_test.clip(x_train.min(axis=0), x_train.max(axis=0))
         if self.is_centred:
             x_train, x_test = _scaled(*_centred(x_train, x_test), self.scale)
             y_train, y_test = _centred(y_train, y_test)
@@ -93,9 +105,11 @@ class UserData:
 
 
 def _centred(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """By way of the first row, which makes a constant column exactly 0."""
+    """A constant column becomes exactly 0, so that no scaling blows up its rounding errors."""
     mean = train[0] + np.mean(train - train[0], axis=0)
-    return train - mean, test - mean
+    centred = train - mean
+    centred[:, spreads(train) == 0] = 0
+    return centred, test - mean
 
 
 def _scaled(train: Floats, test: Floats, scale: str) -> tuple[Floats, Floats]:

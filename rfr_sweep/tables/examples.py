@@ -7,7 +7,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -18,16 +18,18 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.tables.csv_file import read_csv_file
-from rfr_sweep.tables.frames import LARGEST_VALUE, Columns, read_frame
-from rfr_sweep.text import standard_name
+from rfr_sweep.tables.doubts import doubts
+from rfr_sweep.tables.files import TABLE_SUFFIXES
+from rfr_sweep.tables.options import AS_IT_IS, Reading
+from rfr_sweep.tables.sizes import LARGEST_VALUE
+from rfr_sweep.tables.table import Table, table_of
+from rfr_sweep.text import counted, standard_name
 
 Data: TypeAlias = (
     str | os.PathLike[str] | Sequence[ArrayLike] | Mapping[str, ArrayLike] | pd.DataFrame
 )
 
 _KEYS = ("X", "y", "X_test", "y_test")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _LOADING = Lock()
 
 
@@ -38,11 +40,11 @@ class Examples:
     x: NDArray[Any]
     y: NDArray[Any]
     n_set_aside: int
-    notes: tuple[str, ...] = ()  # on what was left out
+    notes: tuple[str, ...] = ()  # on what was changed, and on what looks wrong
 
     @classmethod
-    def of(cls, columns: Columns) -> "Examples":
-        return cls(columns.x, columns.y, 0, columns.notes)
+    def of(cls, table: Table) -> "Examples":
+        return cls(table.x, table.y, 0, table.notes)
 
     def digest(self) -> str:
         """Of the numbers, so that a file which is saved again, or moved, is the same data."""
@@ -53,36 +55,39 @@ class Examples:
         return digest.hexdigest()
 
 
-def read_examples(data: Data, target: Any = None) -> Examples:
+def read_examples(data: Data, reading: Reading = AS_IT_IS) -> Examples:
     if isinstance(data, pd.DataFrame):
-        return Examples.of(read_frame(data, target))
+        return Examples.of(table_of(data, reading))
     if isinstance(data, str | os.PathLike):
-        suffix = (path := Path(data).expanduser()).suffix.lower()
-        if suffix in _TABLE_SUFFIXES or (target is not None and suffix != ".npz"):
-            return Examples.of(read_csv_file(path, target).columns)
+        path = Path(data).expanduser()
+        suffixes = [suffix.lower() for suffix in path.suffixes]
+        is_table = reading.target is not None or TABLE_SUFFIXES.intersection(suffixes)
+        if is_table and suffixes[-1:] != [".npz"]:
+            return Examples.of(table_of(path, reading))
         data = _read_npz(path)
     if isinstance(data, tuple | list) and len(data) in (2, 4):
         data = dict(zip(_KEYS, data, strict=False))
     if not isinstance(data, Mapping):
         raise InputError(
             "data must be (X, y), (X, y, X_test, y_test), the path of an .npz file with those "
-            f"arrays, or a DataFrame or a CSV file with target=, not {reprlib.repr(data)}"
+            f"arrays, or a DataFrame or a table's file with target=, not {reprlib.repr(data)}"
         )
-    examples = _from_arrays(data)
-    if target is not None:
-        raise InputError("target names a column of a CSV file or a DataFrame, but this data has y")
-    return examples
+    reading.refuse(["target"], "names a column of a CSV file or a DataFrame, but this data has y")
+    reading.refuse(("drop", "encoding", "header"), "applies to a table, and this data is arrays")
+    examples = _without(reading.missing, _from_arrays(data))
+    names = [*(f"column {index} of X" for index in range(examples.x.shape[1])), "y"]
+    return replace(examples, notes=(*examples.notes, *doubts(examples.x, examples.y, names)))
 
 
-def reread_examples(path: Path, target: str | None, digest: str) -> Examples:
+def reread_examples(path: Path, reading: Reading, digest: str) -> Examples:
     """The file as it was when the run was planned. A worker reads it once for all its threads."""
     with _LOADING:
-        return _cached_examples(path, target, digest)
+        return _cached_examples(path, reading, digest)
 
 
 @lru_cache(maxsize=1)
-def _cached_examples(path: Path, target: str | None, digest: str) -> Examples:
-    examples = read_examples(path, target)
+def _cached_examples(path: Path, reading: Reading, digest: str) -> Examples:
+    examples = read_examples(path, reading)
     if examples.digest() != digest:
         raise RunError(f"{path} has changed since the run began")
     return examples
@@ -132,6 +137,23 @@ def _from_arrays(arrays: Mapping[str, Any]) -> Examples:
     if x_test.shape[1] != x.shape[1]:
         raise InputError(f"X has {x.shape[1]} columns, but X_test has {x_test.shape[1]}")
     return Examples(np.concatenate([x, x_test]), np.concatenate([y, y_test]), len(x_test))
+
+
+def _without(missing: Sequence[float | str], examples: Examples) -> Examples:
+    """Less the rows that hold a number which stands for a missing value."""
+    if not missing:
+        return examples
+    x, y, size = examples.x, examples.y, len(examples.y)
+    kept = np.ones(size, bool)
+    for code in (value for value in missing if not isinstance(value, str)):
+        kept &= (x != code).all(axis=1) & (y != code)
+    if 2 * (lost := size - int(kept.sum())) > size:
+        raise InputError(f"{lost:,} of the {size:,} rows have a missing value, which is over half")
+    set_aside = int(kept[size - examples.n_set_aside :].sum())
+    if examples.n_set_aside and not set_aside:
+        raise InputError("every row of the test set has a missing value")
+    note = f"Left out for a missing value: {counted(lost, 'row')} of {size:,}."
+    return Examples(x[kept], y[kept], set_aside, (note,))
 
 
 def _rows(arrays: Mapping[str, Any], x_name: str, y_name: str) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -6,7 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from rfr_sweep import simplest_activation
+from rfr_sweep import Activation, simplest_activation
+from rfr_sweep.errors import InputError
 
 X = np.linspace(-3, 3, 14)
 FUNCTIONS = [simplest_activation(1, *moments) for moments in [(0.5, 1), (0.5, 1, 1), (1, 0, 1)]]
@@ -48,3 +49,23 @@ def test_neither_library_is_imported():
         "sys.exit(bool({'jax', 'torch'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_functions_and_modules_of_pytorch_are_activations():
+    torch = pytest.importorskip("torch")
+    pairs = [
+        (torch.tanh, "tanh"),
+        (torch.nn.GELU(), "gelu"),
+        (torch.nn.ReLU(inplace=True), "relu"),
+        (lambda x: x * torch.sigmoid(x), "silu"),
+        (leaky := torch.nn.PReLU(init=0.01), "leaky_relu"),
+    ]
+    for function, name in pairs:
+        found, named = Activation.from_function(function), Activation.named(name)
+        assert (found.mu1, found.mu_star) == pytest.approx((named.mu1, named.mu_star), rel=1e-8)
+        np.testing.assert_allclose(found.function(X), named.function(X), rtol=1e-7)
+    assert leaky.weight.dtype == torch.float32
+    with pytest.raises(InputError, match=r"wrap it, as in lambda x: f\(torch.as_tensor"):
+        Activation.from_function(lambda x: leaky(x))
+    with pytest.warns(UserWarning, match="single precision"):
+        Activation.from_function(lambda x: leaky(torch.as_tensor(x).float()).detach().numpy())

@@ -1,6 +1,7 @@
 """`rfr-sweep advise`, whose closing lines of scikit-learn are an independent check of it."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -58,17 +59,32 @@ def test_the_text_ends_in_lines_that_read_an_untidy_file(tmp_path):
     result = advise(tmp_path, text=text, name='it\'s {"a"}.csv')
     words = " ".join(result.stdout.split())
     assert "Column 1 only labels the rows" in words and "predicting the mean" in words
-    assert "100%" in result.stderr
+    assert "s: 0%" in result.stderr and "s: 100%" in result.stderr  # with no terminal
     found = run(result.stdout[result.stdout.index("import numpy") :])
     clean = json.loads(advise(tmp_path, "--json").stdout)
     assert found["measured"] == pytest.approx(clean["measured"], rel=1e-5)
+
+
+def test_the_model_pickles_takes_the_files_columns_and_clamps_them(tmp_path):
+    frame = FRAME.assign(kind=["u", "v", "w", "u"] * 20, new=FRAME.b > 1, name=FRAME.c.map(hash))
+    frame = frame.assign(name="n" + frame.name.astype(str), spare=1.0)
+    frame.loc[3, "a"], frame.loc[4, "b"] = np.nan, -200
+    options = "--drop", "spare", "--missing", "-200", "--scale", "auto", "--json"
+    answer = json.loads(advise(tmp_path, *options, frame=frame).stdout)
+    found = run(answer["code"])
+    assert found["measured"] == pytest.approx(answer["measured"], rel=1e-5)
+    model = pickle.loads(pickle.dumps(found["model"]))
+    rows = pd.read_csv(tmp_path / "table.csv").drop([3, 4]).drop(columns="y").iloc[:, ::-1]
+    np.testing.assert_allclose(model.predict(rows), found["model"].predict(found["X"]))
+    far, edge = (model.predict(rows.assign(a=a)) for a in (1e6, rows.a.max()))
+    np.testing.assert_allclose(far, edge)
 
 
 def test_noise_gets_a_finite_ridge_and_no_claim(tmp_path):
     noise = FRAME.assign(y=np.tile([1, -1], 40), a=1000 * FRAME.a)
     words = " ".join(advise(tmp_path, frame=noise).stdout.split())
     assert "cannot be told apart from" in words and "not measurably better than" in words
-    assert "--scale columns" in words
+    assert "--scale columns" in words and "gains nothing that the rows can show" in words
     answer = json.loads(advise(tmp_path, "--json", frame=noise).stdout)
     assert all(0 < each["lam"] < np.inf for each in [answer, *answer["candidates"]])
 
@@ -80,6 +96,8 @@ def test_enough_rows_tell_a_clear_loser_apart(tmp_path):
     odd = {"linear", "tanh", "sign"}  # which cannot learn an even target
     assert odd.isdisjoint([answer["activation"], *answer["tied"], *answer["better"]])
     assert answer["measured"] < answer["predicting_the_mean"]["measured"] / 10
+    linear = next(each for each in answer["candidates"] if each["activation"] == "linear")
+    assert answer["gain_over_linear"] == pytest.approx(1 - answer["measured"] / linear["measured"])
 
 
 def test_a_long_table_is_subsampled_with_a_note(tmp_path):
@@ -97,7 +115,11 @@ def test_a_long_table_is_subsampled_with_a_note(tmp_path):
         (["--target", "z"], FRAME, "unknown target column 'z'"),
         (["--max-rows", "3"], FRAME, "advice needs 20"),
         ([], FRAME[:10], "advice needs 20"),
-        ([], FRAME.assign(town="Leeds"), "column 'town' holds text"),
+        (
+            [],
+            FRAME.assign(town=["Leeds", *range(79)]),
+            "'Leeds', in line 2",
+        ),
     ],
 )
 def test_bad_input_is_refused(options, frame, message, tmp_path):

@@ -11,6 +11,7 @@ from rfr_sweep.api.in_memory import compute_dataset
 from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.simulation.draws import Draw
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
+from rfr_sweep.tables.examples import read_examples
 
 X = np.random.default_rng(0).normal(5, [1, 2, 30, 0.1], (200, 4))
 SLOPE = np.array([1, -2, 0.1, 3])
@@ -20,7 +21,7 @@ CALL = {"psi1": 5, "lam": [0, 0.1], "repeats": 2}
 
 def sample(data, scale="none", repeat=0):
     draw = Draw(seed=0, repeat=repeat, d=4, width=1, n_train=100)
-    return UserData.read(data, None, scale).sample(draw)
+    return UserData.of(read_examples(data)).at_scale(scale, scale).sample(draw)
 
 
 def with_value(array, index, value):

@@ -1,5 +1,8 @@
 """A CSV file or a DataFrame gives the clean table's numbers, or a message that names the cause."""
 
+import gzip
+import io
+import sys
 import warnings
 
 import numpy as np
@@ -9,19 +12,29 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
-from rfr_sweep.tables.csv_file import MOST_BYTES, MOST_COLUMNS
-from rfr_sweep.tables.examples import read_examples
+from rfr_sweep.tables.csv_file import MOST_BYTES
+from rfr_sweep.tables.layout import MOST_COLUMNS
 
 FRAME = pd.DataFrame(
     np.random.default_rng(0).normal(size=(30, 3)), columns=["a", "Sale price", "b"]
 )
 FRAME["rooms"] = np.arange(30) % 4
 X, Y = FRAME.drop(columns="Sale price").to_numpy(), FRAME["Sale price"].to_numpy()
-CALL = {"activation": "relu", "psi1": 4, "lam": 0.1}
+GAPPED = np.delete(np.arange(1, 32), 9)
+CALL = {"activation": "relu", "psi1": 4, "lam": 0.1, "scale": "global"}
+
+
+def read_examples(data, target, **options):
+    return rfr.read_table(data, target=target, **options)
 
 
 def text_of(frame=FRAME, **options):
     return frame.to_csv(**{"index": False} | options)
+
+
+def savetxt(**options):
+    np.savetxt(file := io.StringIO(), FRAME, **options)
+    return file.getvalue()
 
 
 def with_cell(column, value):
@@ -58,6 +71,18 @@ SAME = {
     "separator hint": "sep=;\n" + text_of(sep=";"),
     "trailing separators": text_of(lineterminator=",\n"),
     "capitals": text_of().upper(),
+    "old Mac, under a title": "Sales\r\r" + text_of(lineterminator="\r"),
+    "a title of two lines in quotes": '"Sales\nof 2024"\n' + text_of(),
+    "NumPy": savetxt(header="a Sale_price b rooms"),
+    "NumPy, with commas": savetxt(header="made today\na,Sale_price,b,rooms", delimiter=","),
+    "aligned": FRAME.rename(columns=lambda n: n.replace(" ", "_")).to_string(
+        index=False, float_format="{:.17g}".format
+    ),
+    "index from R": text_of(FRAME.rename(str), index=True, index_label=False, sep=" ", quoting=2),
+    "index from R, with commas": text_of(index=True, index_label=False),
+    "index with a gap": text_of(FRAME.set_axis(GAPPED), index=True, index_label="row.names"),
+    "serial index": text_of(FRAME.set_axis(GAPPED), index=True, index_label="Serial No."),
+    "index of 19 digits": text_of(FRAME.set_axis(10**18 + GAPPED), index=True, index_label="id"),
     "index": text_of(index=True),
     "index, twice": text_of(FRAME.reset_index(names="Unnamed: 0"), index=True),
     "named index": text_of(
@@ -76,13 +101,16 @@ def test_files_as_people_save_them_give_the_same_numbers(form, saved):
 
 
 REFUSED = [
-    (text_of(FRAME.assign(town="Leeds")), "column 'town' holds text, such as 'Leeds' in line 2"),
-    ("Title\n" + text_of(with_cell("b", None)), "column 'b' has a missing value in line 8"),
-    (text_of(with_cell("Sale price", "NA")), "column 'Sale price' .* 'NA', in line 7"),
+    ("Title\n" + text_of(with_cell("b", "about 540")), "column 'b' .* 'about 540', in line 8"),
+    ("T\r\r" + text_of(with_cell("b", "1,040.0"), lineterminator="\r"), "'1,040.0', in line 9"),
+    (text_of(with_cell("Sale price", "1_2")), "column 'Sale price' .* '1_2', in line 7"),
     (text_of(with_cell("a", np.inf)), "column 'a' .* 'inf', in line 7"),
-    (text_of(with_cell("a", "?"), sep=";").replace(".", ","), "column 'a' .*, in line 7:"),
-    (text_of() + "NA,NA,NA,NA\n", "'NA', in line 32"),
-    (text_of() + "1,2\n", "column 'b' has a missing value in line 32"),
+    (text_of(with_cell("a", "-"), sep=";").replace(".", ","), "line 7: .* --missing -"),
+    (text_of(FRAME.assign(b=[f"${n},000" for n in range(30)])), "'.0,000', in line 2.* --drop b"),
+    (text_of(with_cell("b", "1").assign(n=["x\ny"] + ["z"] * 29)) + "u,1,1,1,z", "'u', in line 33"),
+    (text_of() + '1,2,3,"4\n5,6,7,8\n', "line 32 opens a quote"),
+    (text_of(FRAME.assign(**{"Sale price": "high"})), "target 'Sale price' holds text"),
+    (text_of(FRAME.assign(b=[None] * 16 + [1] * 14)), "16 of the 30 rows .* --drop b "),
     (text_of(index=True) + "Total,1,2,3,4\n", "column 1 has values.* no name"),
     (text_of(index=True, index_label="id") + "Total,1,2,3,4\n", "'Total', in line 32"),
     (text_of() + text_of(), "'a', in line 32"),
@@ -93,13 +121,13 @@ REFUSED = [
     ("a;Sale price\n0,5;1.250\n0,7;2,5\n", "1.250"),
     (text_of().replace("Sale price", "Sale prize"), "unknown target column .* 'Sale prize'"),
     (text_of().replace("rooms", "Sale price"), "names several columns: 2 .* and 4"),
-    (text_of(header=False), "line 1 holds numbers|unknown target"),
+    (text_of(header=False), "line 1 holds numbers.* --no-header"),
     (text_of(FRAME[["Sale price"]], index=True), "no input beside the target"),
     (text_of(FRAME[:0]), "no rows"),
     ("", "no table"),
     (text_of().encode("utf-16"), "not UTF-8"),
     (text_of().encode("utf-16-le"), "not UTF-8"),
-    (text_of().replace("rooms", "pièces").encode("cp1252"), "not UTF-8"),
+    (text_of().replace("rooms", "pièces").encode("cp1252"), "not UTF-8.* --encoding"),
     ("Sale price" + ",x" * MOST_COLUMNS, "the limit is 50,000"),
 ]
 
@@ -110,11 +138,65 @@ def test_what_cannot_be_used_is_named(text, message, saved):
         read_examples(saved(text), "Sale price")
 
 
-def test_a_row_of_numbers_is_not_taken_for_the_header(saved):
-    with pytest.raises(InputError, match="line 1 holds numbers"):
-        read_examples(saved(text_of(header=False)), "3")
-    numbered = read_examples(saved(text_of(FRAME.set_axis(range(4), axis=1))), 1)
-    np.testing.assert_array_equal(numbered.y, Y)
+@pytest.mark.parametrize("target", ["3", "4", "Sale price"])
+@pytest.mark.parametrize("first", [None, list("uv") * 15, [f"h{n}" for n in range(30)]])
+def test_a_row_of_data_is_not_taken_for_the_header(first, target, saved):
+    frame = FRAME if first is None else FRAME.set_axis(first)
+    with pytest.raises(InputError, match=r"line 1 holds numbers.* --no-header \(header=False"):
+        read_examples(saved(text_of(frame, header=False, index=bool(first))), target)
+
+
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}, {"sep": "\t"}])
+def test_without_a_header_the_columns_are_numbered(form, saved):
+    table = read_examples(saved(text_of(header=False, **form)), 1, header=False)
+    np.testing.assert_array_equal(np.c_[table.x, table.y], np.c_[X, Y])
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("target", range(4))
+def test_pandas_numbers_for_columns_are_a_header(index, target, saved):
+    table = read_examples(saved(text_of(FRAME.set_axis(range(4), axis=1), index=index)), target)
+    np.testing.assert_array_equal(table.x, np.delete(FRAME, target, axis=1))
+    np.testing.assert_array_equal(table.y, FRAME.iloc[:, target])
+
+
+def test_years_beside_a_column_of_names_are_a_header(saved):
+    frame = FRAME.set_axis([1990, 2000, 2005, 2010], axis=1).rename(lambda row: f"land {row}")
+    table = read_examples(saved(text_of(frame, index=True, index_label="country")), 2000)
+    np.testing.assert_array_equal(np.c_[table.x, table.y], np.c_[X, Y])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_an_encoding_is_named(encoding, saved):
+    path = saved(text_of().replace("Sale price", "Coût").encode(encoding))
+    np.testing.assert_array_equal(read_examples(path, "coût", encoding=encoding).y, Y)
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.bz2", "t.xz", "t.zip", "t.parquet", "t.xlsx"])
+def test_other_kinds_of_file_are_read(name, tmp_path):
+    frame = FRAME.assign(day=pd.date_range("2024", periods=30), new=Y > 0)
+    if name == "t.xlsx":
+        frame.to_excel(tmp_path / name, index=False, startrow=2, startcol=1)
+    else:
+        (frame.to_parquet if name == "t.parquet" else frame.to_csv)(tmp_path / name, index=False)
+    table = read_examples(tmp_path / name, "Sale price")
+    np.testing.assert_allclose(np.c_[table.x, table.y], np.c_[X, Y > 0, Y], rtol=1e-15)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-100])
+    with pytest.raises(InputError, match=f"cannot read the data file .*{name}"):
+        read_examples(tmp_path / name, "Sale price")
+
+
+def test_a_package_that_is_lacking_is_named(tmp_path, monkeypatch):
+    FRAME.to_excel(tmp_path / "t.xlsx")
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(InputError, match=r"not installed: .*openpyxl"):
+        read_examples(tmp_path / "t.xlsx", "a")
+
+
+def test_a_compressed_file_counts_by_what_it_unpacks_to(saved):
+    path = saved(gzip.compress(b"1,2\n" * 250_000) * 251, "table.csv.gz")
+    with pytest.raises(InputError, match="unpacks to more than the limit, 250 MB"):
+        read_examples(path, "a")
 
 
 def test_a_file_past_the_limit_is_refused_by_its_size(saved):
@@ -128,15 +210,14 @@ def test_a_file_past_the_limit_is_refused_by_its_size(saved):
     ("data", "target", "message"),
     [
         (FRAME, None, "target is missing: .* a, Sale price, b, rooms"),
-        (with_cell("b", pd.NA), "a", "column 'b' has a missing value in row 5"),
-        (FRAME.assign(day=pd.Timestamp(0)), "a", "column 'day' holds datetime"),
-        (FRAME.assign(kind=pd.Categorical(["u", "v"] * 15)), "a", "column 'kind' holds text"),
+        (with_cell("b", "many"), "a", "column 'b' .* 'many', in row 5"),
+        (FRAME.assign(day=pd.Timestamp(0)), "day", "target 'day' holds text"),
         ((X, Y), "a", "target names a column of a CSV file or a DataFrame"),
     ],
 )
 def test_a_bad_frame_is_refused(data, target, message):
     with pytest.raises(InputError, match=message):
-        read_examples(data, target)
+        rfr.evaluate(data=data, target=target, **CALL)
 
 
 def test_a_measured_index_stays_an_input():
@@ -161,3 +242,33 @@ def test_a_spec_takes_a_file_and_a_column_whose_name_is_a_number(task, saved, st
     stored = rfr.run(saved(f'task = "{task}"\n{keys}', "spec.toml"), store)
     xr.testing.assert_equal(stored, getattr(rfr, task)(data=(X, Y), **CALL))
     assert "only labels the rows" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("task", ["simulate", "evaluate"])
+def test_a_spec_takes_the_options_for_reading(task, saved, store):
+    text = text_of(FRAME.assign(noise=Y**2, town="Liège"), header=False) + "-200,1,2,3,4,Liège"
+    saved(text.encode("cp1252"))
+    keys = {"target": 1, "drop": '"4,5"', "missing": -200, "encoding": 1252, "header": "false"}
+    lines = [f'task = "{task}"', 'activation = "relu"', "psi1 = 4", "lam = 0.1", 'scale = "Auto"']
+    lines += ['data = "table.csv"', *(f"{key} = {value}" for key, value in keys.items())]
+    stored = rfr.run(saved("\n".join(lines), "spec.toml"), store, quiet=True)
+    xr.testing.assert_equal(stored, getattr(rfr, task)(data=(X, Y), **CALL | {"scale": "auto"}))
+    assert stored.scale in ("global", "columns")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"header": 0}, "header must be True or False"),
+        ({"header": False}, "header applies to a file"),
+        ({"encoding": "klingon"}, "'klingon' is unknown"),
+        ({"drop": "a"}, "'a' is the target"),
+        ({"drop": "room"}, "did you mean 'rooms'"),
+        ({"missing": [None]}, "missing: None is not a number"),
+        ({"data": (X, Y), "target": None, "drop": 0}, "drop applies to a table"),
+        ({"data": None, "target": None, "scale": None, "missing": 0}, "missing needs data"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        rfr.evaluate(**{"data": FRAME, "target": "a"} | CALL | options)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.planning import public
 from rfr_sweep.tables.examples import Data
+from rfr_sweep.tables.options import ColumnNames, MissingValues
 from rfr_sweep.tasks.axes import SpectrumLike
 from rfr_sweep.tasks.inputs import Values
 
@@ -29,7 +30,11 @@ def simulate(
     seed: int = 0,
     init: str = "sphere",
     data: Data | None = None,
-    target: str | None = None,
+    target: str | int | None = None,
+    drop: ColumnNames | None = None,
+    missing: MissingValues | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
     test_fraction: float | None = None,
     scale: str | None = None,
     outputs: Iterable[str] | None = None,
@@ -53,14 +58,14 @@ def simulate(
         seed: of all the random numbers.
         init: how the weights are drawn: "sphere", "xavier" or "kaiming".
         data: your own rows, in place of the synthetic target: (X, y), (X, y, X_test, y_test), the
-            path of an .npz file with arrays of those names, or a DataFrame or a CSV file. Without
+            path of an .npz file with arrays of those names, or a table as in `read_table`. Without
             `psi2`, a model trains on all the rows that are not held out.
-        target: the column of a DataFrame or a CSV file that is y.
+        target, drop, missing, encoding, header: how a table is read, as in `read_table`.
         test_fraction: the share of the rows that each repeat holds out, 0.2 by default, unless
             `data` has a test set.
         scale: how X is scaled, after X and y are centred on their training means: by one number
             ("global", the default), by column ("columns") or by row ("sphere"). "none" leaves both
-            as they are.
+            as they are. "auto" takes "global" or "columns", whichever predicts the lower error.
         outputs: the names of the results to compute, in place of the default ones.
         threads: the most cores to use.
 

@@ -6,6 +6,7 @@ from rfr_sweep.activations import ActivationLike
 from rfr_sweep.api.planning import public
 from rfr_sweep.models.data.rows import USUAL_MOST_ROWS
 from rfr_sweep.tables.examples import Data
+from rfr_sweep.tables.options import ColumnNames, MissingValues
 from rfr_sweep.tasks.axes import SpectrumLike
 from rfr_sweep.tasks.inputs import Values
 
@@ -27,7 +28,11 @@ def tune_ridge(
     spectrum: SpectrumLike | None = None,
     teacher: ActivationLike | None = None,
     data: Data | None = None,
-    target: str | None = None,
+    target: str | int | None = None,
+    drop: ColumnNames | None = None,
+    missing: MissingValues | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
     scale: str | None = None,
     max_rows: int = USUAL_MOST_ROWS,
     seed: int = 0,
@@ -45,7 +50,8 @@ def tune_ridge(
         snr, f1, tau, f_star: the signal and the noise, as in `optimize`.
         alpha: the weight of the sensitivity in the objective, from 0 to 1.
         d, f2, spectrum, teacher: they choose the model, as in `evaluate`.
-        data, target, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
+        data, scale: your own rows, as in `simulate`. `psi2` then defaults to all of them.
+        target, drop, missing, encoding, header: how a table is read, as in `read_table`.
         max_rows, seed: of a longer table, `max_rows` rows are drawn with `seed`.
         outputs: the names of the results to compute, in place of the default ones.
         threads: the most cores to use.

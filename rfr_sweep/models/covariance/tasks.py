@@ -18,6 +18,7 @@ from rfr_sweep.models.covariance.caveats import (
 )
 from rfr_sweep.models.covariance.covariance import Covariances, seconds_to_build
 from rfr_sweep.models.finite import Simulate
+from rfr_sweep.models.given_data import DATA_OPTIONS
 from rfr_sweep.models.isotropic.base import POINT
 from rfr_sweep.models.isotropic.optimum import Optimize
 from rfr_sweep.models.risks import (
@@ -34,7 +35,7 @@ from rfr_sweep.tasks.inputs import Given, Inputs, Variables
 from rfr_sweep.tasks.task import REQUIRED, History, Model, sharing
 from rfr_sweep.variables import CONVENTIONS, Arrays
 
-_NOT_GAUSSIAN = ("f2", "data", "target", "test_fraction", "scale")
+_NOT_GAUSSIAN = ("f2", "data", "test_fraction", *DATA_OPTIONS)
 
 SPECTRUM = Model(
     "spectrum",

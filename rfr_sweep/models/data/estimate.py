@@ -54,10 +54,16 @@ class Estimate:
     def best_ridge(self, width: Floats, n: Floats) -> Floats:
         return _in_batches(self._best_ridge, 16 * _POINTS_AT_ONCE // len(_SCAN), width, n)
 
-    @property
-    def ridge_range(self) -> tuple[float, float]:
-        """Below it, rounding spoils a fit by the normal equations. Above it, nothing is fitted."""
-        return 1e-10 * self.d * self.largest, 1e4 * self.d * self.largest
+    def tuned(self, width: int) -> tuple[float, float]:
+        """The best ridge that a solver can use, for training on all the rows, and its error.
+
+        Below that range, rounding spoils a fit by the normal equations. Above, nothing is fitted.
+        """
+        sizes = np.array([float(width)]), np.array([float(self.size)])
+        lam = self.best_ridge(*sizes).clip(
+            1e-10 * self.d * self.largest, 1e4 * self.d * self.largest
+        )
+        return lam.item(), self.test_error(*sizes, lam).item()
 
     def _state(self, z: Floats, width: Floats, n: Floats) -> _State:
         sums = Sums(*np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy()))

@@ -8,11 +8,19 @@ from numpy.typing import NDArray
 
 from rfr_sweep.simulation.draws import Sample
 from rfr_sweep.simulation.user_data import UserData
-from rfr_sweep.tables.frames import require_varying
+from rfr_sweep.tables.sizes import require_varying
 from rfr_sweep.text import counted
 
 USUAL_MOST_ROWS = 4000  # which take 0.7 GB. It is fixed, so that results do not follow the machine.
 LARGEST_MOST_ROWS = 10**5
+
+
+def drawn_rows(size: int, most: int, seed: int) -> NDArray[np.intp]:
+    """All of `size` rows, or `most` of them at random, in their order."""
+    picks = np.arange(size)
+    if size > most:
+        picks = np.sort(np.random.default_rng(seed).choice(picks, most, replace=False))
+    return picks
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +31,7 @@ class Rows:
 
     @classmethod
     def of(cls, source: UserData, most: int, seed: int) -> "Rows":
-        picks = np.arange(source.n_unreserved)
-        if len(picks) > most:
-            picks = np.sort(np.random.default_rng(seed).choice(picks, most, replace=False))
+        picks = drawn_rows(source.n_unreserved, most, seed)
         require_varying(source.examples().y[picks], "the target y")
         return cls(source, picks, seed)
 

@@ -10,7 +10,8 @@ import xarray as xr
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.counts import count_coords, counts_of, require_counts
 from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
-from rfr_sweep.models.given_data import ANY_COLUMNS, Source, read_user_data
+from rfr_sweep.models.data.scales import small_ridge_notes
+from rfr_sweep.models.given_data import ANY_COLUMNS, DATA_OPTIONS, Source, read_user_data
 from rfr_sweep.models.risks import RIDGES
 from rfr_sweep.numeric import SEEDS, read_whole
 from rfr_sweep.tasks.axes import Activations
@@ -33,7 +34,7 @@ _MOST_ROWS = Domain(2, LARGEST_MOST_ROWS, with_low=True, with_high=True, whole=T
 _ARGUMENTS: Given = {
     "activation": REQUIRED,
     "data": REQUIRED,
-    **dict.fromkeys(("psi1", "ratio", "psi2", "d", "target", "scale")),
+    **dict.fromkeys(("psi1", "ratio", "psi2", "d", *DATA_OPTIONS)),
     **{"max_rows": USUAL_MOST_ROWS, "seed": 0},
 }
 
@@ -95,7 +96,9 @@ class EvaluateOnData(Task):
         return super().coords(inputs) | count_coords(inputs)
 
     def caveats(self, inputs: Variables) -> list[str]:
-        return [*self.rows.source.notes, *self.rows.notes()]
+        least_ridge = float(inputs["lam"].min()) if "lam" in inputs else 0.0
+        rounding = small_ridge_notes(self.rows, least_ridge)
+        return [*self.source.caveats(), *self.rows.notes(), *rounding]
 
     def seconds_per_point(self, inputs: Variables) -> float:
         points = prod(Inputs(inputs).sizes.values()) / len(self.activations)

@@ -1,0 +1,67 @@
+"""What a column is, judged by its name and its cells."""
+
+import re
+from enum import Enum
+
+import numpy as np
+import pandas as pd
+
+from rfr_sweep.tables.cells import Column
+from rfr_sweep.tables.names import ROW_LABEL, UNNAMED
+
+MOST_CATEGORIES = 30
+TRUTHS = ("false", "true")
+
+# Such as 1,040.0, $12 or 45%. They are refused, but they show that their column is not text.
+_DRESSED_NUMBER = re.compile(
+    r"[-+(]?[$€£¥]?\s?[-+]?(\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?|\d*[.,]?\d+([eE][-+]?\d+)?)"
+    r"\s?[%$€£)]?"
+)
+_DATE_OR_TIME = re.compile(
+    r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d+ days?)([ t].*)?"
+    r"|\d\d?:\d\d.*"
+)
+
+
+class Kind(Enum):
+    """The values of the last four say why such a column is left out."""
+
+    NUMBERS = "numbers"
+    CATEGORIES = "categories"
+    LABELS = "only labels the rows"
+    DATES = "holds dates or times"
+    NAMES = "holds text with many values"
+    ONE_TEXT = "holds the same text in every row"
+
+
+def labels_rows(name: str, column: Column, is_first: bool) -> bool:
+    """All whole numbers or all text. A mixture may hide a row that is no data, such as a total."""
+    is_unnamed = bool(UNNAMED.fullmatch(name))
+    if not (is_first if is_unnamed else ROW_LABEL.fullmatch(name)):
+        return False
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    if column.is_text.any():
+        texts = column.all_texts[column.is_text]
+        return not len(numbers) and (is_unnamed or pd.Index(texts).is_unique)
+    exact = numbers[np.abs(numbers) < 2**53]  # longer labels are equal as floats
+    is_whole = len(numbers) > 0 and np.isfinite(numbers).all() and (numbers % 1 == 0).all()
+    return bool(is_whole and (is_unnamed or pd.Index(exact).is_unique))
+
+
+def kind_of(column: Column) -> Kind:
+    """Any kind but LABELS. Missing cells have no say."""
+    if not column.is_text.any():
+        return Kind.NUMBERS
+    texts = pd.Series(column.all_texts[column.is_text]).value_counts()
+    dressed = sum(count for text, count in texts.items() if _DRESSED_NUMBER.fullmatch(text))
+    filled = np.count_nonzero(~column.is_missing)
+    if 2 * (texts.sum() - dressed) <= filled:
+        return Kind.NUMBERS
+    words = set(column.words()) - {""}
+    if 2 * sum(bool(_DATE_OR_TIME.fullmatch(word)) for word in words) > len(words):
+        return Kind.DATES
+    if words <= set(TRUTHS):
+        return Kind.CATEGORIES
+    if len(words) == 1:
+        return Kind.ONE_TEXT
+    return Kind.CATEGORIES if len(words) <= min(MOST_CATEGORIES, filled / 2) else Kind.NAMES

@@ -1,0 +1,150 @@
+"""Where the table lies in the first rows of a file: its separator, header and decimal mark."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+
+from rfr_sweep.errors import InputError
+from rfr_sweep.tables.cells import MISSING_WORDS
+from rfr_sweep.tables.names import ROW_LABEL, spelling
+from rfr_sweep.tables.options import NO_HEADER, Reading
+from rfr_sweep.text import unquoted
+
+HEADER_ROWS = 100  # among which the header must lie
+MOST_COLUMNS = 50_000
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+_WITH_MARK = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
+_CELLS_FOR_THE_MARK = 100_000
+_YEARS = range(1700, 2200)
+
+Cells = list[str]
+Row = tuple[int, Cells]  # with the number of the line on which it begins
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    header_line: int  # 0 if there is none
+    decimal: str
+
+
+def find_separator(heads: Mapping[str, list[Row]], reading: Reading) -> str:
+    """`heads` has the file's first rows as each separator splits them. The first wins a tie."""
+    if not (usable := {key: rows for key, rows in heads.items() if _candidates(rows)}):
+        raise InputError("it has no table of two or more columns")
+
+    def merit(separator: str) -> tuple[int, ...]:
+        rows = _candidates(usable[separator])
+        if not reading.header:
+            return sum(map(_is_number, rows[-1][1])), separator not in ", "
+        has_target, size = max(_as_header(cells, reading) for _, cells in rows)
+        return has_target, separator != " ", size
+
+    return max(usable, key=merit)
+
+
+def find_layout(head: list[Row], separator: str, reading: Reading) -> Layout:
+    """The header is the fullest line that names the target, or else the one with the most names."""
+    if not (candidates := _candidates(head)):
+        raise InputError("it has no table of two or more columns")
+    line, names = 0, Cells()
+    if reading.header:
+        line, names = max(candidates, key=lambda row: _as_header(row[1], reading))
+    if len(names or candidates[0][1]) > MOST_COLUMNS:
+        count = len(names or candidates[0][1])
+        raise InputError(f"it has {count:,} columns, and the limit is {MOST_COLUMNS:,}")
+    if not (body := [cells for number, cells in head if number > line and any(cells)]):
+        raise InputError("it has no rows below its header")
+    if reading.header:
+        _refuse_data([row for row in head if row[0] <= line], body[:HEADER_ROWS])
+        names = _fitted(names, body)
+    else:
+        names = _numbered(body)
+    return Layout(names, line, _decimal_mark(body, separator))
+
+
+def _candidates(head: list[Row]) -> list[Row]:
+    return [(line, cells) for line, cells in head[:HEADER_ROWS] if len(cells) > 1 and any(cells)]
+
+
+def _as_header(cells: Cells, reading: Reading) -> tuple[bool, int]:
+    """Whether the row names the target, and its size. A row of data can hold that name too."""
+    filled = [cell for cell in cells if cell]
+    has_target = spelling(str(reading.target)) in map(spelling, filled)
+    names = len(filled) if _is_numbered(filled) else sum(not _is_number(cell) for cell in filled)
+    return has_target, names + len(filled) * has_target
+
+
+def _is_number(cell: str) -> bool:
+    return not isinstance(unquoted(cell.replace(",", ".")), str)
+
+
+def _is_numbered(filled: Cells) -> bool:
+    """As pandas names the columns of an array."""
+    return all(cell == str(number) for number, cell in enumerate(filled))
+
+
+def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
+    """Neither the header, which is the last of `rows`, nor what is skipped above it may be data."""
+    *above, header = rows
+    width = sum(map(bool, header[1]))
+    numeric = [
+        index
+        for index, cells in enumerate(zip_longest(*body, fillvalue=""))
+        if 2 * sum(map(_is_number, cells)) > len(cells)
+    ]
+    suspects = [row for row in above if len(row[1]) >= width]
+    for line, cells in suspects if _numbers_are_names(header[1]) else [*suspects, header]:
+        over_numbers = [cells[index] for index in numeric if index < len(cells)]
+        filled = [cell for cell in over_numbers if cell.lower() not in MISSING_WORDS]
+        is_like_the_body = 2 * len(filled) > len(numeric) and all(map(_is_number, filled))
+        if is_like_the_body or sum(map(_is_number, cells)) >= width:
+            raise InputError(
+                f"line {line} holds numbers as the rows below it do, and no line above it names "
+                f"the columns. If there is no header, give {NO_HEADER}: the columns are then "
+                "named 0, 1, 2 and so on"
+            )
+
+
+def _numbers_are_names(header: Cells) -> bool:
+    """As pandas' 0, 1, 2, or as the years beside a column of countries."""
+    filled = [cell for cell in header if cell]
+    whole = [int(cell) for cell in filled if cell.isdecimal()]
+    steps = [b - a for a, b in pairwise(whole)]
+    are_years = len(filled) > len(whole) > 2 and (
+        set(steps) == {1} or (min(steps) > 0 and whole[0] in _YEARS and whole[-1] in _YEARS)
+    )
+    return _is_numbered(filled) or are_years or bool(ROW_LABEL.fullmatch(header[0]))
+
+
+def _fitted(names: Cells, body: list[Cells]) -> Cells:
+    """The names over their columns, where the program that wrote them left them one place off."""
+    if names[0] == "#" and all(len(cells) < len(names) for cells in body):  # NumPy's savetxt
+        return names[1:]
+    is_one_short = all(len(cells) == len(names) + 1 and cells[-1] for cells in body)
+    if is_one_short and names[0] and not ROW_LABEL.fullmatch(names[0]):  # R's write.table
+        labels = [cells[0] for cells in body]
+        if len(set(labels)) == len(labels) and not any(map(_WITH_MARK["."].fullmatch, labels)):
+            return ["", *names]
+    return names
+
+
+def _numbered(body: list[Cells]) -> Cells:
+    """A name for each column, but for what a separator at the end of each line adds."""
+    [(width, _)] = Counter(map(len, body)).most_common(1)
+    while width > 1 and not any(any(cells[width - 1 :]) for cells in body):
+        width -= 1
+    return [str(number) for number in range(width)]
+
+
+def _decimal_mark(body: list[Cells], separator: str) -> str:
+    """Numbers such as 1,250 are no evidence. With no other, the mark is the usual one."""
+    cells = [cell for row in body[: _CELLS_FOR_THE_MARK // len(body[0]) + 1] for cell in row]
+    marked = {mark: list(filter(form.fullmatch, cells)) for mark, form in _WITH_MARK.items()}
+    usual, other = ",." if separator == ";" else ".,"
+    if all(map(MAYBE_THOUSANDS.fullmatch, marked[other])):
+        return usual
+    return "," if len(marked[","]) > len(marked["."]) else "."

@@ -1,0 +1,54 @@
+"""Finding a column by the name that a user typed, and what a name says about its column."""
+
+import re
+from collections.abc import Sequence
+
+from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.text import squashed
+
+UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")  # the second is how pandas reads the first
+
+_NUMBER = r"(no|nr|num|number|nos|#)"
+_COUNTED = (
+    r"(row|line|serial|ser|sr|sl|obs|observation|record|rec|case|entry|item|instance|sample"
+    r"|subject|patient|participant|respondent|seq|sequence)"
+)
+ROW_LABEL = re.compile(
+    rf"(?i:(.*[\W_])?(id|idx|index|identifier)|({_COUNTED}[\W_]*({_NUMBER}|n|names?|labels?)?"
+    rf"|(s[\W_]*)?{_NUMBER}|s[\W_]*n|n[°º])\.?)|.*[a-z]I[dD]"
+)
+_MOST_LISTED, _LONGEST_MESSAGE = 30, 600
+
+
+def spelling(name: str) -> str:
+    """What the spellings of a name share. A header may begin with #, or quote its names with '."""
+    return squashed(name).lstrip("#").strip("'") or name
+
+
+def positions_of(typed: str, names: Sequence[str]) -> list[int]:
+    """The columns that have this very name, or else another spelling of it."""
+    typed, key = typed.strip(), spelling(typed.strip())
+    exact = [index for index, name in enumerate(names) if name and name == typed]
+    return exact or [index for index, name in enumerate(names) if name and spelling(name) == key]
+
+
+def target_position(target: str | None, names: Sequence[str]) -> int:
+    if target is None:
+        raise InputError(f"target is missing: name the column to predict, among {listed(names)}")
+    found = positions_of(target, names)
+    if len(found) > 1:
+        places = " and ".join(f"{index + 1} ({names[index]!r})" for index in found)
+        raise InputError(f"the target {target!r} names several columns: {places}")
+    if not found:
+        raise unknown_column("target column", target, names)
+    return found[0]
+
+
+def unknown_column(kind: str, typed: str, names: Sequence[str]) -> InputError:
+    message = unknown_name(kind, typed, filter(None, names))
+    return InputError(message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE))
+
+
+def listed(words: Sequence[str]) -> str:
+    shown = [word for word in words if word]
+    return ", ".join(shown[:_MOST_LISTED]) + ", …" * (len(shown) > _MOST_LISTED)
