@@ -31,7 +31,10 @@ _FINEST = 1e-11
 FLICKER = 1e-9  # within this of a boundary, rounding may pick the regime
 _NUDGE = 1e-13  # the step off the interpolation threshold, far inside any bracket
 
-_BESIDE = 1e3  # how much longer than a bracket the way beside it is, in `are_jumps`
+_BESIDE, _CLOSE_BESIDE = (
+    1e3,
+    16,
+)  # how much longer than a bracket the way is that it is held against
 # A smooth change forks a bracket into a hundred at most. Rounding noise could go on for ever.
 _MOST_FORKS, _MOST_IN_A_STEP = 256, 16
 # A call of the kernels costs this beside its points, so a few brackets are cut into many parts.
@@ -64,7 +67,8 @@ class Accuracy:
     def tolerance(self, axis: Axis) -> float:
         """The relative width of a finished bracket, which is less in a narrow window."""
         ends = axis.inner[[0, -1]] if axis.inner.any() else np.arange(2.0)
-        return max(self.bracket * np.ptp(ends) / magnitude(axis.name, ends).max(), _FINEST)
+        window = np.ptp(ends) / magnitude(axis.name, ends).max()
+        return min(self.bracket, max(self.bracket * window, _FINEST))
 
 
 TABLES = Accuracy(_FINEST, 1 / 90, finds_points=True)
@@ -237,16 +241,24 @@ def _are_jumps(sections: Sections, narrow: Brackets) -> Mask:
     """
     if narrow.step.size == 0:
         return np.zeros(0, bool)
-    ends, domain = np.array([narrow.low, narrow.high]), INPUTS[sections.along].domain
-    ways = _BESIDE * sections.tolerance * magnitude(sections.along, ends) * [[-1], [1]]
-    far = np.where(sections.are_open_ended(narrow), ends * [[1 / _BESIDE], [_BESIDE]], ends + ways)
-    outer = sections.at(np.tile(narrow.section, 2), far.clip(domain.low, domain.high).ravel())
-    before, after = np.split(outer, 2, axis=1)
-    beside = distance(before, narrow.below) + distance(narrow.above, after)
-    jumps = distance(narrow.below, narrow.above) > beside + _NOISE
+    moves = distance(narrow.below, narrow.above)
+    jumps = moves > _move_beside(sections, narrow, _BESIDE) + _NOISE
+    # Near a critical point the optimum also moves steeply beside a jump, so look more closely.
+    if (steep := ~jumps & (moves > SMALLEST_JUMP) & ~sections.are_open_ended(narrow)).any():
+        jumps[steep] = moves[steep] > _move_beside(sections, narrow[steep], _CLOSE_BESIDE)
     if sections.along == "lam" and (at_zero := narrow.low == 0).any():
         jumps[at_zero] |= _objective_jumps(sections, narrow[at_zero])
     return jumps
+
+
+def _move_beside(sections: Sections, narrow: Brackets, factor: float) -> Floats:
+    """How far the optimum moves on the two sides of each bracket, over `factor` times its width."""
+    ends, domain = np.array([narrow.low, narrow.high]), INPUTS[sections.along].domain
+    ways = factor * sections.tolerance * magnitude(sections.along, ends) * [[-1], [1]]
+    far = np.where(sections.are_open_ended(narrow), ends * [[1 / factor], [factor]], ends + ways)
+    outer = sections.at(np.tile(narrow.section, 2), far.clip(domain.low, domain.high).ravel())
+    before, after = np.split(outer, 2, axis=1)
+    return distance(before, narrow.below) + distance(narrow.above, after)
 
 
 def _objective_jumps(sections: Sections, narrow: Brackets) -> Mask:

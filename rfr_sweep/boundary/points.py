@@ -4,6 +4,8 @@ At a triple point three lines meet, and the minima on the two sides of each tie.
 one jump shrinks to nothing. Whatever is not confirmed is not reported.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +25,10 @@ _UNSEEN = (
 )
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
-_FARTHEST, _MARKS = 1 / 8, 18  # a jump is measured so many times, within this share of the page
-_NODES = 5  # of the polynomial that extrapolates to a critical point
-_DISTINCT = 0.8  # the largest ratio of the jump's sizes at two neighbouring nodes
+_FARTHEST, _MARKS = 0.4, 16  # a jump is measured so many times, within this relative distance
+_MEASURING = replace(TABLES, bracket=1e-14)  # a size can err by the square root of its bracket
+_NODES = 5  # the most, of a polynomial that extrapolates to a critical point
+_DISTINCT = 0.75  # the largest ratio of the jump's sizes at two neighbouring nodes
 
 
 class Point(NamedTuple):
@@ -79,17 +82,15 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
     """
     nodes = _approach(planes, jump)
     nodes = nodes[_falling(nodes.size)]
-    windows = [slice(at, at + _NODES) for at in range(len(nodes) - _NODES + 1)]
-    if len(windows) < 2:
-        return None
-    # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
-    powers = nodes.size**2, nodes.size
-    guesses = np.array([[_at_zero(sizes[w], nodes.place[w]) for w in windows] for sizes in powers])
     end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])
-    errors = (np.abs(np.diff(guesses, axis=1)) / unit).max(axis=2)
-    steadiest = guesses[:, 1:].reshape(-1, 2)[errors.argmin()]
-    is_near = (np.abs(steadiest - end) < _UNSEEN * unit).all()
-    return steadiest if is_near and errors.min() < _ACCURACY else None
+    best, least = None, _ACCURACY
+    # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
+    for sizes in (nodes.size**2, nodes.size):
+        for guesses in _at_zero(sizes, nodes.place):
+            errors = (np.abs(np.diff(guesses, axis=0)) / unit).max(axis=1)
+            if errors.min(initial=least) < least:
+                best, least = guesses[1 + errors.argmin()], errors.min()
+    return best if best is not None and (np.abs(best - end) < _UNSEEN * unit).all() else None
 
 
 def _approach(planes: Planes, jump: Crossings) -> Crossings:
@@ -98,17 +99,17 @@ def _approach(planes: Planes, jump: Crossings) -> Crossings:
     Those of the mesh lie as the lattice happened to put them, so a verdict must not rest on them.
     """
     path, sizes = planes.on_page(jump.place[::-1]), jump.size[::-1]
-    way = np.r_[0, np.hypot(*np.diff(path, axis=0).T).cumsum()]
-    marks = min(way[-1], _FARTHEST) * 0.5 ** np.arange(1, _MARKS + 1)
+    way = np.r_[0, np.hypot(*np.diff(planes.logarithms(jump.place[::-1]), axis=0).T).cumsum()]
+    marks = min(way[-1], _FARTHEST) * 0.5 ** np.arange(_MARKS)
     centres = np.column_stack([np.interp(marks, way, shares) for shares in path.T])
     heading = np.abs(centres[_MARKS // 3] - path[0])
     along = int(heading.argmin())  # across the line
-    reach = marks[:, None] * np.eye(2)[along] / 4
+    reach = np.hypot(*(centres - path[0]).T)[:, None] * np.eye(2)[along] / 4
     ends = planes.off_page(centres - reach), planes.off_page(centres + reach)
     if not (ends[0] < ends[1]).any():
         return jump[:0]
     stretches = Stretches(jump.plane[:1].repeat(_MARKS), *ends, np.interp(marks, way, sizes) / 8)
-    found = crossings_on(planes, stretches, along, TABLES)
+    found = crossings_on(planes, stretches, along, _MEASURING)
     found = found[found.is_jump & (np.sort(found.regimes) == np.sort(jump.regimes[-1])).all(axis=1)]
     apart = np.abs(planes.on_page(found.place)[:, None] - centres).sum(axis=2)
     return found[apart.argmin(axis=0)] if len(found) else found
@@ -125,8 +126,9 @@ def _falling(sizes: Floats) -> Indices:
     return np.array(kept, np.intp)
 
 
-def _at_zero(sizes: Floats, places: Floats) -> Floats:
-    """Lagrange's polynomial through the places."""
-    others = [np.delete(sizes, at) for at in range(sizes.size)]
-    weights = [np.prod(rest / (rest - size)) for size, rest in zip(sizes, others, strict=True)]
-    return places[-1] + weights @ (places - places[-1])
+def _at_zero(sizes: Floats, places: Floats) -> Iterator[Floats]:
+    """For each degree, the values at 0 of the polynomials through successive places (Neville)."""
+    for degree in range(1, min(_NODES, sizes.size)):
+        far, near = sizes[:-degree, None], sizes[degree:, None]
+        places = places[1:] + np.diff(places, axis=0) * near / (far - near)
+        yield places
