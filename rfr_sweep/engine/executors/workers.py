@@ -14,7 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from distributed import Client, secede
+from distributed import Client, Status, get_worker, secede
 from distributed.protocol.pickle import dumps, loads
 
 import rfr_sweep
@@ -143,7 +143,8 @@ class Bundle:
         _take_device(tiles[0].plan.device)
         with ThreadPoolExecutor(1) as disk:
             finishing = [disk.submit(tile.stage()) for tile in tiles]
-            if not finishing[-1].done():
+            # A closing worker holds the lock that `secede` needs, and waits 30 s for this task.
+            if not finishing[-1].done() and get_worker().status == Status.running:
                 secede()  # the worker may start another task while this one waits for the disk
         return [tile.result() for tile in finishing]
 
