@@ -5,7 +5,7 @@ differs between the sweeps. Only the earlier store's root and coordinates are re
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
@@ -72,11 +72,12 @@ class Overlap:
         _require_same_problem(old, new, labelled, spec)
         _require_same_writers(root["attributes"], spec)
         arrays = _usable_arrays(store, spec)
-        coords, old_dims = _stored_inputs(store, root, old)
-        ours, theirs = dict(plan.inputs.variables), coords
-        for axis in labelled:
-            ours[axis.key], theirs[axis.key] = _by_identity(axis, ours, theirs, new, old)
-        ours, theirs = ours | _scalar_inputs(new), theirs | _scalar_inputs(old)
+        described = [name for axis in labelled for name in axis.coords(plan.inputs.variables)]
+        coords, old_dims = _stored_coords(store, root, [*old["axes"], *described])
+        items = [
+            (axis, [key for key in axis.settings() if key in old["settings"]]) for axis in labelled
+        ]
+        ours, theirs = _inputs(new, plan.coords, items), _inputs(old, coords, items)
         links = (
             _link(names, ours, theirs, list(plan.sizes), old_dims) for names in _tied(ours, theirs)
         )
@@ -121,12 +122,13 @@ def _require_same_problem(
     old: Document, new: Document, labelled: list[LabelledAxis[Any]], spec: Spec
 ) -> None:
     of_items = {key for axis in labelled for key in axis.settings()}
+    inner = {name for axis in labelled for name in axis.inner_axes}
 
     def problem(manifest: Document) -> str:
         scalars, sizes = _scalar_inputs(manifest), manifest["own_sizes"]
         settings = manifest["settings"].items()
         facts = {key: manifest[key] for key in ("task", "model") if key in manifest} | {
-            "inputs": [name for name in INPUTS if name in manifest["axes"] or name in scalars],
+            "inputs": [name for name in INPUTS if name in {*manifest["axes"], *scalars} - inner],
             "settings": {k: v for k, v in settings if k not in of_items and k not in scalars},
             "own_sizes": {k: sizes[k] for k in new["own_sizes"] if k in old["own_sizes"]},
             "results_version": None,
@@ -185,38 +187,34 @@ def _precision(dtype: str, digits: int | None) -> str:
     return f"{counted(digits, 'digit')} in {dtype}" if digits else dtype
 
 
-def _stored_inputs(store: Store, root: Document, manifest: Document) -> tuple[_Inputs, list[str]]:
-    """The store's inputs, and the dimensions of its lattice."""
-    nodes, inputs = documents_of(store.storage, root, store.tiling.names), {}
+def _stored_coords(store: Store, root: Document, names: list[str]) -> tuple[_Inputs, list[str]]:
+    """These coordinates of the store, and the dimensions of its lattice."""
+    nodes, coords = documents_of(store.storage, root, store.tiling.names), {}
     try:
-        for name in manifest["axes"]:
+        for name in names:
             values = read_coordinate(store, root, name, nodes[name])
-            inputs[name] = xr.Variable(_dims(nodes[name]), values, fastpath=True)
+            coords[name] = xr.Variable(_dims(nodes[name]), values, fastpath=True)
         dims = _dims(nodes[name := store.tiling.arrays[0].name])
     except (DamagedError, KeyError):
         raise NoOverlapError(
             f"its {name} is lost or damaged. The `rfr-sweep run` that made it mends that"
         ) from None
-    return inputs, dims[: len(store.tiling.shape)]
+    return coords, dims[: len(store.tiling.shape)]
 
 
 def _dims(node: Document) -> list[str]:
     return node.get("dimension_names") or []
 
 
-def _by_identity(
-    axis: LabelledAxis[Any], ours: _Inputs, theirs: _Inputs, new: Document, old: Document
-) -> Iterator[xr.Variable]:
-    """A labelled input in the new lattice and in the old, as texts that tell its items apart.
-
-    A label alone does not: two activations may both be called "mine".
-    """
-    keys = [key for key in axis.settings() if key in old["settings"]]
-    labels = theirs[axis.key]  # which are distinct, and first occur in the order of the items
-    old_index = labels.copy(data=pd.factorize(labels.values.ravel())[0].reshape(labels.shape))
-    for index, manifest in ((ours[axis.key], new), (old_index, old)):
-        items = zip(*(manifest["settings"][key] for key in keys), strict=True)
-        yield index.copy(data=np.array([json.dumps(i) for i in items], object)[index.values, ...])
+def _inputs(
+    manifest: Document, coords: _Inputs, labelled: list[tuple[LabelledAxis[Any], list[str]]]
+) -> _Inputs:
+    """The values that name a sweep's points. Each labelled axis comes with its settings' keys."""
+    inputs = {name: coords[name] for name in manifest["axes"]} | _scalar_inputs(manifest)
+    for axis, keys in labelled:
+        identities = axis.identities(coords, {key: manifest["settings"][key] for key in keys})
+        inputs = identities | inputs | {axis.key: identities[axis.key]}
+    return inputs
 
 
 def _tied(ours: _Inputs, theirs: _Inputs) -> list[list[str]]:

@@ -110,6 +110,18 @@ class Spectra(LabelledAxis[Spectrum | PowerLaws]):
     def settings(self) -> dict[str, Any]:
         return {"spectra": [{"name": each.name, "sha256": each.digest} for each in self]}
 
+    @classmethod
+    def identities(cls, coords: Variables, settings: Given) -> dict[str, xr.Variable]:
+        """The exponents stand apart, since a power law is the same alone and on an axis of them."""
+        definitions = coords["spectrum_definition"]
+        tables = [json.loads(text) for text in definitions.values.flat]
+        columns = {key: [table.pop(key, np.inf) for table in tables] for key in EXPONENTS}
+        columns[cls.key] = list(map(json.dumps, tables))
+        return {
+            name: definitions.copy(data=np.reshape(column, definitions.shape))
+            for name, column in columns.items()
+        }
+
     def at(self, index: int, *exponents: float) -> Spectrum:
         """The spectrum of a point, from those of the inputs `chosen_by` that the call has."""
         item = self[index]

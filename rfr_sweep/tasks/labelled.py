@@ -1,11 +1,13 @@
 """Inputs that are objects with names. Kernels see an index into the list of those objects."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -107,6 +109,18 @@ class LabelledAxis(Part, ABC, Generic[T]):
     def recorded(self, inputs: Variables) -> dict[str, Any]:
         tables = [self.as_data(item) for item in self.items]
         return {self.key: tables if inputs[self.key].ndim else tables[0]}
+
+    @classmethod
+    def identities(cls, coords: Variables, settings: Given) -> dict[str, xr.Variable]:
+        """By input, values that are equal in two sweeps just where their items are the same.
+
+        The arguments are what this axis's `coords` and `settings` gave in one sweep. Each setting
+        has an entry for each item. Labels alone would not do: two items may both be called "mine".
+        """
+        labels = coords[cls.key]  # which are distinct, and first occur in the order of the items
+        index = pd.factorize(labels.values.ravel())[0].reshape(labels.shape)
+        texts = [json.dumps(item) for item in zip(*settings.values(), strict=True)]
+        return {cls.key: labels.copy(data=np.array(texts, object)[index, ...])}
 
     @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:

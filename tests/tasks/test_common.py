@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from rfr_sweep.api.in_memory import compute_dataset
 from rfr_sweep.errors import InputError
 from rfr_sweep.models import TASKS
 from rfr_sweep.results.origin import origin_of
+from rfr_sweep.variables import INPUTS
+from tests.engine.support import contents
 from tests.tasks.cases import CASES, plan_of, solve
 
 KINDS = {f"{kind.name} {kind.model.name}": kind for kind in TASKS}
@@ -91,3 +94,16 @@ def test_its_store_holds_the_calls_numbers_and_a_spec_that_repeats_them(key, cas
     second = rfr.run(json.loads(first.attrs["spec"]) | rows, tmp_path / "second")
     xr.testing.assert_equal(second, first)
     assert second.attrs["manifest"] == first.attrs["manifest"]
+
+
+@every_case
+def test_a_sweep_that_reuses_a_narrower_one_equals_a_fresh_run(key, case, tmp_path, capsys):
+    wider = {"task": KINDS[key].name, **case, "outputs": plan_of(key, case).outputs}
+    fewer = {name: values[::-2] for name, values in case.items() if isinstance(values, list)}
+    fewer |= {"repeats": 1} if "repeats" in case else {}
+    old = rfr.run(wider | fewer, tmp_path / "old")
+    points = prod(size for dim, size in old.sizes.items() if dim in INPUTS)
+    rfr.run(wider, tmp_path / "new", reuse=tmp_path / "old")
+    rfr.run(wider, tmp_path / "fresh")
+    assert contents(tmp_path / "new") == contents(tmp_path / "fresh")
+    assert f"Reused {points:,} of" in capsys.readouterr().out
