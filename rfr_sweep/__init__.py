@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rfr_sweep.atlas.writing import write_atlas
     from rfr_sweep.boundary.tables import boundaries, phase_lines, special_points
     from rfr_sweep.engine.run import run
+    from rfr_sweep.explorer.starting import explore
     from rfr_sweep.results.optimal import optimal_activation
     from rfr_sweep.spectrum import Spectrum
     from rfr_sweep.tables.table import read_table
@@ -32,6 +33,7 @@ __all__ = [
     "boundaries",
     "certify",
     "evaluate",
+    "explore",
     "landscape",
     "optimal_activation",
     "optimize",
@@ -53,6 +55,7 @@ _HOMES = {
     "boundaries": "boundary.tables",
     "certify": "api.functions.certify",
     "evaluate": "api.functions.evaluate",
+    "explore": "explorer.starting",
     "landscape": "api.functions.landscape",
     "optimal_activation": "results.optimal",
     "optimize": "api.functions.optimize",

@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Mapping
+from decimal import Context
 from itertools import chain, count
+from math import inf
 from typing import Any
 
 from rfr_sweep.errors import ArgumentError, InputError, unknown_name
@@ -75,6 +77,11 @@ def format_seconds(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:,.1f} {unit}"
     return f"{seconds:.1f} s"
+
+
+def format_bound(bound: float, digits: int, rounding: str) -> str:
+    """Decimals that are still a bound. `rounding` is decimal's ROUND_FLOOR or ROUND_CEILING."""
+    return f"{Context(digits, rounding).create_decimal(bound):g}" if bound < inf else "inf"
 
 
 def counted(number: int, noun: str) -> str:

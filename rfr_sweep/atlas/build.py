@@ -22,7 +22,7 @@ from rfr_sweep.atlas.figures.cover import cover
 from rfr_sweep.atlas.figures.series import figures
 from rfr_sweep.atlas.figures.winners import Contest
 from rfr_sweep.atlas.folder import publish, staging_in
-from rfr_sweep.atlas.page.explorer import explorer
+from rfr_sweep.atlas.page.offline import offline_page
 from rfr_sweep.atlas.printing import Printout, printer
 from rfr_sweep.atlas.searching import Scope
 from rfr_sweep.boundary.survey import Survey
@@ -123,7 +123,7 @@ def build_atlas(
         printing.begin(printout)
         contents.scope.write_tables(staging, survey, track)
         (staging / "index.html").write_bytes(
-            explorer(part, arrangement, name, contents.sections, limits, track, survey)
+            offline_page(part, arrangement, name, contents.sections, limits, track, survey)
         )
         printing.finish(printout, track)
         files = publish(staging)

@@ -11,6 +11,7 @@ import click
 from rfr_sweep._version import __version__
 from rfr_sweep.cli.advise import advise
 from rfr_sweep.cli.atlas import atlas
+from rfr_sweep.cli.explore import explore
 from rfr_sweep.cli.init import init
 from rfr_sweep.cli.point import point
 from rfr_sweep.cli.run import run
@@ -62,6 +63,7 @@ def main() -> None:
         logger.handlers = [_Notes()]
 
 
+main.add_command(explore)
 main.add_command(init)
 main.add_command(run)
 main.add_command(status)

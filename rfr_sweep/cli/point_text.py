@@ -1,11 +1,12 @@
 """The answer of `rfr-sweep point`, for people and for scripts."""
 
 import json
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from math import inf, isfinite, isnan
 from typing import Any
 
 from rfr_sweep.api.point import RISKS, beats
+from rfr_sweep.text import format_bound
 
 _COLUMNS = (*RISKS, "mu1", "mu_star")
 _UNDEFINED = "At lam = 0 with psi1 = psi2, the interpolation threshold, there is no optimum."
@@ -57,18 +58,13 @@ def _certificate(proof: dict[str, Any]) -> str:
     if proof["phase"] == "undefined":
         return "proof    none: there is no optimum"
     outcome = "proved" if proof["proved"] else "not proved: it ties with another phase"
-    low = _outwards(proof["objective_low"], 17, ROUND_FLOOR)
-    high = _outwards(proof["objective_high"], 17, ROUND_CEILING)
+    low = format_bound(proof["objective_low"], 17, ROUND_FLOOR)
+    high = format_bound(proof["objective_high"], 17, ROUND_CEILING)
     return (
         f"proof    {proof['phase']}, {outcome}\n"
         f"bounds   {low} <= least objective <= {high}\n"
-        f"margin   {_outwards(proof['margin'], 6, ROUND_FLOOR)} to the best other phase"
+        f"margin   {format_bound(proof['margin'], 6, ROUND_FLOOR)} to the best other phase"
     )
-
-
-def _outwards(bound: float, digits: int, rounding: str) -> str:
-    """Decimals that are still a bound."""
-    return f"{Context(digits, rounding).create_decimal(bound):g}" if bound < inf else "inf"
 
 
 def _why_beaten(answer: dict[str, Any]) -> list[str]:

@@ -1,14 +1,17 @@
 """One tab of a real browser, and what a user does and sees in it."""
 
 from contextlib import contextmanager
+from io import BytesIO
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
+from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 
 from rfr_sweep.atlas.arrangement import Limits
 from rfr_sweep.atlas.build import Contents, Options
-from rfr_sweep.atlas.page.explorer import explorer
+from rfr_sweep.atlas.page.offline import offline_page
 from rfr_sweep.atlas.style import PHASE_LABELS
 from rfr_sweep.results.reading import silently
 from tests.atlas.stores import program
@@ -31,15 +34,15 @@ def make_page(dataset, folder, name="test", **limits):
     contents = Contents.of(dataset, options)
     arguments = contents.result, contents.arrangement, name, contents.sections, options.limits
     path = folder / f"page-{len(list(folder.iterdir()))}.html"
-    path.write_bytes(explorer(*arguments, silently, contents.scope.survey(silently)))
+    path.write_bytes(offline_page(*arguments, silently, contents.scope.survey(silently)))
     return path
 
 
 @contextmanager
-def open_tab():
+def open_tab(offline=True):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        yield Tab(browser.new_page(offline=True, has_touch=True))
+        yield Tab(browser.new_page(offline=offline, has_touch=True))
 
 
 class Tab:
@@ -53,11 +56,12 @@ class Tab:
         page.on("request", self._on_request)
 
     def _on_request(self, request):
-        if not request.url.startswith((self.address, "data:", "blob:")):
+        if not request.url.startswith((self.address.partition("?")[0], "data:", "blob:")):
             self.problems.append(request.url)
 
-    def open(self, path, fragment="", size=DESKTOP):
-        page, self.address = self.page, path.as_uri()
+    def open(self, place, fragment="", size=DESKTOP):
+        """The `place` is a file's path, or a server's address."""
+        page, self.address = self.page, place if isinstance(place, str) else place.as_uri()
         page.mouse.move(0, 0)
         page.set_viewport_size({"width": size[0], "height": size[1]})
         if page.url.startswith(self.address):
@@ -67,6 +71,7 @@ class Tab:
         return self.settled()
 
     def settled(self):
+        self.page.evaluate("new Promise(requestAnimationFrame)")  # which follows a resizing
         self.wait_until("'drawn' in document.body.dataset")
         return self.page
 
@@ -93,16 +98,30 @@ class Tab:
         return self.settled().locator(selector).first.bounding_box()
 
     def pixel(self, x, y=None):
-        """The place of (x, y) on the screen, by the axes that are drawn."""
+        """The place of (x, y) on the screen, by the axes that are drawn. They may be arrays."""
         box, layout = self.box("#plot .nsewdrag"), self.shown("layout")
 
         def share(axis, value):
             low, high = layout[axis]["range"]
-            position = np.log10(value) if layout[axis]["type"] == "log" else value
-            return float((position - low) / (high - low))
+            position = np.log10(value) if layout[axis]["type"] == "log" else np.asarray(value)
+            return (position - low) / (high - low)
 
-        up = 0.5 if y is None else share("yaxis", y)
-        return box["x"] + box["width"] * share("xaxis", x), box["y"] + box["height"] * (1 - up)
+        up = (
+            np.array(0.5)
+            if y is None
+            else share("yaxis" if "yaxis2" not in layout else "yaxis2", y)
+        )
+        across = box["x"] + box["width"] * share("xaxis", x)
+        return across.tolist(), (box["y"] + box["height"] * (1 - up)).tolist()
+
+    def colours(self, x, y=None):
+        """What the screen shows at those places."""
+        columns, rows = np.broadcast_arrays(*(np.array(at, int) for at in self.pixel(x, y)))
+        screen = imread(BytesIO(self.page.screenshot()))
+        return np.apply_along_axis(lambda rgb: to_hex(rgb).upper(), -1, screen[rows, columns])
+
+    def ranges(self):
+        return np.array([self.shown(f"layout.{axis}axis.range") for axis in "xy"])
 
     def readout(self):
         rows = self.settled().locator("#readout tr")
@@ -115,13 +134,16 @@ class Tab:
     def click(self, cell):
         self.page.mouse.click(*self.pixel(cell.psi1.item(), cell.psi2.item()))
 
-    def drag(self, start, end):
+    def drag(self, start, end, holding=None):
         start, end, mouse = self.pixel(*start), self.pixel(*end), self.page.mouse
         mouse.move(*start)
+        if holding:
+            self.page.keyboard.down(holding)
         mouse.down()
         mouse.move(*end, steps=3)
         mouse.up()
-        self.wait_until("location.hash.includes('zoom=')")
+        if holding:
+            self.page.keyboard.up(holding)
 
     def slide(self, name, index):
         self.page.locator(f"input[name={name}]").fill(str(index))

@@ -1,6 +1,5 @@
 """index.html in a real browser. Tests of one page stand together, since it then loads once."""
 
-import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,7 +8,7 @@ import xarray as xr
 from matplotlib.image import imread
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas.style import PHASE_LABELS
+from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS, rival_colours
 from tests.atlas.browser import PHONE, assert_shows, make_page, open_tab
 from tests.atlas.stores import PLANE, make_store
 
@@ -206,11 +205,11 @@ def test_the_keyboard_alone_moves_picks_and_zooms(tab, site, stored):
     page.focus("input[name=lam]")
     tab.press("ArrowRight")
     assert page.get_attribute("input[name=lam]", "aria-valuetext") == "λ = 0.01"
-    page.focus("#save-svg")
+    page.focus("input[name=alpha]")
     tab.press("Tab", *["Shift+ArrowRight"] * 2, *["Shift+ArrowDown"] * 2, "ArrowLeft", "ArrowUp")
     cell = stored.isel(psi1=22, psi2=1, lam=1, alpha=0)
     assert_shows(tab.readout(), cell)
-    assert tab.text("#announcement").endswith(f"0.135: {PHASE_LABELS[cell.phase.item()]}")
+    assert tab.text("#headline").endswith(f"0.135: {PHASE_LABELS[cell.phase.item()]}")
     tab.press("Enter", "+", "+")
     assert (
         f"psi1={cell.psi1.item()}" in tab.fragment and tab.box("#activation") and tab.box("#pick")
@@ -230,6 +229,13 @@ def test_a_zoom_has_ticks_beside_a_band(tab, site):
     assert tab.text("#plot .xtick").split() == ["0.02", "0.03", "0.04", "0.05", "0.06"]
     tab.open(site, f"#x=lam&y=psi2&zoom={np.log10(left)},-1.5,0,1")
     assert tab.text("#plot .xtick").split()[:2] == ["0", "0.005"]  # and none in the band
+
+
+def assert_colours(tab, plane, least=1):
+    """At least that share of the cells have their phase's colour on the screen."""
+    cells = plane.phase.isel(psi1=slice(1, -1), psi2=slice(1, -1)).transpose("psi1", "psi2")
+    seen = tab.colours(cells.psi1.values[:, None], cells.psi2.values)
+    assert np.mean(seen == np.vectorize(PHASE_COLOURS.get)(cells)) >= least
 
 
 def is_within(inner, outer):
@@ -261,7 +267,9 @@ def test_on_a_phone_a_tap_is_answered_in_sight_and_a_swipe_scrolls(tab, site, st
     tab.wait_until("location.hash.includes('psi1=')")
     assert_shows(tab.readout(), cell)
     window = {"x": 0, "y": 0, "width": PHONE[0], "height": PHONE[1]}
-    assert is_within(tab.box("#readout"), window) and is_within(tab.box("#pick"), window)
+    assert tab.text("#headline").endswith(PHASE_LABELS[cell.phase.item()])
+    for part in ("#headline", "#plot", "#pick", "input[name=lam]", "input[name=alpha]"):
+        assert is_within(tab.box(part), window), part
     (x, y), before, address = tab.pixel(3, 0.3), page.evaluate("scrollY"), tab.fragment
     session = page.context.new_cdp_session(page)
     for kind, rise in [("Start", 0), ("Move", 40), ("Move", 80), ("Move", 120), ("Cancel", None)]:
@@ -269,6 +277,8 @@ def test_on_a_phone_a_tap_is_answered_in_sight_and_a_swipe_scrolls(tab, site, st
         session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches})
     tab.wait_until(f"scrollY > {before} + 50")
     assert tab.fragment == address
+    page.locator("#readout").scroll_into_view_if_needed()
+    assert is_within(tab.box("#readout"), window) and is_within(tab.box("#plot"), window)
 
 
 def test_a_large_store_keeps_its_phases_and_thins_its_numbers(tab, tmp_path):
@@ -279,16 +289,15 @@ def test_a_large_store_keeps_its_phases_and_thins_its_numbers(tab, tmp_path):
     page, plane = tab.open(path), best.isel(tau=0, alpha=0)
     assert "thinned" in tab.text("#notes")
     assert_shows(tab.hover(cell := plane.isel(psi1=-2, psi2=0)), cell)
-    np.testing.assert_array_equal(np.delete(tab.shown("data[0].z"), -2, 1), plane.phase.T)
+    assert_colours(tab, plane.isel(psi1=slice(-1)), least=0.95)  # lines cover some
     for index in range(70, 74):  # between the cells that have numbers
         readout = tab.hover(pointed := plane.isel(psi1=index + 40, psi2=index))
         cell = plane.sel({name: float(readout[name]) for name in plane.dims}, method="nearest")
         assert_shows(readout, cell)
         assert cell.phase == pointed.phase and abs(np.log(cell.psi1 / pointed.psi1)) < 0.2
     page.select_option("#variable", "objective")
-    undefined = np.isnan(np.array(tab.shown("data[0].z"), float))[:, :-2]
-    assert 16 < len(undefined) < 150
-    np.testing.assert_array_equal(undefined, np.eye(len(undefined)))
+    on, beside = tab.colours(psi[1:-1], psi[1:-1]), tab.colours(psi[10:-1], psi[1:-10])
+    assert np.mean(on == "#FFFFFF") > 0.8 and not np.any(beside == "#FFFFFF")
 
 
 def test_a_plane_that_was_not_searched_says_so(tab, tmp_path):
@@ -312,7 +321,7 @@ def test_odd_axes_can_be_drawn_read_and_zoomed(tab, tmp_path):
         tab.press(*["Shift+ArrowRight"] * 2, "+")
         assert float(tab.readout()[name]) == pytest.approx(risks[name].values[-1], 1e-16, 0)
         assert "zoom=" in tab.fragment and tab.text("#plot .xtick") and tab.box("#cursor")
-        assert len(tab.shown("data[0].x")) > risks.sizes[name] and tab.picture()
+        assert tab.colours(10 ** tab.ranges()[0].mean() if name == "lam" else 1, 1) != "#FFFFFF"
 
 
 def test_the_activation_on_a_sphere_follows_its_dimension(tab, tmp_path):
@@ -331,16 +340,19 @@ def test_the_activation_on_a_sphere_follows_its_dimension(tab, tmp_path):
         drawn = tab.page.evaluate("document.getElementById('activation').data[0]")
         simplest = rfr.simplest_activation(cell.mu1.item(), cell.mu_star.item(), d=d)
         np.testing.assert_allclose(drawn["y"], simplest(drawn["x"]), rtol=1e-5, atol=1e-5)
-    pick(~is_finite)
-    assert tab.box("#activation") is None and "∞" in tab.readout().values()
-    assert re.search("is a limit|without bound", tab.text("#activation-note"))
+    cell = pick(~is_finite & (cells.mu_star > 0))
+    assert "∞" in tab.readout().values() and "only a limit" in tab.text("#activation-note")
+    drawn = tab.page.evaluate("document.getElementById('activation').data[0]")
+    near = rfr.optimal_activation(best.sel({name: cell[name].item() for name in axes}))
+    expected = near.realisation(drawn["x"])
+    assert np.corrcoef(drawn["y"], expected)[0, 1] == pytest.approx(1, abs=1e-4)
 
 
 def test_activations_are_overlaid_and_compared(tab, tmp_path):
     psi = np.geomspace(0.2, 20, 16)
     risks = rfr.evaluate(ACTIVATIONS, psi1=psi, psi2=psi, lam=0.1, snr=1, outputs=["test_error"])
     errors = risks.test_error.transpose("psi2", "psi1", "activation")
-    page = tab.open(path := make_page(risks, tmp_path), f"#y=&psi2={psi[9]}")
+    page = tab.open(path := make_page(risks, tmp_path), f"#show=test_error&y=&psi2={psi[9]}")
     curves = tab.traces(*ACTIVATIONS)
     np.testing.assert_allclose([curve["y"] for curve in curves], errors[9].T, rtol=1e-6)
     assert len({curve["line"]["color"] for curve in curves}) == 4
@@ -348,25 +360,28 @@ def test_activations_are_overlaid_and_compared(tab, tmp_path):
     listed = page.locator("#rivals td").all_text_contents()
     np.testing.assert_allclose(np.array(listed, float), errors[9, 3], rtol=6e-6)
 
-    tab.open(path, "#show=winner")
+    tab.open(path)
     best, order = errors.argmin("activation").values, np.sort(errors.values)
-    assert page.locator("input[name=activation]").count() == 0 and len(np.unique(best)) > 1
-    kinds = np.array(tab.shown("data[0].z"))
-    np.testing.assert_array_equal(kinds - kinds.min(), best - best.min())
-    assert tab.hover(errors[2, 12])["winner"] == ACTIVATIONS[best[2, 12]]
+    assert page.input_value("#variable") == "winner" and len(np.unique(best)) > 1
+    assert page.locator("input[name=activation]").count() == 0
+    np.testing.assert_array_equal(tab.colours(psi, psi[:, None]), np.array(rival_colours(4))[best])
+    for row, column in (np.argwhere(best == index)[0] for index in np.unique(best)):
+        readout, name = tab.hover(errors[row, column]), ACTIVATIONS[best[row, column]]
+        assert next(iter(readout.items())) == ("winner", name) and readout["activation"] == name
+        assert float(readout["test_error"]) == pytest.approx(order[row, column, 0], rel=6e-6)
     assert tab.text("#rivals th").split() == ACTIVATIONS
     page.select_option("#variable", "margin")
     margin = order[2, 12, 1] / order[2, 12, 0] - 1
     assert float(tab.hover(errors[2, 12])["margin"]) == pytest.approx(margin, rel=1e-5)
 
-    tab.open(path, f"#y=activation&psi2={psi[0]}")
+    tab.open(path, f"#show=test_error&y=activation&psi2={psi[0]}")
     page.check("#fit-colours")
-    limits = tab.shown("data[0].zmin"), tab.shown("data[0].zmax")
+    limits = tab.shown("data[0].marker.cmin"), tab.shown("data[0].marker.cmax")
     assert limits == pytest.approx((errors.values[0].min(), errors.values[0].max()), rel=1e-6)
     assert "colours=view" in tab.fragment and len(tab.text("#plot .cbaxis text").split()) > 2
-    tab.open(path, f"#y=activation&psi2={psi[0]}&colours=view&zoom=0,1,0.6,1.4")
+    tab.open(path, f"#show=test_error&y=activation&psi2={psi[0]}&colours=view&zoom=0,1,0.6,1.4")
     in_sight = errors.values[0, 5:14, 1]
-    assert tab.shown("data[0].zmax") == pytest.approx(in_sight.max(), rel=1e-6)
+    assert tab.shown("data[0].marker.cmax") == pytest.approx(in_sight.max(), rel=1e-6)
 
 
 def test_an_unfinished_run_opens_on_what_is_computed(tab, tmp_path):
@@ -386,7 +401,7 @@ def test_values_beyond_a_scale_are_marked(tab, tmp_path):
         assert tab.text("#plot .legend") == label
     found = rfr.thresholds(psi1=[*psi, np.inf], psi2=psi, snr=1, outputs=["alpha_r"])
     tab.open(make_page(found, tmp_path))
-    assert (tab.shown("data[0].zmin"), tab.shown("data[0].zmax")) == (0, 1)
+    assert (tab.shown("data[0].marker.cmin"), tab.shown("data[0].marker.cmax")) == (0, 1)
     gap, arrow = tab.shown("layout.shapes")
     assert 100 < gap["x0"] < gap["x1"]
     assert arrow["yanchor"] == 0
@@ -415,9 +430,9 @@ def test_text_from_the_store_stays_text(tab, tmp_path):
     text = "</script><img src=x onerror=alert(1)><a href='x'>$name"
     risks = rfr.evaluate(["relu", "tanh"], psi1=[1, 2], psi2=3, lam=1, snr=1, outputs=["objective"])
     risks = risks.assign_coords(activation=[text, "tanh"]).assign_attrs(ridge_convention=text)
-    page = tab.open(path := make_page(risks, tmp_path, text), "#psi1=1")
+    page = tab.open(path := make_page(risks, tmp_path, text), "#show=objective&psi1=1")
     for place in ("h1", "#about", "#sliders", "#plot", "#rivals"):
         assert text in tab.text(place)
-    for fragment in ("", "#show=winner", "#y=activation"):
+    for fragment in ("", "#show=objective", "#show=objective&y=activation"):
         tab.open(path, fragment)
         assert page.locator("img, a").count() == 0

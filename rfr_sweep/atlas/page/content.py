@@ -3,7 +3,6 @@
 import base64
 import json
 import zlib
-from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -11,22 +10,40 @@ import xarray as xr
 from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 
-from rfr_sweep.atlas import style
+from rfr_sweep.atlas import marks, style
 from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
 from rfr_sweep.results.lattice import foreign_dims
-from rfr_sweep.results.result import Result
-from rfr_sweep.results.winners import AXIS, NO_WINNER, TIE, score_of, winner_status, winners
+from rfr_sweep.results.result import Result, phase_and_label
+from rfr_sweep.results.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import OUTPUTS, Phase
 
 Json = dict[str, Any]
 
-PHASE_KINDS = [
-    {"label": style.PHASE_LABELS[phase], "colour": style.PHASE_COLOURS[phase]} for phase in Phase
-]
+
+def _kind(fill: marks.Fill) -> Json:
+    return {"label": fill.name, "colour": fill.colour, "isHatched": fill.is_hatched}
+
+
+PHASE_KINDS = [_kind(marks.fill_of(phase)) for phase in Phase]
+LOOK = {
+    "phases": PHASE_KINDS,
+    "dashes": marks.DASHES,
+    "dots": {kind: dot._asdict() for kind, dot in marks.DOTS.items()},
+    "hatched": marks.HATCHED,
+    "ink": style.INK,
+    "gapColour": style.GAP_COLOUR,
+    "curveColours": style.CURVE_COLOURS,
+}
 _DOUBLE = np.finfo(float)
 _MOST_TICKS = 5, 8  # on a narrow plot, and on a wide one
+
+
+def names_of(name: str) -> Json:
+    """Of an input or an output."""
+    symbol, title = style.described(name).symbol, style.title(name, tex=False)
+    return {"name": name, "symbol": symbol, "title": title}
 
 
 def axis_content(coordinate: xr.DataArray) -> Json:
@@ -36,9 +53,7 @@ def axis_content(coordinate: xr.DataArray) -> Json:
     bands = np.flatnonzero(axis.banded).tolist()
     inner_ends = axis.place([_DOUBLE.tiny if axis.log else _DOUBLE.min, _DOUBLE.max]).tolist()
     return {
-        "name": axis.name,
-        "symbol": style.described(axis.name).symbol,
-        "title": style.title(axis.name, tex=False),
+        **names_of(axis.name),
         "labels": value_labels(coordinate),
         "keys": [str(value) for value in coordinate.values],  # exact, for the URL
         "log": axis.log,
@@ -49,7 +64,7 @@ def axis_content(coordinate: xr.DataArray) -> Json:
         "places": places.tolist(),
         "edges": axis.edges.tolist(),
         "slots": axis.slots.tolist(),
-        "colours": _rival_colours(coordinate.size) if axis.name == AXIS else None,
+        "colours": style.rival_colours(coordinate.size) if axis.name == AXIS else None,
     }
 
 
@@ -62,27 +77,28 @@ def _laid_out(coordinate: xr.DataArray) -> Axis:
     return axis
 
 
-def _rival_colours(count: int) -> list[str]:
-    """Those of the PDF's curves, while they last."""
-    colours = style.CURVE_COLOURS if count <= len(style.CURVE_COLOURS) else style.RIVAL_COLOURS
-    return list(islice(cycle(colours), count))
+def kinds_content(name: str, label: str | None) -> Json | None:
+    """The flat colours of the phase or of the task's `label`. None for any other output.
+
+    The label's values are regimes. `fills` names the key of a region that gives its kind.
+    """
+    if name == "phase":
+        return {"kinds": PHASE_KINDS, "fills": "phase"}
+    if name != label:
+        return None
+    regimes = map(phase_and_label, range(len(Phase) * len(marks.STEP_COLOURS)))
+    kinds = [_kind(marks.fill_of(p, label, step)) | {"text": str(step)} for p, step in regimes]
+    return {"kinds": kinds, "fills": "regime"}
 
 
-def variable_content(cells: xr.Dataset, name: str) -> Json:
-    own = {
-        "name": name,
-        "symbol": style.described(name).symbol,
-        "title": style.title(name, tex=False),
-        "ignores": sorted(foreign_dims(name)),
-    }
-    if name == "phase":  # its values are the page's status
-        return own | {"kinds": PHASE_KINDS}
+def variable_content(cells: Result, name: str, regimes: xr.DataArray) -> Json:
+    """The phase and the label take their values from the `regimes`, which cover more cells."""
+    own = names_of(name) | {"ignores": sorted(foreign_dims(name))}
+    if kinds := kinds_content(name, cells.phases.label if cells.phases else None):
+        return own | kinds | ({} if name == "phase" else every_cell_content(regimes))
     # The entries along an output's own dimension change their numbers where a pair appears.
-    return (
-        own
-        | _numbers(cells[name], name, own["symbol"])
-        | {"isScattered": bool(OUTPUTS[name].own_dim)}
-    )
+    is_scattered = bool(OUTPUTS[name].own_dim)
+    return own | _numbers(cells.dataset[name], name, own["symbol"]) | {"isScattered": is_scattered}
 
 
 def winner_content(result: Result) -> list[Json]:
@@ -95,25 +111,30 @@ def winner_content(result: Result) -> list[Json]:
     what = f"mean {what}" if len(ignored) > 1 else what
     known = xr.DataArray(winner_status(result, found.winner))
     labels = value_labels(cells[AXIS])
-    rivals = zip([*labels, "tie"], [*_rival_colours(len(labels)), style.TIE_COLOUR], strict=True)
-    kinds = [*PHASE_KINDS, *({"label": label, "colour": colour} for label, colour in rivals)]
-    kind = found.winner.where(found.winner != TIE, len(labels)) + len(PHASE_KINDS)
+    rivals = zip(
+        [*labels, "tie"], [*style.rival_colours(len(labels)), style.TIE_COLOUR], strict=True
+    )
+    kinds = [{"label": label, "colour": colour} for label, colour in rivals]
+    kind = found.winner.where(found.winner != TIE, len(labels))
     winner = {"name": "winner", "symbol": "winner", "title": f"Activation with the least {what}"}
-    winner |= array_content(kind.where(found.winner != NO_WINNER, known).astype(np.int32))
+    winner |= array_content(kind.astype(np.int32))
     margin = {"name": "margin", "symbol": "margin"}
     margin |= {"title": f"Margin: the runner-up's {what} over the winner's, less 1"}
     margin |= _numbers(found.margin, score, "margin")
-    shared = {"ignores": ignored, "status": array_content(known)}
+    shared = {"ignores": ignored, "status": array_content(known), "isLeading": True}
     shared |= {"score": score} if ignored == [AXIS] else {}  # the readout has no means
     return [winner | shared | {"kinds": kinds}, margin | shared]
 
 
 def _numbers(array: xr.DataArray, output: str, symbol: Any) -> Json:
-    """An array with its scales, which are chosen as for `output`."""
-    values = array.values
+    return array_content(narrowed(array)) | scale_content(array.values, output, symbol)
+
+
+def scale_content(values: NDArray[Any], output: str, symbol: str) -> Json:
+    """The scales of a map and of a curve of these values, which are chosen as for `output`."""
     scale = style.Scale.for_maps(output, values)
     stops, is_bounded = np.linspace(0, 1, 17), OUTPUTS[output].shown_range
-    return array_content(_narrowed(array)) | {
+    return {
         "low": scale.low,
         "high": scale.high,
         "log": scale.log,
@@ -128,7 +149,7 @@ def _numbers(array: xr.DataArray, output: str, symbol: Any) -> Json:
     }
 
 
-def _narrowed(array: xr.DataArray) -> xr.DataArray:
+def narrowed(array: xr.DataArray) -> xr.DataArray:
     """float32 holds the six digits that the page shows, if the values are within its range."""
     sizes, single = np.abs(array.values), np.finfo(np.float32)
     beyond = ((sizes > 0) & (sizes < single.tiny)) | ((sizes > single.max) & (sizes < np.inf))
@@ -137,6 +158,11 @@ def _narrowed(array: xr.DataArray) -> xr.DataArray:
 
 def array_content(array: xr.DataArray) -> Json:
     return {"dims": array.dims, "values": packed(array.values)}
+
+
+def every_cell_content(array: xr.DataArray) -> Json:
+    """Of an array that also has the cells whose numbers the page leaves out."""
+    return array_content(array.astype(np.int8, copy=False)) | {"hasEveryCell": True}
 
 
 def packed(values: NDArray[Any]) -> dict[str, str]:

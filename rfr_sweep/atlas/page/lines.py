@@ -1,19 +1,21 @@
 """The exact lines and special points that the atlas has found, for the page's planes."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.page.content import Json, array_content, packed
-from rfr_sweep.boundary.survey import Survey
+from rfr_sweep.boundary.survey import Diagram, Survey
 from rfr_sweep.boundary.transitions import CELL
 from rfr_sweep.results.axes import Axis
 from rfr_sweep.results.lattice import Picks, foreign_dims
+from rfr_sweep.results.result import regime_of
 from rfr_sweep.variables import Floats
 
-Paths = dict[str, list[Floats]]  # by kind: rows (x, y), as shares of the axes' lengths
 _BREAK = np.full((1, 2), np.nan)
 
 
@@ -32,53 +34,62 @@ def lines_content(survey: Survey, picks: Picks) -> Json | None:
     }
     axes = [Axis.of(whole.dataset[dim][picks[dim]]) for dim in plane]
     if len(axes) == 2:
-        found = _outlines(survey, picks | wanted, *axes)
+        found = list(survey.diagrams(picks | wanted).values())
     else:
         within = {dim: np.searchsorted(searched[dim], index) for dim, index in wanted.items()}
-        found = _uprights(survey, within, *axes)
+        found = uprights(survey, within, *axes)
     rows = np.full([mask.size for mask in has_lines.values()], -1, np.int32)
     numbers = np.arange(len(found)).reshape([wanted[dim].size for dim in has_lines])
     rows[np.ix_(*has_lines.values())] = numbers
     located = array_content(xr.DataArray(rows, dims=list(has_lines)))
-    return {"plane": plane, **located, **_joined(found)}
+    return {"plane": plane, **located, **_packed_planes(found, axes)}
 
 
-def _outlines(survey: Survey, picks: Picks, x: Axis, y: Axis) -> list[Paths]:
-    def as_shares(path: Floats) -> Floats:
-        across, up = np.atleast_2d(path).T
-        return np.c_[_shares(x, across), _shares(y, up)]
+def uprights(survey: Survey, lines: Picks, x: Axis) -> list[Diagram]:
+    """Of a result with one axis to cross: a line from y = 0 to 1 at each transition.
 
-    return [
-        {kind: [*map(as_shares, paths)] for kind, paths in (plane.outlines | plane.points).items()}
-        for plane in survey.diagrams(picks).values()
-    ]
-
-
-def _uprights(survey: Survey, lines: Picks, x: Axis) -> list[Paths]:
-    """Of a store with one axis to cross. `lines` are indices into the part that was searched."""
+    There is a Diagram for each combination of the `lines`, which index the part that was searched.
+    """
     table, shape = survey.table, survey.part.sizes
     cells = np.transpose(np.unravel_index(table[CELL].to_numpy(), list(shape.values())))
     others = np.delete(cells, list(shape).index(x.name), axis=1)
-    found: dict[tuple[int, ...], Paths] = defaultdict(dict)
-    shares = _shares(x, x.place(table[x.name]))
-    for line, kind, share in zip(map(tuple, others), table["kind"], shares, strict=True):
-        found[line].setdefault(kind, []).append(np.array([[share, 0], [share, 1]]))
+    found: dict[tuple[int, ...], Diagram] = defaultdict(Diagram)
+    places = x.place(table[x.name])
+    for line, kind, place in zip(map(tuple, others), table["kind"], places, strict=True):
+        found[line].outlines.setdefault(kind, []).append(np.array([[place, 0], [place, 1]]))
     return [found[line] for line in product(*lines.values())]
 
 
-def _shares(axis: Axis, places: Floats) -> Floats:
-    """Unlike places, these fit in single precision on any axis."""
-    low, high = axis.scaled(axis.edges[[0, -1]])
-    return (axis.scaled(places) - low) / (high - low)
+def diagram_content(diagram: Diagram, encode: Callable[[Floats], Any]) -> Json:
+    """A picture's `paths` and `regions`. `encode` takes rows (x, y), with NaN between lines."""
+    return {
+        "paths": {
+            kind: encode(np.vstack([part for path in paths for part in (path, _BREAK)][:-1]))
+            for kind, paths in (diagram.outlines | diagram.points).items()
+        },
+        "regions": [
+            {
+                "phase": int(phase),
+                "regime": int(regime_of(np.int8(phase), label)),
+                "rings": [*map(encode, rings)],
+            }
+            for phase, label, rings in diagram.regions
+        ],
+    }
 
 
-def _joined(planes: list[Paths]) -> Json:
-    """All points in one array, and for each plane the first and the last of each kind."""
-    parts, bounds, count = [np.empty((0, 2))], list[Json](), 0
-    for paths in planes:
-        bounds.append({})
-        for kind, of_kind in paths.items():
-            parts.append(np.vstack([part for path in of_kind for part in (path, _BREAK)]))
-            bounds[-1][kind] = count, count + len(parts[-1]) - 1
-            count += len(parts[-1])
-    return {"bounds": bounds, "shares": packed(np.vstack(parts).astype(np.float32))}
+def _packed_planes(diagrams: list[Diagram], axes: list[Axis]) -> Json:
+    """All points in one array, and for each path and ring the first and the last of its own."""
+    parts, count = [np.empty((0, 2))], 0
+
+    def bounds(points: Floats) -> tuple[int, int]:
+        nonlocal count
+        parts.append(points)
+        count += len(points)
+        return count - len(points), count - 1
+
+    planes = [diagram_content(diagram, bounds) for diagram in diagrams]
+    shares = np.vstack(parts)
+    for side, axis in enumerate(axes):  # unlike places, shares fit in single precision on any axis
+        shares[:, side] = axis.picture_share(shares[:, side])
+    return {"planes": planes, "shares": packed(shares.astype(np.float32))}

@@ -12,7 +12,7 @@ from rfr_sweep.atlas.arrangement import Arrangement, Limits, idle_axes
 from rfr_sweep.results.axes import Axis, is_numeric
 from rfr_sweep.results.lattice import Counts, Picks, Weights, cut_until, sizes, spread
 from rfr_sweep.results.reading import Track, read, within_read_limit
-from rfr_sweep.results.result import Result
+from rfr_sweep.results.result import Result, regime_of
 from rfr_sweep.results.status import completed, outside_gaps, status
 from rfr_sweep.results.winners import AXIS, score_of
 
@@ -28,6 +28,7 @@ class Sample:
     picks: Picks  # of the store: the cells whose status the page holds
     kept: Picks  # of those: the cells that have numbers too
     status: xr.DataArray  # of the first
+    regimes: xr.DataArray  # likewise, with the task's label if it has one
     cells: Result  # the second
 
     @property
@@ -47,14 +48,15 @@ class Sampler:
         shown, numbered = self._counts(most_cells)
         picks = {dim: self._chosen(dim, count) for dim, count in shown.items()}
         kept = {dim: spread(dataset[dim][picks[dim]], count) for dim, count in numbered.items()}
-        witnesses = result.read(picks, track=track)
-        witnesses = completed(witnesses, ["phase"] if result.phases else [])
+        of_regimes = result.regime_outputs if result.phases else []
+        witnesses = completed(result.read(picks, of_regimes, track), of_regimes)
         cells = read(witnesses.dataset, kept)
         if rest := [name for name in result.names if name not in cells]:
             stored = read(dataset[rest], {dim: picks[dim][kept[dim]] for dim in picks}, track)
             cells = cells.assign({name: stored[name].variable for name in rest})
         known = outside_gaps(status(witnesses), witnesses, variables)
-        return Sample(picks, kept, known, completed(result.holding(cells), variables))
+        regimes = regime_of(known, *(witnesses.dataset[name].fillna(0) for name in of_regimes[1:]))
+        return Sample(picks, kept, known, regimes, completed(result.holding(cells), variables))
 
     def thinned(self, sample: Sample, most_cells: int) -> Sample:
         """Without reading again. The map of phases stays as it is."""
@@ -65,7 +67,8 @@ class Sampler:
         picks = sample.picks | {dim: sample.picks[dim][at] for dim, at in coarse.items()}
         kept = {dim: sample.kept[dim][left[dim]] for dim in fine}
         kept = {dim: kept.get(dim, np.arange(count)) for dim, count in counts.items()}
-        return Sample(picks, kept, sample.status.isel(coarse), sample.cells.isel(left))
+        known, regimes = sample.status.isel(coarse), sample.regimes.isel(coarse)
+        return Sample(picks, kept, known, regimes, sample.cells.isel(left))
 
     @cached_property
     def _rivals(self) -> set[str]:

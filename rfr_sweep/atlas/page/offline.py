@@ -1,26 +1,23 @@
-"""The HTML page: one file that holds its data, its script and the plotting library."""
+"""An atlas's page: one file that holds its data, and needs no network."""
 
-import json
-from html import escape
 from importlib.resources import files
 from math import prod
-from string import Template
 
 import numpy as np
 import xarray as xr
 
-from rfr_sweep.activations import simplest_activation
 from rfr_sweep.atlas import style
 from rfr_sweep.atlas.arrangement import Arrangement, Limits, figure_variables
 from rfr_sweep.atlas.description import Section, thinning
+from rfr_sweep.atlas.page.activation import activation_content
 from rfr_sweep.atlas.page.content import (
-    PHASE_KINDS,
     Json,
-    array_content,
     axis_content,
+    every_cell_content,
     variable_content,
     winner_content,
 )
+from rfr_sweep.atlas.page.document import document
 from rfr_sweep.atlas.page.lines import lines_content
 from rfr_sweep.atlas.page.sampling import Sample, Sampler
 from rfr_sweep.boundary.survey import Survey
@@ -30,16 +27,12 @@ from rfr_sweep.results.lattice import Picks, typical_index
 from rfr_sweep.results.reading import Track
 from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import status
-from rfr_sweep.tasks.task import Phases
 from rfr_sweep.variables import Phase
 
 _NUMBER_BYTES, _PHASE_BYTES = 3.0, 0.03  # first guesses, after compression and base64
-_ACTIVATION_GRID = np.linspace(-3, 3, 121)
-# They share one scope. Each uses those before it.
-_SCRIPTS = "data view labels maps curves lines plots readout state gestures app"
 
 
-def explorer(
+def offline_page(
     result: Result,
     arrangement: Arrangement,
     name: str,
@@ -51,7 +44,7 @@ def explorer(
     """The page for `result`, thinned until it fits. Its lines are those of the `survey`."""
     phases = result.phases
     variables = list(dict.fromkeys([*(phases.explored if phases else ()), *result.names]))
-    about = {"name": name, "sections": list(sections.items())}
+    about = {"sections": list(sections.items())}
     room = limits.page_bytes - len(_page(name, about))
     for_phases = _PHASE_BYTES * min(prod(result.sizes.values()), limits.page_phases)
     for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}), 1)
@@ -100,33 +93,32 @@ def _content(
     fixed = [name for name in cells.fixed_inputs if name not in cells.sizes]
     equations = [style.equation(n, value_labels(cells.dataset[n])[0], tex=False) for n in fixed]
     first = _first_cell(sample, arrangement, survey.picks if survey else {})
-    skipped = int(arrangement.as_curves and cells.phases is not None)  # the phase makes no curve
+    winners = winner_content(cells)
     return {
         "axes": [
             axis_content(sample.status[dim])
             | {"kept": kept.tolist(), "start": int(kept[first[dim]])}
             for dim, kept in sample.kept.items()
         ],
-        "variables": [
-            *(variable_content(cells.dataset, n) for n in variables),
-            *winner_content(cells),
-        ],
-        "status": array_content(sample.status) | {"isWhole": True},
+        "variables": [*(variable_content(cells, n, sample.regimes) for n in variables), *winners],
+        "status": every_cell_content(sample.status),
         "lines": lines_content(survey, sample.picks) if survey else None,
-        "start": {
-            "x": arrangement.x,
-            "y": None if arrangement.as_curves else arrangement.y,
-            "variable": figure_variables(cells)[skipped],
-        },
+        "start": _first_view(cells, arrangement, winners),
         "digits": style.kept_digits(cells.dataset),
         "conditions": [*style.run_notes(cells), *equations],
-        "phases": PHASE_KINDS,
-        "gapColour": style.GAP_COLOUR,
-        "curveColours": style.CURVE_COLOURS,
-        "activation": _activation_basis(sample.status, cells.phases)
-        if {"mu1", "mu_star"} <= set(variables)
-        else None,
+        "activation": activation_content(cells),
     }
+
+
+def _first_view(cells: Result, arrangement: Arrangement, winners: list[Json]) -> Json:
+    """The variable and the axes: which activation wins if they compete, else the first figure."""
+    x, y = arrangement.x, None if arrangement.as_curves else arrangement.y
+    if winners and x in (dims := winners[0]["dims"]):
+        return {"x": x, "y": y if y in dims else None, "variable": "winner"}
+    if cells.phases and cells.phases.label and y:
+        return {"x": x, "y": y, "variable": cells.phases.label}
+    skipped = int(arrangement.as_curves and cells.phases is not None)  # the phase makes no curve
+    return {"x": x, "y": y, "variable": figure_variables(cells)[skipped]}
 
 
 def _first_cell(sample: Sample, arrangement: Arrangement, searched: Picks) -> dict[str, int]:
@@ -144,24 +136,5 @@ def _first_cell(sample: Sample, arrangement: Arrangement, searched: Picks) -> di
     return typical | dict(zip(sliders, fullest[nearest].tolist(), strict=True))
 
 
-def _activation_basis(lattice: xr.DataArray, phases: Phases | None) -> Json:
-    """The simplest activation is μ₁x + μ★ k (x² − 1). On a sphere, the curvature k depends on d."""
-    axis = phases.sphere_of_moments if phases else None
-    spheres = np.ravel(lattice[axis]).tolist() if axis else [None]
-    return {
-        "x": _ACTIVATION_GRID.tolist(),
-        "curvatures": [-float(simplest_activation(mu1=0, mu_star=1, d=d)(0)) for d in spheres],
-        "axis": axis,
-    }
-
-
 def _page(name: str, content: Json) -> bytes:
-    own = files("rfr_sweep.atlas.page")
-    scripts = "\n".join((own / f"{part}.js").read_text("utf-8") for part in _SCRIPTS.split())
-    before, after = (own / "index.html").read_text("utf-8").split("$content")
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
-    css = (own / "style.css").read_text("utf-8")
-    parts = {"name": escape(name), "style": css, "plotly": plotly, "script": scripts}
-    head, tail = (Template(half).substitute(parts).encode() for half in (before, after))
-    # The data stay ASCII, at a byte a character. Without a "<" no text can close their element.
-    return json.dumps(content, allow_nan=False).replace("<", r"\u003c").encode().join([head, tail])
+    return document(f"Atlas of {name}", content, files("rfr_sweep.atlas.page") / "stored")

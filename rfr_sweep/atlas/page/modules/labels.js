@@ -1,27 +1,25 @@
 // Ticks for any zoom, and titles for any width.
 
-const INK = "#1a1a1a";
-const FONT = { family: "system-ui, sans-serif", size: 13, color: INK };
-const NARROW = 480; // pixels. Below this a plot has smaller text and fewer ticks.
+import { formatValues, wholeNumbers } from "page/numbers.js";
+import { leastBy, look } from "page/page.js";
+import { isRange, scaled, unscaled } from "page/ranges.js";
+
+export const FONT = { family: "system-ui, sans-serif", size: 13, color: look.ink };
+export const NARROW = 480; // pixels. Below this a plot has smaller text and fewer ticks.
 
 // Plotly reads a few HTML tags in its labels, links among them.
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-function wholeNumbers(low, high) {
-  const first = Math.ceil(low - 1e-9);
-  return Array.from({ length: Math.floor(high + 1e-9) - first + 1 }, (_, i) => first + i);
-}
+export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 // At most about `most` round numbers from `low` to `high`.
-function roundValues(low, high, log, most) {
-  if (!isRange(low, high)) return [];
-  if (log && high >= 10 * low) {
+export function roundValues(low, high, log, most) {
+  if (!isRange([low, high])) return [];
+  if (log && high >= 9.999 * low) {
     const [first, last] = [Math.log10(low), Math.log10(high)];
     const stride = Math.ceil((last - first) / most);
     const mantissas = [[1, 2, 5], [1, 3]].find(({ length }) => length * (last - first) <= most) ?? [1];
     const exponents = wholeNumbers(first / stride - 1, last / stride).map((step) => step * stride);
     const values = exponents.flatMap((exponent) => mantissas.map((mantissa) => Number(`${mantissa}e${exponent}`)));
-    return values.filter((value) => value >= low && value <= high);
+    return values.filter((value) => value >= low * (1 - 1e-9) && value <= high * (1 + 1e-9));
   }
   const least = (high - low) / most;
   const step = [1, 2, 5, 10].map((mantissa) => mantissa * 10 ** Math.floor(Math.log10(least))).find((s) => s >= least);
@@ -39,7 +37,8 @@ function zoomedTicks(axis, range, most) {
     const nearest = leastBy([...axis.places.keys()], (index) => Math.abs(axis.places[index] - low));
     return inSight.length ? ticksAt(inSight.filter((_, i) => i % stride === 0)) : [[(low + high) / 2, axis.labels[nearest]]];
   }
-  const rounds = roundValues(Math.max(low, axis.toScale[0]), Math.min(high, axis.toScale[1]), axis.log, most);
+  const [from, to] = [Math.max(low, axis.toScale[0]), Math.min(high, axis.toScale[1])];
+  const rounds = roundValues(from, to, axis.log, most).filter((value) => !axis.isWhole || Number.isInteger(value));
   const bands = axis.bands.map((index) => {
     const slot = axis.slots.indexOf(index);
     const [from, to] = [Math.max(axis.edges[slot], low), Math.min(axis.edges[slot + 1], high)];
@@ -48,16 +47,17 @@ function zoomedTicks(axis, range, most) {
   return [...bands.flat(), ...formatValues(rounds).map((text, i) => [rounds[i], text])];
 }
 
-function ticksOf(axis, zoomedRange, pixels) {
-  const [few, many] = axis.ticks;
-  const ticks = zoomedRange ? zoomedTicks(axis, zoomedRange, pixels < NARROW ? 5 : 7) : pixels < NARROW ? few : many;
+// An axis may bring `ticks` for its whole range: a few, and many.
+export function ticksOf(axis, range, isZoomed, pixels) {
+  const isNarrow = pixels < NARROW;
+  const ticks = axis.ticks && !isZoomed ? axis.ticks[isNarrow ? 0 : 1] : zoomedTicks(axis, range, isNarrow ? 5 : 7);
   return { tickvals: ticks.map(([place]) => place), ticktext: ticks.map(([, label]) => plain(label)) };
 }
 
 const ruler = document.createElement("canvas").getContext("2d");
 
 // Plotly does not wrap text. This joins `pieces` into lines of at most `width` pixels.
-function wrapped(pieces, width, size) {
+export function wrapped(pieces, width, size) {
   ruler.font = `${size}px ${FONT.family}`;
   const fits = (text) => ruler.measureText(text).width <= width;
   const split = (piece, pattern) => (fits(piece) ? piece : piece.split(pattern));
@@ -69,4 +69,4 @@ function wrapped(pieces, width, size) {
   return lines.map((line) => plain(line.trimEnd()));
 }
 
-const wrappedTitle = (text, width, size) => ({ text: wrapped([text], width, size).join("<br>"), font: { size } });
+export const wrappedTitle = (text, width, size) => ({ text: wrapped([text], width, size).join("<br>"), font: { size } });
