@@ -139,4 +139,6 @@ def _filled(
 
 
 def _numbers_of(dataset: Any) -> dict[str, Any]:
+    if axes := [name for name, size in dataset.sizes.items() if size > 1]:
+        raise InputError(f"point takes one value of {axes[0]}. To sweep it, run a spec.")
     return {name: variable.values.item() for name, variable in dataset.variables.items()}

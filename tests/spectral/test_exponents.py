@@ -6,8 +6,10 @@ import warnings
 import numpy as np
 import pytest
 import xarray as xr
+from click.testing import CliRunner
 
 import rfr_sweep as rfr
+from rfr_sweep.cli import main
 from rfr_sweep.errors import InputError
 from tests.atlas.stores import make_atlas, pdf_pages
 
@@ -96,6 +98,15 @@ def test_they_belong_in_the_table(store):
         rfr.run(POINT | {"capacity": [0, 1]}, store)
 
 
+def test_point_takes_one_value():
+    options = [f"--{name}={value}" for name, value in POINT.items()]
+    result = CliRunner().invoke(
+        main, ["point", *options, "--spectrum", "size = 40, capacity = [0, 1], source = 1"]
+    )
+    assert result.exit_code == 2
+    assert "point takes one value of capacity" in result.stderr
+
+
 def test_a_spec_sweeps_them_in_parts_and_resumes_with_no_others(store, tmp_path):
     (spec := tmp_path / "laws.toml").write_text(
         "psi1 = 2\npsi2 = 1.5\nlam = 0.01\nsnr = 1\nvariance = 1\n[spectrum]\nsize = 40\n"
@@ -116,7 +127,8 @@ def test_a_spec_sweeps_them_in_parts_and_resumes_with_no_others(store, tmp_path)
     ("along", "table"),
     [
         ("capacity", {"size": 40, "capacity": [0, 3], "source": 0.5}),
-        ("source", {"size": 40, "capacity": 2, "source": [0, 2]}),
+        ("source", {"size": 40, "capacity": 1.5, "source": [-2, 0, 2]}),
+        ("source", {"size": 40, "capacity": 2, "source": [-2, 2]}),
     ],
 )
 def test_a_boundary_along_one_parts_the_phases_of_two_power_laws(along, table):
