@@ -13,6 +13,8 @@ from rfr_sweep.variables import Floats
 
 COLUMNS = (*Block._fields, "quadratic_power")
 _NODES = 16  # in a decade
+_PLACES = chebyshev.chebpts1(_NODES)
+_POLYNOMIALS_AT_PLACES = chebyshev.chebvander(_PLACES, _NODES - 1)
 
 
 class Group(NamedTuple):
@@ -25,24 +27,27 @@ class Group(NamedTuple):
         return self.table[:, COLUMNS.index(name)]
 
     def times(self, factor: float) -> "Group":
-        table = np.column_stack([factor * self.column("e"), self.table[:, 1:]])
+        table = self.table.copy()
+        table[:, 0] *= factor
         return Group(table, self.rank if factor else 0.0)
 
 
 def group_of(rank: float, **columns: ArrayLike) -> Group:
     """The columns that are not named are 0."""
-    arrays = np.broadcast_arrays(*(np.ravel(columns.get(name, 0.0)) for name in COLUMNS))
-    return Group(np.column_stack(arrays).astype(np.float64), rank)
+    table = np.zeros((max(map(np.size, columns.values())), len(COLUMNS)))
+    for name, values in columns.items():
+        table[:, COLUMNS.index(name)] = values
+    return Group(table, rank)
 
 
 def blocks_of(groups: Iterable[Group], tail: float) -> Blocks:
     tables, ranks = zip(*groups, strict=True)
-    whole = Group(np.vstack(tables), float(sum(ranks)))
+    whole = Group(np.concatenate(tables), float(sum(ranks)))
     unit = float(max(whole.column("e").max(), tail)) or 1.0
-    table = np.column_stack([whole.column("e") / unit, whole.table[:, 1:]])
+    whole.table[:, 0] /= unit
     has_signal = (whole.column("power") != 0) | (whole.column("quadratic_power") != 0)
-    table = table[(table[:, 0] > 0) | has_signal]
-    table = np.pad(table, ((0, len(table) % 2), (0, 0)))
+    table = whole.table[(whole.column("e") > 0) | has_signal]
+    table = np.concatenate([table, np.zeros((len(table) % 2, len(COLUMNS)))])
     e = table[:, 0]
     finest = np.where(e > NULL_EIGENVALUE, e, THINNEST_LAYER)[e > 0].min(initial=1)
     return Blocks(
@@ -67,12 +72,8 @@ def compressed(group: Group) -> Group:
 
 def _at_nodes(table: Floats) -> Floats:
     logs = np.log(table[:, 0] / table[0, 0])
-    nodes = chebyshev.chebpts1(_NODES)
-    moments = np.einsum("ik,ij->kj", _polynomials(2 * logs / logs[-1] - 1), table[:, 1:])
+    polynomials = chebyshev.chebvander(2 * logs / logs[-1] - 1, _NODES - 1)
+    moments = np.einsum("ik,ij->kj", polynomials, table[:, 1:])
     moments[1:] *= 2
-    weights = np.einsum("ik,kj->ij", _polynomials(nodes), moments) / _NODES
-    return np.column_stack([table[0, 0] * np.exp((nodes + 1) / 2 * logs[-1]), weights])
-
-
-def _polynomials(x: Floats) -> Floats:
-    return np.asarray(chebyshev.chebvander(x, _NODES - 1))
+    weights = np.einsum("ik,kj->ij", _POLYNOMIALS_AT_PLACES, moments) / _NODES
+    return np.column_stack([table[0, 0] * np.exp((_PLACES + 1) / 2 * logs[-1]), weights])

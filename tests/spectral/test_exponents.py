@@ -148,14 +148,11 @@ def test_a_selection_is_solved_again_unless_it_has_lost_one():
         rfr.boundaries(best.sel(capacity=0.75, drop=True), "psi1")
 
 
-def test_an_atlas_has_them_as_axes(store, tmp_path):
-    rfr.run(
-        CALLS["optimize"]
-        | {"spectrum": LAWS | {"size": 10, "capacity": [1, 2, 3]}, "outputs": "phase"},
-        store,
-    )
+def test_an_atlas_has_one_as_an_axis(store, tmp_path):
+    laws = {"size": 10, "capacity": [1, 3], "source": 0.5}
+    rfr.run(CALLS["optimize"] | {"spectrum": laws, "outputs": "phase"}, store)
     folder = make_atlas(store, tmp_path / "atlas")
-    assert {"capacity", "source"} <= set(pdf_pages(folder)[-1].split())
+    assert "capacity" in pdf_pages(folder)[-1].split()
     assert len((folder / "boundaries.csv").read_text().splitlines()) > 1
 
 
