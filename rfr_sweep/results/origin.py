@@ -150,8 +150,11 @@ class Origin:
     @cached_property
     def _indices(self) -> dict[str, dict[Any, int]]:
         """By labelled input, the index of each label. Of equal labels the first counts."""
+        # Not by `flat`, a slice of which fails on a store's strings.
         return {
-            name: dict(zip(self.inputs[name].values.flat[::-1], own.values.flat[::-1], strict=True))
+            name: dict(
+                zip(*(v.values.ravel()[::-1] for v in (self.inputs[name], own)), strict=True)
+            )
             for name, own in self.plan.inputs.variables.items()
             if INPUTS[name].is_labelled
         }

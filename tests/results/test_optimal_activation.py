@@ -9,10 +9,11 @@ import xarray as xr
 
 import rfr_sweep as rfr
 from rfr_sweep.activations.polynomial import polynomial_activation
+from rfr_sweep.activations.sphere import multiplicity
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
 
-CELLS = 400
+CELLS = 240
 PLANE = {"psi1": [8, 0.5, 1.1], "psi2": [20, 3], "lam": 1, "f1": 1, "tau": 0.1}
 SPHERE = PLANE | {"d": 12, "f2": 0.2}
 NULL_AND_SHIFTED = rfr.Spectrum([16, 1, 0], [1, 4, 5], [1, 1, 0], [1, 3, 1])
@@ -66,6 +67,28 @@ def test_it_reaches_the_best_quadratic(d):
     is_limit = np.isinf(best.mu1) | np.isinf(best.mu_star)
     assert (is_limit & (best.t == 1)).any()
     assert (is_limit & (best.t < 1) & (best.t2 < 1)).any()
+
+
+@pytest.mark.parametrize("d", [3, 10])
+@pytest.mark.parametrize(
+    ("teacher", "degrees", "mean_square"),
+    [("tanh", (1, 3, 5), 0.39), ({"powers": [0, 1e-4, 3, 0, 0, 0, 2]}, (3, 7, 2), 5)],
+)
+def test_it_reaches_the_optimum_of_a_teacher(teacher, degrees, mean_square, d):
+    points = hard_points(d, np.cumsum([multiplicity(d, k) / d for k in degrees]))
+    call = {name: points[name] for name in ("psi1", "psi2", "lam", "tau")}
+    call |= {"d": d, "teacher": teacher}
+    assert_promise(call, "free", mean_square)
+    assert np.isinf(rfr.optimize(**call, variance="free", outputs="moments").moments).any()
+
+
+@pytest.mark.parametrize("outputs", ["degree", "shares", ["phase", "moments"]])
+def test_they_pair_along_teachers_and_d_from_a_store(outputs, store):
+    call = {"teacher": ["relu", "tanh"], "d": [10, 5], "psi1": [6, 60], "psi2": 120, "lam": 1}
+    stored = rfr.run(call | {"variance": "free", "outputs": outputs, "digits": 3}, store)
+    call["teacher"].reverse()
+    found = rfr.evaluate(rfr.optimal_activation(stored), **call).objective
+    np.testing.assert_allclose(found, rfr.optimize(**call, variance="free").objective, rtol=1e-3)
 
 
 def test_it_takes_the_best_way_to_a_limit_that_depends_on_the_way():

@@ -149,7 +149,7 @@ def test_a_selection_is_solved_again_unless_it_has_lost_one():
 
 
 def test_an_atlas_has_one_as_an_axis(store, tmp_path):
-    laws = {"size": 10, "capacity": [1, 3], "source": 0.5}
+    laws = {"size": 40, "capacity": [1, 3], "source": 0.5}
     rfr.run(CALLS["optimize"] | {"spectrum": laws, "outputs": "phase"}, store)
     folder = make_atlas(store, tmp_path / "atlas")
     assert "capacity" in pdf_pages(folder)[-1].split()
