@@ -52,6 +52,11 @@ class Teachers(LabelledAxis[Teacher]):
         return {"teachers": [{"name": each.name, "sha256": _digest(each.data)} for each in self]}
 
     @classmethod
+    def identities(cls, coords: Variables, settings: Given) -> dict[str, xr.Variable]:
+        """At each d apart: a Python function's settings are its powers at all of a sweep's d."""
+        return {cls.key: coords[cls.key] + coords[_DEFINITION]}
+
+    @classmethod
     def restored(cls, dataset: xr.Dataset) -> dict[str, Any]:
         if lost := [name for name in (cls.key, _DEFINITION) if name not in dataset.coords]:
             raise InputError(f"it has lost its {lost[0]}")

@@ -290,6 +290,7 @@ SMALL = {"task": "simulate", "activation": "relu", "d": 4, "psi1": 2, "psi2": 3,
 SMALL |= {"snr": 1, "repeats": 2}
 MINE = [{"mu1": 1, "mu_star": 0.5, "mu0": mu0, "name": "mine"} for mu0 in (0, 1)]
 STEPS = [{"eigenvalues": [largest, 1], "name": "steps"} for largest in (4, 9)]
+TAUGHT = SMALL | {"snr": None, "teacher": [np.sin, "relu"]}
 LAW = {"size": 4, "capacity": 0.5, "source": 1}
 LAWS = LAW | {"capacity": [0, 0.5, 1], "source": [1, 2]}
 
@@ -307,6 +308,10 @@ LAWS = LAW | {"capacity": [0, 0.5, 1], "source": [1, 2]}
         (SMALL, {"spectrum": LAW | {"source": [2, 3]}}, {"spectrum": LAWS}, 2),
         (SMALL, {"spectrum": LAWS}, {"spectrum": [STEPS[0], LAW, LAW | {"capacity": 1}]}, 4),
         (SMALL, {"spectrum": LAW}, {"spectrum": LAWS | {"size": 2}}, "values of spectrum"),
+        (TAUGHT, {"d": [4, 6]}, {"d": [5, 6], "teacher": ["tanh", "relu", np.sin]}, 4),
+        (TAUGHT, {"teacher": np.sin}, {"d": [3, 4]}, 2),
+        (TAUGHT, {}, {"teacher": np.sin}, 2),
+        (TAUGHT, {"teacher": lambda x: x**2}, {"teacher": lambda x: x**3}, "values of"),
         (SMALL, {}, {"seed": 1}, "seed: the store has 0"),
         (SMALL, {}, {"f2": [0, 1]}, "inputs: the store has"),
         (SMALL, {}, {"snr": 2}, "values of snr"),
