@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Context
-from itertools import chain, count
 from math import inf
 from typing import Any
 
@@ -86,12 +85,6 @@ def format_bound(bound: float, digits: int, rounding: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    """`name`, with a number if it is taken, so that each can be selected by its label."""
-    numbered = (f"{name} ({number})" for number in count(2))
-    return next(each for each in chain([name], numbered) if each not in taken)
 
 
 def squashed(text: str) -> str:

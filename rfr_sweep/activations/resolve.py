@@ -1,8 +1,9 @@
 """Reading the `activation` argument of a call or a spec."""
 
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from copy import copy
+from itertools import chain, count
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from rfr_sweep.activations.activation import Activation
 from rfr_sweep.activations.tables import from_table
 from rfr_sweep.errors import InputError
-from rfr_sweep.text import unused_name
 
 T = TypeVar("T")
 _One: TypeAlias = str | Activation | Callable[[Any], Any] | Mapping[str, Any]
@@ -40,14 +40,20 @@ def resolve_named(key: str, value: Any, resolve_one: Callable[[Any], T]) -> tupl
     if isinstance(value, Set):
         raise InputError(f"{key} is a set, which has no order: give a list")
     found: dict[str, T] = {}
+    spellings: dict[str, Iterator[str]] = {}  # each goes on where it stopped: repeats may be many
     for item in [value] if is_single(value) else value:
         is_label = getattr(item, "ndim", None) == 0  # as it comes from a Dataset
         named: Any = copy(resolve_one(np.asarray(item).item() if is_label else item))
-        vars(named)["name"] = unused_name(named.name, found)  # also where the class is frozen
+        names = spellings.setdefault(named.name, _numbered(named.name))
+        vars(named)["name"] = next(n for n in names if n not in found)  # also if it is frozen
         found[named.name] = named
     if not found:
         raise InputError(f"{key} is empty: give at least one")
     return tuple(found.values())
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return chain([name], (f"{name} ({number})" for number in count(2)))
 
 
 def _resolve_one(value: Any) -> Activation:

@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import nan
+from math import inf, nan
 from typing import Any
 
 from rfr_sweep.activations.activation import Activation, Scaled, multiple_of, with_function
 from rfr_sweep.activations.moments import Moments
 from rfr_sweep.activations.named import NAMES
+from rfr_sweep.activations.polynomial import polynomial_activation
+from rfr_sweep.activations.sphere import SpherePolynomial
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.numeric import read_number, read_typed
+from rfr_sweep.numeric import read_number, read_numbers, read_typed, read_whole
 from rfr_sweep.text import unquoted, with_standard_keys
-from rfr_sweep.variables import Floats
+from rfr_sweep.variables import DIMENSIONS, Domain, Floats
 
 _MOMENTS = ("mu0", "mu1", "mu_star")
 _NORMS = ("derivative_norm1", "derivative_norm2")  # they mark a function that is only described
 _MULTIPLE = ("function", "factor")  # of a named activation
-KEYS = (*_MOMENTS, "name", *_NORMS, *_MULTIPLE)
+_POLYNOMIAL = ("sphere", "moments")  # its dimension d, and the moments on it from degree 1 up
+KEYS = (*_MOMENTS, "name", *_NORMS, *_MULTIPLE, *_POLYNOMIAL)
+_MOST_MOMENTS = 24  # beyond them, a polynomial's coefficients cancel too much
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ def as_data(activation: Activation) -> str | dict[str, Any]:
     ('relu', {'mu0': 0.0, 'mu1': 1.0, 'mu_star': 0.5, 'name': 'mine'})
     """
     function = activation.function
+    if isinstance(function, SpherePolynomial):
+        return {"sphere": function.d, "moments": function.moments, "name": activation.name}
     base, factor = (
         (function.function, function.factor) if isinstance(function, Scaled) else (function, 1.0)
     )
@@ -71,6 +77,8 @@ def from_table(table: Mapping[str, Any]) -> Activation:
             raise InputError(unknown_name("activation key", key, KEYS))
     if not table.keys().isdisjoint(_MULTIPLE):
         return _multiple_of_named(table)
+    if not table.keys().isdisjoint(_POLYNOMIAL):
+        return _polynomial(table)
     if missing := [key for key in ("mu1", "mu_star") if key not in table]:
         raise InputError(f"the activation {dict(table)} lacks {' and '.join(missing)}")
     bare = Activation(**{key: value for key, value in table.items() if key not in _NORMS})
@@ -109,3 +117,14 @@ def _multiple_of_named(table: Mapping[str, Any]) -> Activation:
     named = Activation.named(table["function"])
     scaled = named if factor == 1 else multiple_of(named, factor)
     return replace(scaled, name=table.get("name", named.name))
+
+
+def _polynomial(table: Mapping[str, Any]) -> Activation:
+    if table.keys() - {"name"} != set(_POLYNOMIAL):
+        raise InputError(f"the polynomial {dict(table)} takes both sphere and moments, and no more")
+    d = read_whole("sphere", table["sphere"], DIMENSIONS)
+    moments = read_numbers("moments", table["moments"], Domain(-inf))
+    if moments.ndim != 1 or moments.size > _MOST_MOMENTS:
+        raise InputError(f"a polynomial's moments are a list of at most {_MOST_MOMENTS} numbers")
+    polynomial = polynomial_activation(d, moments.tolist())
+    return replace(polynomial, name=table.get("name", polynomial.name))

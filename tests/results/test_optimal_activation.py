@@ -1,5 +1,6 @@
 """`optimal_activation` keeps its promise in every model, and takes a result in any form."""
 
+import json
 import pickle
 
 import numpy as np
@@ -129,6 +130,14 @@ def test_they_pair_along_spectra_and_their_exponents():
     np.testing.assert_allclose(part.objective, best.objective[..., 1:, ::-1], rtol=1e-9)
 
 
+def test_a_run_takes_them_and_its_spec_repeats_it(store, tmp_path):
+    call = {"teacher": "tanh", "d": 6, "psi1": [60, 2], "psi2": [120, 3], "lam": 1, "tau": 0.1}
+    best = rfr.optimize(**call, variance="free")
+    first = rfr.run({"task": "evaluate", "activation": rfr.optimal_activation(best), **call}, store)
+    assert (abs(first.objective / best.objective - 1) < 1e-3).all()
+    xr.testing.assert_equal(rfr.run(json.loads(first.attrs["spec"]), tmp_path / "again"), first)
+
+
 def names(activations):
     return activations.copy(data=np.vectorize(lambda each: each.name)(activations))
 
@@ -189,5 +198,9 @@ def test_a_polynomials_exact_moments_are_those_that_quadrature_finds(d):
         assert getattr(exact, name) == pytest.approx(getattr(measured, name), rel=1e-9)
     risks = rfr.evaluate([exact, measured], **SPHERE | {"d": [d, 7]})
     xr.testing.assert_allclose(*(risks.isel(activation=i, drop=True) for i in (0, 1)), rtol=1e-9)
+    table = {"sphere": d, "moments": exact.function.moments}
+    assert rfr.evaluate(table, **SPHERE).activation == exact.name
+    with pytest.raises(InputError, match="both sphere and moments"):
+        rfr.evaluate(table | {"mu1": 1}, **SPHERE)
     x = np.linspace(-1, 1, 5)
     np.testing.assert_allclose(eval(exact.name), exact.function(x), rtol=1e-3, atol=1e-4)

@@ -75,6 +75,7 @@ LAWS = [[rfr.Spectrum.power_law(200, c, s) for s in (0.5, 1)] for c in (0, 0.125
         {"activation": xr.DataArray(["relu", "tanh", "relu"], dims="activation")},
         {"activation": xr.DataArray([["relu", RELU.scaled_to(2)]], dims=["row", "psi1"])},
         {"activation": xr.DataArray(["relu", "tanh"], {"psi1": [4, 1]})},
+        {"teacher": xr.DataArray([["relu", "tanh"]], dims=["row", "column"]), "d": 5, "snr": None},
     ],
 )
 def test_it_keeps_the_dimensions_of_an_array_of_objects(arrays, store, tmp_path):
