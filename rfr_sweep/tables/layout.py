@@ -2,22 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.tables.cells import MISSING_WORDS
-from rfr_sweep.tables.names import ROW_LABEL, spelling
+from rfr_sweep.tables.names import ROW_LABEL, spelling, spellings
 from rfr_sweep.tables.options import NO_HEADER, Reading
-from rfr_sweep.text import unquoted
 
 HEADER_ROWS = 100  # among which the header must lie
 MOST_COLUMNS = 50_000
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
+_NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 _WITH_MARK = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
-_CELLS_FOR_THE_MARK = 100_000
+_MOST_CELLS = 100_000  # of the body, that are looked at
 _YEARS = range(1700, 2200)
 
 Cells = list[str]
@@ -33,17 +33,16 @@ class Layout:
 
 def find_separator(heads: Mapping[str, list[Row]], reading: Reading) -> str:
     """`heads` has the file's first rows as each separator splits them. The first wins a tie."""
-    if not (usable := {key: rows for key, rows in heads.items() if _candidates(rows)}):
-        raise InputError("it has no table of two or more columns")
 
     def merit(separator: str) -> tuple[int, ...]:
-        rows = _candidates(usable[separator])
+        if not (rows := _candidates(heads[separator])):
+            return ()
         if not reading.header:
-            return sum(map(_is_number, rows[-1][1])), separator not in ", "
+            return _count_numbers(rows[-1][1]), separator not in ", "
         has_target, size = max(_as_header(cells, reading) for _, cells in rows)
         return has_target, separator != " ", size
 
-    return max(usable, key=merit)
+    return max(heads, key=merit)
 
 
 def find_layout(head: list[Row], separator: str, reading: Reading) -> Layout:
@@ -53,11 +52,11 @@ def find_layout(head: list[Row], separator: str, reading: Reading) -> Layout:
     line, names = 0, Cells()
     if reading.header:
         line, names = max(candidates, key=lambda row: _as_header(row[1], reading))
-    if len(names or candidates[0][1]) > MOST_COLUMNS:
-        count = len(names or candidates[0][1])
+    if (count := len(names or candidates[0][1])) > MOST_COLUMNS:
         raise InputError(f"it has {count:,} columns, and the limit is {MOST_COLUMNS:,}")
     if not (body := [cells for number, cells in head if number > line and any(cells)]):
         raise InputError("it has no rows below its header")
+    body = body[: max(_MOST_CELLS // len(body[0]), 10)]
     if reading.header:
         _refuse_data([row for row in head if row[0] <= line], body[:HEADER_ROWS])
         names = _fitted(names, body)
@@ -73,13 +72,13 @@ def _candidates(head: list[Row]) -> list[Row]:
 def _as_header(cells: Cells, reading: Reading) -> tuple[bool, int]:
     """Whether the row names the target, and its size. A row of data can hold that name too."""
     filled = [cell for cell in cells if cell]
-    has_target = spelling(str(reading.target)) in map(spelling, filled)
-    names = len(filled) if _is_numbered(filled) else sum(not _is_number(cell) for cell in filled)
+    has_target = spelling(str(reading.target)) in spellings(filled)
+    names = len(filled) - (0 if _is_numbered(filled) else _count_numbers(filled))
     return has_target, names + len(filled) * has_target
 
 
-def _is_number(cell: str) -> bool:
-    return not isinstance(unquoted(cell.replace(",", ".")), str)
+def _count_numbers(cells: Iterable[str]) -> int:
+    return len(list(filter(_NUMBER.fullmatch, cells)))
 
 
 def _is_numbered(filled: Cells) -> bool:
@@ -94,14 +93,14 @@ def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
     numeric = [
         index
         for index, cells in enumerate(zip_longest(*body, fillvalue=""))
-        if 2 * sum(map(_is_number, cells)) > len(cells)
+        if 2 * _count_numbers(cells) > len(cells)
     ]
     suspects = [row for row in above if len(row[1]) >= width]
     for line, cells in suspects if _numbers_are_names(header[1]) else [*suspects, header]:
         over_numbers = [cells[index] for index in numeric if index < len(cells)]
         filled = [cell for cell in over_numbers if cell.lower() not in MISSING_WORDS]
-        is_like_the_body = 2 * len(filled) > len(numeric) and all(map(_is_number, filled))
-        if is_like_the_body or sum(map(_is_number, cells)) >= width:
+        is_like_the_body = 2 * len(filled) > len(numeric) and _count_numbers(filled) == len(filled)
+        if is_like_the_body or _count_numbers(cells) >= width:
             raise InputError(
                 f"line {line} holds numbers as the rows below it do, and no line above it names "
                 f"the columns. If there is no header, give {NO_HEADER}: the columns are then "
@@ -142,7 +141,7 @@ def _numbered(body: list[Cells]) -> Cells:
 
 def _decimal_mark(body: list[Cells], separator: str) -> str:
     """Numbers such as 1,250 are no evidence. With no other, the mark is the usual one."""
-    cells = [cell for row in body[: _CELLS_FOR_THE_MARK // len(body[0]) + 1] for cell in row]
+    cells = [cell for row in body for cell in row]
     marked = {mark: list(filter(form.fullmatch, cells)) for mark, form in _WITH_MARK.items()}
     usual, other = ",." if separator == ";" else ".,"
     if all(map(MAYBE_THOUSANDS.fullmatch, marked[other])):

@@ -20,9 +20,14 @@ ROW_LABEL = re.compile(
 _MOST_LISTED, _LONGEST_MESSAGE = 30, 600
 
 
+def spellings(names: Sequence[str]) -> list[str]:
+    """What all the spellings of each share. A header may begin with #, or quote names with '."""
+    together = squashed("\0".join(names)).split("\0")  # far quicker than one by one
+    return [name.lstrip("#").strip("'") or name for name in together]
+
+
 def spelling(name: str) -> str:
-    """What the spellings of a name share. A header may begin with #, or quote its names with '."""
-    return squashed(name).lstrip("#").strip("'") or name
+    return spellings([name])[0]
 
 
 def positions_of(typed: str, names: Sequence[str]) -> list[int]:
