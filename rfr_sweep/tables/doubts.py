@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,9 @@ def doubts(x: NDArray[Any], y: NDArray[Any], names: Sequence[str]) -> Iterator[s
     yield from _codes_for_missing(x, y, names)
     if rounded := [names[index] for index in varies_by_rounding(x)]:
         yield f"What varies only by rounding counts as constant: {listed(rounded)}."
+    last, others = float(y[-1]), y[:-1].astype(float)
+    if abs(last) > 2 * abs(others).max(initial=0) and isclose(last, others.sum(), rel_tol=1e-3):
+        yield "The last row's target is the sum of the others. If that row is a total, remove it."
     if (repeats := _repeats(x, y)) >= max(_SHARE_OF_REPEATS * len(y), 2):
         yield (
             f"{repeats:,} of the {len(y):,} rows are repeats of others, in the target too. If "

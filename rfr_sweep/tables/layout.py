@@ -66,7 +66,17 @@ def find_layout(head: list[Row], separator: str, reading: Reading) -> Layout:
 
 
 def _candidates(head: list[Row]) -> list[Row]:
-    return [(line, cells) for line, cells in head[:HEADER_ROWS] if len(cells) > 1 and any(cells)]
+    """The rows that may be the header."""
+    pairs = pairwise([*head[:HEADER_ROWS], (0, [])])
+    rows = [(line, _split_comment(cells, below)) for (line, cells), (_, below) in pairs]
+    return [(line, cells) for line, cells in rows if len(cells) > 1 and any(cells)]
+
+
+def _split_comment(cells: Cells, below: Cells) -> Cells:
+    """NumPy writes the header "# a b" as it was given, whatever separates the numbers."""
+    words = cells[0].split() if len(cells) == 1 else []
+    is_header = words[:1] == ["#"] and 1 < len(words) - 1 == len(below) == _count_numbers(below)
+    return words[1:] if is_header else cells
 
 
 def _as_header(cells: Cells, reading: Reading) -> tuple[bool, int]:
@@ -96,7 +106,7 @@ def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
         if 2 * _count_numbers(cells) > len(cells)
     ]
     suspects = [row for row in above if len(row[1]) >= width]
-    for line, cells in suspects if _numbers_are_names(header[1]) else [*suspects, header]:
+    for line, cells in suspects if _numbers_are_names(header[1], body) else [*suspects, header]:
         over_numbers = [cells[index] for index in numeric if index < len(cells)]
         filled = [cell for cell in over_numbers if cell.lower() not in MISSING_WORDS]
         is_like_the_body = 2 * len(filled) > len(numeric) and _count_numbers(filled) == len(filled)
@@ -108,15 +118,15 @@ def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
             )
 
 
-def _numbers_are_names(header: Cells) -> bool:
+def _numbers_are_names(header: Cells, body: list[Cells]) -> bool:
     """As pandas' 0, 1, 2, or as the years beside a column of countries."""
     filled = [cell for cell in header if cell]
-    whole = [int(cell) for cell in filled if cell.isdecimal()]
-    steps = [b - a for a, b in pairwise(whole)]
-    are_years = len(filled) > len(whole) > 2 and (
-        set(steps) == {1} or (min(steps) > 0 and whole[0] in _YEARS and whole[-1] in _YEARS)
-    )
-    return _is_numbered(filled) or are_years or bool(ROW_LABEL.fullmatch(header[0]))
+    years = [int(cell) for cell in filled if cell.isdecimal() and int(cell) in _YEARS]
+    are_years = len(filled) > len(years) > 1 and years == sorted(set(years))
+    are_years &= len(years) == _count_numbers(filled)
+    is_a_value = any(cells[0] == header[0] for cells in body)
+    names_labels = are_years or bool(ROW_LABEL.fullmatch(header[0]))
+    return _is_numbered(filled) or (names_labels and not is_a_value)
 
 
 def _fitted(names: Cells, body: list[Cells]) -> Cells:

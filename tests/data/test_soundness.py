@@ -57,6 +57,7 @@ def test_the_functions_warn_only_if_no_scale_is_given(function):
     assert "scale='auto'" in said_by(function, **call)
     assert not said_by(function, **call, scale="global")
     assert not said_by(function, **call | {"data": FRAME})
+    assert not said_by(function, **call | {"data": FRAME.assign(b=2 * B, y=A + B)})  # an exact fit
 
 
 def test_auto_keeps_sizes_that_help_whatever_the_other_inputs():

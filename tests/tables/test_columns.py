@@ -115,6 +115,12 @@ def test_arrays_take_a_code_for_missing_too():
     assert plans[0].attrs == plans[1].attrs
 
 
+def test_a_total_is_pointed_out(read):
+    frame = abs(FRAME)
+    [note] = read(pd.concat([frame, frame.sum().to_frame().T])).notes
+    assert "is a total" in note
+
+
 def test_a_counter_of_another_name_stays_an_input_with_a_note(read):
     table = read(FRAME.assign(year=1950 + NUMBER + (NUMBER > 20)))
     assert table.x.shape == (ROWS, 2) and "counts the rows" in table.notes[0]

@@ -75,6 +75,7 @@ SAME = {
     "a title of two lines in quotes": '"Sales\nof 2024"\n' + text_of(),
     "NumPy": savetxt(header="a Sale_price b rooms"),
     "NumPy, with commas": savetxt(header="made today\na,Sale_price,b,rooms", delimiter=","),
+    "NumPy, with commas below": savetxt(header="a Sale_price b rooms", delimiter=","),
     "aligned": FRAME.rename(columns=lambda n: n.replace(" ", "_")).to_string(
         index=False, float_format="{:.17g}".format
     ),
@@ -139,7 +140,7 @@ def test_what_cannot_be_used_is_named(text, message, saved):
 
 
 @pytest.mark.parametrize("target", ["3", "4", "Sale price"])
-@pytest.mark.parametrize("first", [None, list("uv") * 15, [f"h{n}" for n in range(30)]])
+@pytest.mark.parametrize("first", [None, ["no", "yes"] * 15, [f"h{n}" for n in range(30)]])
 def test_a_row_of_data_is_not_taken_for_the_header(first, target, saved):
     frame = FRAME if first is None else FRAME.set_axis(first)
     with pytest.raises(InputError, match=r"line 1 holds numbers.* --no-header \(header=False"):

@@ -15,7 +15,7 @@ from rfr_sweep.variables import Floats
 AUTO, DEFAULT_SCALE = "auto", "global"
 
 _PROBE_ROWS, _PROBE_WIDTH = 400, 256
-_PROBE_ACTIVATIONS = ("relu", "softplus")  # one with a kink, and one that is nearly linear
+_PROBE_ACTIVATIONS = ("linear", "softplus", "relu")  # straight, smoothly bent, and kinked
 _CLEAR_GAIN = 0.05
 _EXACT_FIT = 1e-9  # of the target's variance. Errors below it differ by rounding.
 _ALIKE_COLUMNS = 1.25  # the largest size over the least. Up to it, the two scales are nearly one.

@@ -12,6 +12,7 @@ from rfr_sweep.activations.sphere import multiplicity
 from rfr_sweep.activations.teacher import MOST_DEGREE
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.finite import Simulate
+from rfr_sweep.models.given_data import DATA_OPTIONS
 from rfr_sweep.models.isotropic.base import WIDTHS
 from rfr_sweep.models.risks import (
     AT_BEST_RIDGE,
@@ -53,7 +54,7 @@ TEACHER = Model(
 )
 _OWN: Given = {"d": REQUIRED, "teacher": REQUIRED}
 _POINT: Given = {**WIDTHS, "lam": REQUIRED, "tau": 1, "alpha": 0, **_OWN}
-_NOT_TAUGHT = ("snr", "f1", "f_star", "f2", "data", "target", "test_fraction", "scale")
+_NOT_TAUGHT = ("snr", "f1", "f_star", "f2", "data", "test_fraction", *DATA_OPTIONS)
 _MOST_PROBES = 2**12  # points that are solved beforehand, to see whether the last degrees are on
 
 
