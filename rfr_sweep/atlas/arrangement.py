@@ -94,7 +94,7 @@ class Arrangement:
 def figure_variables(result: Result) -> list[str]:
     stored = result.names
     if phases := result.phases:
-        values = [name for name in stored if name != "phase"]
+        values = [name for name in stored if name not in result.regime_outputs]
         return [*phases.drawn, *(values[:2] if set(values).isdisjoint(phases.drawn) else ())]
     if "objective" in stored and not np.any(result.dataset.coords.get("alpha", 1)):
         stored = [name for name in stored if name != "test_error"]  # the same picture

@@ -30,6 +30,7 @@ from rfr_sweep.errors import InputError
 from rfr_sweep.machine import available_cores
 from rfr_sweep.results.agreement import confirm
 from rfr_sweep.results.lattice import Picks
+from rfr_sweep.results.progress import step
 from rfr_sweep.results.reading import Track, silently
 from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.selection import Selections, selected, standard_selections
@@ -98,8 +99,8 @@ class Contents:
         label = self.result.phases and self.result.phases.label
         needed = [*variables, label] if label and label not in variables else variables
         cells = self.result.read(self.drawn, needed + abscissa, track)
-        for outputs in track([needed], "Solving what is not stored"):
-            cells = completed(cells, outputs)
+        with step("Solving what is not stored", track):
+            cells = completed(cells, needed)
         table = survey.table if survey and arrangement.as_curves else None
         diagrams = survey.diagrams(self.drawn) if survey and not arrangement.as_curves else {}
         drawings = figures(cells, arrangement, variables, table, diagrams)
@@ -110,8 +111,9 @@ def build_atlas(
     dataset: xr.Dataset, name: str, folder: Path, options: Options, track: Track = silently
 ) -> Atlas:
     """Write the page, the PDF and the tables. An earlier atlas stays until all are made."""
-    contents, limits = Contents.of(dataset, options), options.limits
-    part, arrangement = contents.result, contents.arrangement
+    with step("Checking the cells", track):
+        contents = Contents.of(dataset, options)
+    part, arrangement, limits = contents.result, contents.arrangement, options.limits
     apart = contents.panels > limits.panels_drawn_here and available_cores() > 1
     with staging_in(folder) as staging, printer(apart) as printing:
         survey = contents.scope.survey(track)

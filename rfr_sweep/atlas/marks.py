@@ -25,11 +25,11 @@ class Fill(NamedTuple):
 # By the kind of line: the lengths of a dash and of a gap, in widths of the line. Empty is solid.
 DASHES: dict[str, tuple[float, ...]] = {"continuous": (), "jump": (3, 2)}
 # By the kind of special point.
-DOTS = {"triple": Dot(INK, "white", 4.6), "critical": Dot("white", INK, 3.8)}
+DOTS = {"triple": Dot(INK, "white", 4.2), "critical": Dot("white", INK, 3.4)}
 
 HATCHED = PHASE_LABELS[Phase.PURELY_NONLINEAR]
 GAPS = Phase.UNDEFINED, Phase.NOT_COMPUTED  # the cells that hold no optimum
-# By the value of a task's label, from 0. Step 1 is the linear phase, and the rest run in order.
+# By the value of a task's label, from 0, which no optimum has. Step 1 is the linear phase.
 STEP_COLOURS = (
     *("#D9E4EE", PHASE_COLOURS[Phase.LINEAR], "#F7EBA8", "#F2CB62", "#EDA04B", "#E2744A"),
     *("#CE4F5C", "#B2417F", "#8E4AA0", "#6B58B0", "#4565A3", "#2B7A8C", "#268C74", "#469E5C"),

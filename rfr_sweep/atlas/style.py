@@ -37,8 +37,8 @@ CURVE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9
 # One for each named activation. Later ones are harder to tell from the shades of earlier ones.
 RIVAL_COLOURS = (
     *CURVE_COLOURS[:4],
-    *("#C9B200", "#5B2A9D", "#17BECF", "#882255", "#6B8E23", "#8C564B"),
-    *("#E4007C", "#000080", "#00E000", "#FF0000", "#004D40", "#000000"),
+    *("#C9B200", "#5B2A9D", "#17BECF", "#2DB300", "#6B8E23", "#8C564B"),
+    *("#E4007C", "#000080", "#882255", "#FF0000", "#004D40", "#000000"),
 )
 TIE_COLOUR = "#E6E1D6"
 INK = "#1A1A1A"
@@ -56,6 +56,9 @@ _SHARE_COLOURS = LinearSegmentedColormap.from_list(
         (1, PHASE_COLOURS[Phase.LINEAR]),
     ],
 )
+
+# Most of a map of the gain is near 0, where lines need a pale ground.
+_SHARES = {"linear_share": _SHARE_COLOURS, "gain": colormaps["YlGnBu"]}
 
 _OUTLIERS = 1  # percent at each end. The risks diverge at the interpolation threshold.
 _LOG_FROM, _MOST_RANGE = 20, 1e6  # ratios of the largest value to the least
@@ -84,6 +87,8 @@ def title(name: str, tex: bool = True) -> str:
     words = re.split(r" \(| in ", variable.long_name)[0]  # the symbol says the rest
     words = literal(words) if tex else words
     symbol = "" if variable.symbol in words.split() else variable.tex if tex else variable.symbol
+    if len(symbol) > 3 and symbol == name:  # a word, such as "gain", would read as part of the rest
+        words, symbol = f"{symbol}: {words}", ""
     return f"{words[:1].upper()}{words[1:]}  {symbol}".strip()
 
 
@@ -129,8 +134,8 @@ class Scale:
 
     @classmethod
     def for_maps(cls, name: str, values: NDArray[Any]) -> Self:
-        if name == "linear_share":
-            return cls(0, 1, False, _SHARE_COLOURS)
+        if name in _SHARES:
+            return cls(0, 1, False, _SHARES[name])
         if shown := OUTPUTS[name].shown_range:
             return cls(*shown, False, colormaps["viridis"])
         finite = values[np.isfinite(values)]

@@ -3,10 +3,11 @@
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from threading import Event, Thread
 from typing import TypeVar
 
+from rfr_sweep.results.reading import Track
 from rfr_sweep.text import format_seconds
 
 T = TypeVar("T")
@@ -34,6 +35,13 @@ def when_slow(items: Sequence[T], description: str, patience: float = 2) -> Iter
     finally:
         over.set()
         reporter.join()
+
+
+@contextmanager
+def step(description: str, track: Track = when_slow) -> Iterator[None]:
+    """Work that cannot be counted, shown as one item."""
+    for _ in track([description], description):
+        yield
 
 
 def _report(state: Callable[[], str], over: Event, pause: float) -> None:

@@ -43,7 +43,7 @@ class Result:
 
     def evidence(self, wanted: Iterable[str] = ()) -> xr.Dataset:
         """The stored outputs among `wanted`, and those that tell which cells are computed."""
-        witnesses = ["phase"] if "phase" in self.names else self.names
+        witnesses = self.regime_outputs if "phase" in self.names else self.names
         return self.dataset[[name for name in self.names if name in (*wanted, *witnesses)]]
 
     def with_axes(self, wanted: Iterable[str]) -> "Result":
@@ -139,11 +139,11 @@ class Result:
         points = self.inputs | {name: xr.Variable(name, values)}
         found = points | self.origin.searcher.solve(points, self._state_outputs)
         dims = [*(dim for dim in self.sizes if dim != name), name]
-        arrays = {k: v.set_dims([*dims, *OWN_DIMS & {*v.dims}]).values for k, v in found.items()}
-        states = self._states(arrays)
-        return np.broadcast_to(
-            states, (len(states), *(self.sizes[d] for d in dims[:-1]), values.size)
-        )
+        inputs = [dim for dim in dims if dim not in OWN_DIMS]
+        arrays = {k: v.set_dims([*inputs, *OWN_DIMS & {*v.dims}]).values for k, v in found.items()}
+        states = xr.Variable(("state", *inputs), self._states(arrays)).set_dims(["state", *dims])
+        across = (self.sizes[dim] for dim in dims[:-1])
+        return np.broadcast_to(states.values, (len(states), *across, values.size))
 
     def objective_at(self, points: Arrays) -> Floats:
         return self.origin.searcher.solve_scattered(points, ["objective"])["objective"]

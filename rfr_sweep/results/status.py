@@ -59,11 +59,19 @@ def status(cells: Result) -> xr.DataArray:
 
 def _by_values(cells: Result) -> xr.DataArray:
     if "phase" in cells.names:
-        if (phase := cells.dataset["phase"]).dtype == np.int8:
-            return phase  # fillna would take 17 bytes a cell
-        return phase.fillna(Phase.NOT_COMPUTED).astype(np.int8)
+        return _stored_phase(cells)
     empty = reduce(and_, (is_unwritten(cells.dataset[name]) for name in cells.names))
     return _unless_pending(xr.full_like(empty, Phase.LINEAR, np.int8), empty, cells)
+
+
+def _stored_phase(cells: Result) -> xr.DataArray:
+    """A run that was killed may have written a cell's phase, and not yet its label."""
+    if (phase := cells.dataset["phase"]).dtype != np.int8:  # fillna takes 17 bytes a cell
+        phase = phase.fillna(Phase.NOT_COMPUTED).astype(np.int8)
+    for label in set(cells.regime_outputs[1:]) & set(cells.names):
+        is_whole = (cells.dataset[label] > 0) | (phase == Phase.UNDEFINED)
+        phase = phase.where(is_whole, Phase.NOT_COMPUTED.value)
+    return phase
 
 
 def is_unwritten(array: xr.DataArray) -> xr.DataArray:

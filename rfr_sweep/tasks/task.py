@@ -51,7 +51,7 @@ class Phases:
     drawn: Names  # the outputs that get figures, even if they were not stored
     explored: Names  # and those that the page offers
     sphere_of_moments: str | None = None  # the input with its d, if μ₁ and μ★ are not Gaussian
-    # An output of small whole numbers, such as a degree, whose changes are boundaries too.
+    # An output of whole numbers from 1, such as a degree, whose changes are boundaries too.
     label: str | None = None
     # A faster task of the same inputs and phases, which finds the boundaries in this one's place.
     searched_by: type["Task"] | None = None

@@ -179,4 +179,4 @@ def frame(ax: Axes, x: Ticks, y: Ticks | None = None) -> None:
 def rows_in_panel(table: pd.DataFrame, panel: xr.Dataset) -> pd.DataFrame:
     """The transitions whose other inputs are those of `panel`."""
     fixed = [str(name) for name in panel.coords if name in table and panel[name].ndim == 0]
-    return table[(table[fixed].to_numpy() == [panel[name].item() for name in fixed]).all(axis=1)]
+    return table[table[fixed].eq([panel[name].item() for name in fixed]).all(axis=1)]

@@ -25,7 +25,7 @@ from rfr_sweep.boundary.bisection import PICTURE, TABLES
 from rfr_sweep.boundary.survey import Diagrams, Survey
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import is_numeric
-from rfr_sweep.results.progress import when_slow
+from rfr_sweep.results.progress import step, when_slow
 
 _ALONE, _PANEL, _MARGINS = (6.4, 4.6), 2.05, (0.6, 1.05)  # in inches
 _MOST_TICKS = 7
@@ -76,7 +76,8 @@ def plot_phase(
     >>> rfr.plot_phase(best, hue="snr", ax=Figure().subplots()).get_xscale()
     'log'
     """
-    facets = Facets.of(dataset, Roles(x, y, row, col, hue))
+    with step("Checking the cells"):
+        facets = Facets.of(dataset, Roles(x, y, row, col, hue))
     given = None if ax is None else _checked(ax, facets.shape)
     diagrams = _diagrams(facets, is_filled := fill and not hue, points)
     look = Look.of(facets, diagrams, is_filled, colors)
