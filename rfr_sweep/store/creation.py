@@ -44,7 +44,16 @@ def store_to_resume(spec: Spec, storage: Storage, overwrite: bool) -> Store | No
         return None
     store = Store.of(storage, root)
     require_same_sweep(spec, storage, root["attributes"])
+    _refuse_another_sweep(storage, _other_dimensions(spec, root))
     return store
+
+
+def _other_dimensions(spec: Spec, root: Document) -> list[str]:
+    """A manifest is the same for a list of activations as for a DataArray along any dimension."""
+    output = spec.plan.outputs[0]
+    wanted = list(spec.plan.output_sizes(output))
+    stored = array_documents(root).get(output, {}).get("dimension_names", wanted)
+    return [f"dimensions: the store has {stored}, this run has {wanted}"] * (stored != wanted)
 
 
 def is_unbegun(storage: Storage) -> bool:
@@ -55,7 +64,11 @@ def is_unbegun(storage: Storage) -> bool:
 
 def require_same_sweep(spec: Spec, storage: Storage, attrs: Document) -> None:
     wanted = make_manifest(spec.plan, spec.dtype, spec.digits)
-    if lines := differences(attrs["manifest"], wanted, spec.plan.task):
+    _refuse_another_sweep(storage, differences(attrs["manifest"], wanted, spec.plan.task))
+
+
+def _refuse_another_sweep(storage: Storage, lines: list[str]) -> None:
+    if lines:
         raise InputError(
             "\n  ".join([f"{storage} holds another sweep, so this run cannot resume it:", *lines])
             + f"\nChoose another store, where --reuse {storage} copies the points that both sweeps "

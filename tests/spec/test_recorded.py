@@ -86,6 +86,13 @@ def test_it_keeps_the_dimensions_of_an_array_of_objects(arrays, store, tmp_path)
     xr.testing.assert_identical(second, rfr.run(again, store))
 
 
+@pytest.mark.parametrize("dim", ["psi1", "own"])
+def test_a_list_does_not_resume_an_array_of_the_same_items(dim, store):
+    rfr.run(EVALUATE | {"activation": xr.DataArray(["relu", "tanh"], dims=dim)}, store, part="1/2")
+    with pytest.raises(InputError, match="dimensions: the store has"):
+        rfr.run(EVALUATE | {"activation": ["relu", "tanh"]}, store)
+
+
 def test_sorting_an_axis_keeps_the_activation_of_each_value(store):
     activation = xr.DataArray(["relu", "tanh"], dims="psi1")
     stored = rfr.run(EVALUATE | {"activation": activation, "psi1": [4, 1]}, store)
