@@ -49,6 +49,7 @@ def optimize(
         d: the dimension of a sphere on which the inputs lie. It needs variance="free".
         f2: with `d`, the root mean square of the target's quadratic part, which can be learned.
         spectrum: for Gaussian inputs, a `Spectrum` of their covariance, its table, or a list.
+            In a power law's table, a list or a range makes `capacity` or `source` a dimension.
         teacher: with `d`, the target g(⟨β, x⟩), in place of `snr`, `f1`, `f2` and `f_star`: a name,
             a function, {"powers": [P₁, P₂, …]} with the mean square in each degree, or a list.
         outputs: the names of the results to compute, in place of the default ones.
