@@ -61,7 +61,7 @@ def _where_learned(
         return ""
     at = {"lam": xr.Variable((), 0.0)} | _most_learning(inputs)
     size = np.minimum(psi1_of(at), at["psi2"]) * at["d"]
-    modes = _modes(np.maximum(at["d"] * effective_share, 2), degree)
+    modes = _modes((at["d"] * effective_share).clip(min=2), degree)
     # A mode's fitted share is at most e/(e + λ), with e = d μ²/modes.
     least_square = at["lam"] * modes / at["d"] * _NOTICEABLE_SHARE / (1 - _NOTICEABLE_SHARE)
     needed = least_square.where((size > share * modes) & (at["f_star"] > 0), inf)
@@ -70,13 +70,15 @@ def _where_learned(
     cell = dict(
         zip(needed.dims, np.unravel_index(needed.values.argmin(), needed.shape), strict=True)
     )
-    d, size, modes = (float(v.isel(cell, missing_dims="ignore")) for v in (at["d"], size, modes))
+    d, reached, count = (float(v.isel(cell, missing_dims="ignore")) for v in (at["d"], size, modes))
     if activations is not None and not any(
         sphere_moments(each.realisation, max(int(d), 3), degree).mu[degree] ** 2 > least
         for each in activations
     ):
         return ""
-    return f"at d = {d:.0f}, min(N, n) reaches {size:,.0f}, for {modes:,.0f} modes of that degree"
+    return (
+        f"at d = {d:.0f}, min(N, n) reaches {reached:,.0f}, for {count:,.0f} modes of that degree"
+    )
 
 
 def _modes(d: xr.Variable, degree: int) -> xr.Variable:
