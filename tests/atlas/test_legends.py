@@ -2,11 +2,14 @@
 
 import pickle
 
+import matplotlib.style
 import numpy as np
 import pytest
+from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 
 import rfr_sweep as rfr
+from tests.atlas.test_figures import pixels_of
 from tests.atlas.test_plot_phase import texts
 
 PSI = np.geomspace(0.1, 100, 8)
@@ -97,3 +100,37 @@ def test_a_legend_that_a_user_has_made_or_removed_is_left_alone(best):
     axes[1].get_legend().remove()
     rfr.plot_phase(best.sel(snr=1, alpha=0.45), ax=axes[2], legend=False)
     assert [ax.get_legend() for ax in axes] == [mine, None, None]
+
+
+@pytest.mark.parametrize(
+    ("style", "options"), [("dark_background", {}), ("default", {"fill": False, "colors": "white"})]
+)
+def test_a_legend_shows_on_its_page_and_has_the_dots_of_the_map(best, style, options):
+    with matplotlib.style.context(style):
+        ax = rfr.plot_phase(
+            best.sel(snr=1, alpha=0.45), ax=Figure().subplots(), points=True, **options
+        )
+    keys = {handle.get_label(): handle for handle in ax.get_legend().legend_handles}
+    assert not same_color(keys["jump"].get_color(), ax.get_facecolor())
+    faces = {dots.get_label(): dots.get_markerfacecolor() for dots in ax.lines}
+    assert not same_color(faces["triple point"], faces["critical point"])
+    assert faces == {name: keys[name].get_markerfacecolor() for name in faces}
+
+
+def test_a_legend_names_what_an_inset_shows(best):
+    ax = rfr.plot_phase(best.sel(snr=1, alpha=0), ax=Figure().subplots())
+    rfr.plot_phase(
+        best.sel(snr=1, alpha=0.45), ax=ax.inset_axes((0.6, 0.1, 0.3, 0.3)), legend=False
+    )
+    assert texts(ax.get_legend()) == ALL
+
+
+def test_lines_show_on_a_dark_heat_map(best):
+    ax = Figure().subplots()
+    ax.pcolormesh([0.01, 1000], [0.01, 1000], [[0]], cmap="gray")
+    rfr.plot_phase(best.sel(snr=1, alpha=0), ax=ax, fill=False)
+    pixels, (left, bottom, right, top) = (
+        pixels_of(ax.figure),
+        ax.bbox.padded(-5).extents.astype(int),
+    )
+    assert pixels[bottom:top, left:right, :3].max() > 100

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps, rcParams
-from matplotlib.colors import Colormap, ListedColormap, is_color_like
+from matplotlib.colors import Colormap, ListedColormap, is_color_like, same_color
 
 from rfr_sweep.atlas.figures.facets import Facets
 from rfr_sweep.atlas.figures.lettering import styled
@@ -33,7 +33,8 @@ _MOST_IN_A_PALETTE = 20  # a colour map with no more is a list, and not a scale
 class Look:
     palette: Palette | None  # if the phases are filled
     pens: list[Pen]  # one for each value of the hue
-    legend_pen: Pen
+    legend_line: Pen
+    legend_dot: Pen
 
     @classmethod
     def of(cls, facets: Facets, diagrams: Diagrams, is_filled: bool, given: Colours | None) -> Self:
@@ -41,12 +42,15 @@ class Look:
         # Without a fill, and in the legend, the marks lie on the page, which may be dark.
         on_page = Pen(styled("text.color", INK), pen.width, styled("axes.facecolor", PEN.paper))
         if is_filled:
-            return cls(_palette(given, facets, diagrams), [pen], on_page)
+            return cls(_palette(given, facets, diagrams), [pen], on_page, pen)
         if hue := facets.roles.hue:
             colours = _hue_colours(given, facets.cells.dataset[hue])
-            return cls(None, [on_page._replace(colour=colour) for colour in colours], on_page)
+            return cls(None, [on_page._replace(colour=c) for c in colours], on_page, on_page)
         pen = on_page._replace(colour=_line_colour(given))
-        return cls(None, [pen], pen)
+        if same_color(pen.colour, pen.paper):  # for a heat map. A legend could not show it.
+            pen = pen._replace(paper=on_page.colour)
+            return cls(None, [pen], on_page, pen)
+        return cls(None, [pen], pen, pen)
 
 
 def _palette(given: Colours | None, facets: Facets, diagrams: Diagrams) -> Palette:

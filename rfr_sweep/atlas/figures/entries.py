@@ -64,10 +64,12 @@ def region_entries(
     return entries
 
 
-def mark_entries(kinds: Collection[str], pen: panels.Pen = panels.PEN) -> list[Entry]:
+def mark_entries(
+    kinds: Collection[str], line: panels.Pen = panels.PEN, dot: panels.Pen = panels.PEN
+) -> list[Entry]:
     """For the `kinds` of lines, special points and arrowheads that were drawn."""
-    looks = {kind: panels.line_look(kind, pen) for kind in DASHES}
-    looks |= {kind: panels.point_look(kind, pen) for kind in DOTS}
+    looks = {kind: panels.line_look(kind, line) for kind in DASHES}
+    looks |= {kind: panels.point_look(kind, dot) for kind in DOTS}
     looks |= {kind: panels.arrowhead_look(kind, INK) for kind in panels.BEYOND}
     return [
         Entry(Group.MARKS, rank, Line2D([], [], **look))

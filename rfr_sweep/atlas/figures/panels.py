@@ -27,7 +27,7 @@ Pixels = NDArray[np.uint8]
 class Pen(NamedTuple):
     colour: Any
     width: float
-    paper: Any = "white"  # inside a hollow dot, and round a full one
+    paper: Any = "white"  # inside a hollow dot, and round a full one or a line
 
 
 PEN = Pen(INK, 1.0)
@@ -97,7 +97,7 @@ def draw_outlines(ax: Axes, diagram: Diagram, pen: Pen = PEN, halo: bool = False
     """Draw the lines of one plane, and return their kinds. A halo shows on any colour."""
     for kind, paths in sorted(diagram.outlines.items()):
         if halo:
-            under = LineCollection(paths, colors="white", linewidths=1.9 * pen.width, alpha=0.8)
+            under = LineCollection(paths, colors=[pen.paper], linewidths=1.9 * pen.width, alpha=0.8)
             ax.add_collection(under, autolim=False)
         line = LineCollection(paths, colors=[pen.colour], linewidths=pen.width, label=kind)
         line.set_linestyle(_LINE_STYLES[kind])

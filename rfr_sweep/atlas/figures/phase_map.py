@@ -19,6 +19,7 @@ from rfr_sweep.atlas.figures.legends import add_legend, update_legends
 from rfr_sweep.atlas.figures.lettering import Ticks, styled
 from rfr_sweep.atlas.figures.records import Record
 from rfr_sweep.atlas.figures.regions import draw_regions
+from rfr_sweep.atlas.figures.room import heat_maps
 from rfr_sweep.atlas.figures.titles import title_alone, title_panels
 from rfr_sweep.atlas.marks import GAPS
 from rfr_sweep.boundary.bisection import PICTURE, TABLES
@@ -124,10 +125,11 @@ def _draw(
         entries += region_entries(drawn, look.palette)
     for number, pen in enumerate(look.pens):
         diagram = diagrams[(*index, number) if hue else index]
-        kinds |= panels.draw_outlines(ax, diagram, pen) | panels.draw_points(ax, diagram, pen)
+        kinds |= panels.draw_outlines(ax, diagram, pen, halo=bool(heat_maps(ax)))
+        kinds |= panels.draw_points(ax, diagram, pen)
     if hue:
         entries += curve_entries(facets.equations(hue), look.pens)
-    return entries + mark_entries(kinds, look.legend_pen)
+    return entries + mark_entries(kinds, look.legend_line, look.legend_dot)
 
 
 def _label(records: list[Record], facets: Facets, legend: bool, title: str | None) -> None:

@@ -30,4 +30,5 @@ class Record(Artist):
 
 
 def records_in(figure: Any) -> list[Record]:
-    return [artist for ax in figure.axes for artist in ax.artists if isinstance(artist, Record)]
+    panels = [panel for ax in figure.axes for panel in (ax, *ax.child_axes)]  # with their insets
+    return [artist for ax in panels for artist in ax.artists if isinstance(artist, Record)]

@@ -44,11 +44,16 @@ class BeyondColourBars(Affine2DBase):
 
     def _bars(self) -> list[Axes]:
         """A constrained layout puts the bars that it manages beyond the legend."""
-        own = [artist.colorbar.ax for artist in _painted(self._ax) if artist.colorbar]
+        own = [artist.colorbar.ax for artist in heat_maps(self._ax) if artist.colorbar]
         bars = [bar for bar in own if bar.get_label() != _MANAGED_BAR]
         if isinstance(self._figure.get_layout_engine(), ConstrainedLayoutEngine):
             return bars
         return bars + [ax for ax in self._figure.axes if ax.get_label() == _MANAGED_BAR]
+
+
+def heat_maps(ax: Axes) -> list[Any]:
+    """What a user has painted in a panel on a colour scale."""
+    return [artist for artist in (*ax.images, *ax.collections) if artist.get_array() is not None]
 
 
 def make_room(legends: list[Legend]) -> None:
@@ -70,7 +75,7 @@ def _make_room_beside(ax: Any, legend: Legend) -> bool:
     box, spacing = legend.get_window_extent(), figure.subplotpars
     beyond = [other for other in figure.axes if other.bbox.x0 > box.x0]
     edges = [_extent(other).x0 for other in beyond if _are_level(other.bbox, box)]
-    may_get_a_bar = any(m.get_array() is not None and not m.colorbar for m in _painted(ax))
+    may_get_a_bar = any(not artist.colorbar for artist in heat_maps(ax))
     lack = box.x1 + may_get_a_bar * _BAR_LABELS * figure.dpi - min(edges, default=figure.bbox.x1)
     if lack <= 0:
         return False
@@ -100,11 +105,6 @@ def _is_laid_out_by_hand(figure: Any) -> bool:
     return engine is None or (
         engine.adjust_compatible and not isinstance(engine, TightLayoutEngine)
     )
-
-
-def _painted(ax: Axes) -> list[Any]:
-    """What a colour bar can belong to."""
-    return [*ax.images, *ax.collections]
 
 
 def _are_level(one: Bbox, other: Bbox) -> bool:
