@@ -13,7 +13,7 @@ import rfr_sweep as rfr
 
 SIZES = 40, 97
 SAME = 1e-5  # the relative distance within which two points are one
-MODELS = ("ridgeless", "ridge", "spectrum", "sphere")
+MODELS = ("ridgeless", "ridge", "spectrum", "sphere", "teacher")
 _RANGES = {
     "psi1": (0.1, 100),
     "psi2": (0.13, 90),
@@ -60,6 +60,12 @@ def random_plane(model: str, seed: int) -> Plane:
         setting |= {"d": round(between(3, 100)), "f2": between(0.1, 3)}
         setting |= {"lam": 1, "variance": "free"}
         others += ["f2"]
+    if model == "teacher":
+        powers = {"powers": [between(0.01, 1) for _ in range(4)]}
+        setting = {"psi2": between(3, 300), "tau": between(0.03, 1), "d": round(between(3, 20))}
+        setting |= {"teacher": ["relu", "tanh", powers][rng.integers(3)]}
+        setting |= {"lam": 1, "variance": "free"}
+        others = ["tau"]
     return Plane(("psi1", "psi2" if seed % 2 else str(rng.choice(others))), setting)
 
 

@@ -127,8 +127,10 @@ def _nodes(planes: Planes, along: int, low: Floats, high: Floats) -> Floats:
     """Evenly spaced on the page, and at least as densely as a scan of the lattice."""
     axis = planes.axes[along]
     first, last = axis.share(low), axis.share(high)
-    steps = max(int(bisection.FEWEST_STEPS * np.max(last - first)), _FEWEST_STEPS)
-    parts = np.arange(1, steps) / steps + (CUT - 0.5) * 4 / steps  # of four steps, one ends at CUT
+    steps = max(2 * int(bisection.FEWEST_STEPS / 2 * np.max(last - first)), _FEWEST_STEPS)
+    parts = np.interp(
+        np.arange(1, steps), [0, steps / 2, steps], [0, CUT, 1]
+    )  # cuts meet in a node
     inner = axis.at_share(first[:, None] + (last - first)[:, None] * parts)
     off_zero = [np.where(low == 0, _NEAREST_TO_ZERO * high, low)] if (low == 0).any() else []
     return np.column_stack([low, *off_zero, inner.clip(low[:, None], high[:, None]), high])

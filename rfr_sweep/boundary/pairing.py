@@ -5,7 +5,6 @@ A half's partner is the half by which its line leaves the square again. One with
 
 from collections.abc import Iterator
 from itertools import combinations
-from math import dist
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from rfr_sweep.boundary.bisection import Indices, Mask
 from rfr_sweep.boundary.crossings import Crossings
 from rfr_sweep.boundary.planes import Planes
 from rfr_sweep.boundary.squares import NONE
+from rfr_sweep.variables import Phase
 
 
 def partners(
@@ -32,12 +32,15 @@ def partners(
     one, other = order[starts[counts == 2]], order[starts[counts == 2] + 1]
     fit = shores[one, 0] == shores[other, 1]
     found[one[fit]], found[other[fit]] = halves[other[fit]], halves[one[fit]]
+    choices = []
     for start, count in zip(starts[counts > 2], counts[counts > 2], strict=True):
         alike = order[start : start + count]
-        walls = wall_of(crossings, halves[alike])
-        are_parallel = np.unique(walls, return_counts=True)[1].tolist() == [count / 2] * 2
-        if are_parallel or is_final[alike[0]]:
-            found[alike] = _nearest_partners(planes, crossings, halves[alike])
+        by_wall = np.unique(wall_of(crossings, halves[alike]), return_counts=True)[1].tolist()
+        if is_final[alike[0]] or by_wall == [count / 2] * 2:
+            choices.append(alike)
+    amid = _regimes_amid(planes, crossings, [halves[alike] // 2 for alike in choices])
+    for alike, regime in zip(choices, amid, strict=True):
+        found[alike] = _likeliest_partners(planes, crossings, halves[alike], regime)
     return found
 
 
@@ -46,17 +49,30 @@ def wall_of(crossings: Crossings, halves: Indices) -> Indices:
     return 2 * crossings.along[halves // 2] + halves % 2
 
 
-def _nearest_partners(planes: Planes, crossings: Crossings, halves: Indices) -> Indices:
-    """A line rather goes on than back, and not far."""
-    places = planes.on_page(crossings.place[halves // 2]).tolist()
+def _regimes_amid(planes: Planes, crossings: Crossings, groups: list[Indices]) -> list[float]:
+    """The regime in the middle of each group of rows, if the plane can be solved there."""
+    if not groups or not planes.are_continuous:
+        return [Phase.NOT_COMPUTED] * len(groups)
+    middles = np.array([crossings.place[rows].mean(axis=0) for rows in groups])
+    inputs = planes.inputs_at(crossings.plane[[rows[0] for rows in groups]], middles)
+    return planes.result.states_at(inputs)[0].tolist()
+
+
+def _likeliest_partners(
+    planes: Planes, crossings: Crossings, halves: Indices, regime_amid: float
+) -> Indices:
+    """A line rather goes on than back, leaves the middle in its regime, and does not go far."""
+    places = planes.on_page(crossings.place[halves // 2]) @ [1, 1j]
     walls, shores = wall_of(crossings, halves).tolist(), crossings.shores(halves).tolist()
-    ranked = sorted(
-        (walls[a] == walls[b], dist(places[a], places[b]), a, b)
-        for a, b in combinations(range(halves.size), 2)
-        if shores[a][0] == shores[b][1]
-    )
+    middle, ranked = places.mean(), []
+    for a, b in combinations(range(halves.size), 2):
+        if shores[a][0] == shores[b][1]:
+            chord = places[b] - places[a]
+            is_right = ((middle - places[a]) * chord.conjugate()).imag < 0
+            misplaces = shores[a][not is_right] == regime_amid
+            ranked.append((walls[a] == walls[b], misplaces, abs(chord), a, b))
     found = np.full(halves.size, NONE)
-    for *_, a, b in ranked:
+    for *_, a, b in sorted(ranked):
         if found[a] == found[b] == NONE:
             found[a], found[b] = halves[b], halves[a]
     return found

@@ -61,6 +61,10 @@ class Planes:
         """The inputs beside x and y: one value for all, or one for each of `planes`."""
         return {name: v[planes] if v.ndim else v for name, v in self._inputs.items()}
 
+    def inputs_at(self, planes: Indices, places: Floats) -> dict[str, NDArray[Any]]:
+        """All the inputs, at one place in each of `planes`."""
+        return self.inputs(planes) | {self.x: places[:, 0], self.y: places[:, 1]}
+
     @cached_property
     def _inputs(self) -> dict[str, NDArray[Any]]:
         one = self.result.isel({d: 0 for d in foreign_dims("phase") if d in self.result.sizes})

@@ -67,8 +67,8 @@ def _minima_tie(planes: Planes, ends: Crossings) -> bool:
     It does where a kernel has missed the best minimum on one side, and so feigns a jump.
     """
     steps = FLICKER * np.array([-4, -1, 1, 4])[:, None, None] * (ends.along[:, None] == [0, 1])
-    x, y = (ends.place + steps * planes.magnitudes(ends.place)).reshape(-1, 2).T
-    inputs = planes.inputs(np.tile(ends.plane, 4)) | {planes.x: x, planes.y: y}
+    places = (ends.place + steps * planes.magnitudes(ends.place)).reshape(-1, 2)
+    inputs = planes.inputs_at(np.tile(ends.plane, 4), places)
     objectives = planes.result.objective_at(inputs).reshape(4, -1)
     before, across, after = np.abs(np.diff(objectives, axis=0))
     return bool(np.all(across <= before + after + _TIE * np.abs(objectives[0])))

@@ -1,8 +1,10 @@
 """The areas that a plane's lines enclose, as polygons."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise, product
+from math import dist
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from rfr_sweep.variables import Floats, Phase
 # As shares of the picture.
 _SHORE = 1e-9  # how far beside a line its regimes are taken to lie
 _HEADING = 1e-4  # the least length from which a line's direction is taken
-_NEGLIGIBLE = 5e-3  # the length of line, or the distance from one, within which a regime may be off
+_NEGLIGIBLE = 5e-3  # within this distance of a line, a cell may have the other regime
 
 _MOST_WITNESSES = 48  # cells along each axis that are compared with the regions
 
@@ -41,13 +43,13 @@ class Border(NamedTuple):
 
 def border_of(line: Line, axes: tuple[Axis, Axis]) -> Border:
     """A picture reaches half a cell beyond the lattice, so a line runs on as it was heading."""
-    values, along = line.vertices.place, line.vertices.along
+    values = line.vertices.place
     path = np.column_stack(
         [a.picture_share(a.place(v)) for a, v in zip(axes, values.T, strict=True)]
     )
     before, after = (
-        [_beyond(path[::way], 1 - along[::way][0], direction, axes)] if direction else []
-        for way, direction in zip((1, -1), line.runs_on, strict=True)
+        [_beyond(path[::order], *way, axes)] if way else []
+        for order, way in zip((1, -1), line.runs_on, strict=True)
     )
     solved = slice(len(before), len(before) + len(path))
     return Border(np.vstack([*before, path, *after]), solved, line.shores)
@@ -72,12 +74,12 @@ def filled(
 ) -> tuple[list[Region], bool]:
     """The regions in a picture with these `axes`, and whether they cover it all.
 
-    `cells` has the regimes in the plane that was searched. An area is left out unless the lines
-    round it and the cells in it agree on its regime, as they do not where a line is missing.
+    `cells` has the regimes in the plane that was searched. An area is left out if the cells
+    in it differ in regime, as they do where a line is missing.
     """
     lattice, has_labels = planes.axes, len(planes.result.regime_outputs) > 1
     computed = _computed_area(axes, lattice, cells)
-    pieces = [shapely.LineString(border.path) for border in borders]
+    pieces = map(shapely.LineString, [*(border.path for border in borders), *_bridges(borders)])
     outlines = shapely.union_all([*pieces, *shapely.boundary(computed)])
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(outlines)))
     shores, witnesses = _shores(borders), _witnesses(axes, lattice, cells)
@@ -90,6 +92,22 @@ def filled(
             places = [places_of(shapely.get_coordinates(ring), axes) for ring in rings]
             regions.append(Region(Phase(phase), label if has_labels else None, places))
     return regions, area > 1 - _NEGLIGIBLE**2
+
+
+def _bridges(borders: Sequence[Border]) -> Iterator[Floats]:
+    """Straight ways across the gaps in lines, as where a sliver is too thin to be found.
+
+    A line between two regimes has a gap where it ends, and the other lines there do not fit it.
+    """
+    unmatched: defaultdict[tuple[float, ...], Counter[int]] = defaultdict(Counter)
+    for path, solved, (left, right) in borders:
+        for end, is_inside, sign in [(0, solved.start == 0, 1), (-1, solved.stop == len(path), -1)]:
+            if is_inside:
+                unmatched[tuple(path[end])][left] += sign
+                unmatched[tuple(path[end])][right] -= sign
+    ends = [place for place, counts in unmatched.items() if any(counts.values())]
+    for end in ends if len(ends) > 1 else ():
+        yield np.array(sorted(ends, key=partial(dist, end))[:2])
 
 
 def places_of(shares: Floats, axes: tuple[Axis, Axis]) -> Floats:
@@ -136,7 +154,7 @@ def _shores(borders: Sequence[Border]) -> Floats:
 def _witnesses(
     axes: tuple[Axis, Axis], lattice: tuple[Axis, Axis], cells: NDArray[np.int16]
 ) -> Floats:
-    """Rows (x, y, regime) for an even sample of the cells that have a regime."""
+    """Rows (x, y, regime, width) for an even sample of the cells that have a regime."""
     picks = [
         np.unique(np.linspace(0, n - 1, _MOST_WITNESSES).round().astype(int)) for n in cells.shape
     ]
@@ -144,21 +162,19 @@ def _witnesses(
         axis.picture_share(axis.place(own.values[index]))
         for axis, own, index in zip(axes, lattice, picks, strict=True)
     ]
-    rows = np.dstack([*np.meshgrid(*shares, indexing="ij"), cells[np.ix_(*picks)]]).reshape(-1, 3)
+    x, y = np.meshgrid(*shares, indexing="ij")
+    rows = np.dstack([x, y, cells[np.ix_(*picks)], np.full(x.shape, 1 / _MOST_WITNESSES)])
+    rows = rows.reshape(-1, 4)
     return rows[(rows[:, 2] != Phase.NOT_COMPUTED) & (rows[:, 2] != Phase.UNDEFINED)]
 
 
 def _regime(face: shapely.Polygon, shores: Floats, witnesses: Floats) -> int | None:
-    """The one regime of a face, if it has one."""
+    """The regime that most of a face's shores and cells have, unless a cell well inside differs."""
     shapely.prepare(face)
-    *_, regimes, lengths = shores[shapely.contains_xy(face, shores[:, :2])].T
-    inside = witnesses[shapely.contains_xy(face, witnesses[:, :2])]
-    if regimes.size:
-        regime = int(np.bincount(regimes.astype(int), lengths).argmax())
-    elif inside.size:
-        [(regime, _)] = Counter(inside[:, 2].astype(int).tolist()).most_common(1)
-    else:
+    beside, inside = (rows[shapely.contains_xy(face, rows[:, :2])] for rows in (shores, witnesses))
+    *_, regimes, weights = np.concatenate([beside, inside]).T
+    if not regimes.size:
         return None
+    regime = int(np.bincount(regimes.astype(int), weights).argmax())
     others = shapely.points(inside[inside[:, 2] != regime, :2])
-    cells_agree = shapely.dwithin(face.boundary, others, _NEGLIGIBLE).all()
-    return regime if cells_agree and lengths[regimes != regime].sum() < _NEGLIGIBLE else None
+    return regime if shapely.dwithin(face.boundary, others, _NEGLIGIBLE).all() else None

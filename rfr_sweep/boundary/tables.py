@@ -124,7 +124,7 @@ def points_table(survey: Survey) -> pd.DataFrame:
 
 
 def _inputs(survey: Survey, planes: Indices, values: Floats) -> pd.DataFrame:
-    given = survey.planes.inputs(planes) | dict(zip(survey.axes, values.T, strict=True))
+    given = survey.planes.inputs_at(planes, values)
     return pd.DataFrame({name: given[name] for name in survey.whole.inputs})
 
 

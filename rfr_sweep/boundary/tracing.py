@@ -33,13 +33,17 @@ _TANGLED = (
 )
 
 
+class Way(NamedTuple):
+    side: int  # along x (0) or y (1)
+    direction: int  # down (-1) or up (1)
+
+
 class Line(NamedTuple):
     """A line of one kind between two regimes. Its end in a junction copies the crossing before."""
 
     vertices: Crossings
     shores: tuple[int, int]  # the regimes on its left and on its right
-    # For its first and its last vertex: -1 or 1 if it runs on, down or up, out of the squares.
-    runs_on: tuple[int, int]
+    runs_on: tuple[Way | None, Way | None]  # from its first and its last vertex, out of the squares
 
     @property
     def is_stub(self) -> bool:
@@ -169,11 +173,27 @@ def _line(mesh: Mesh, chain: Indices, stops: dict[int, _Stop]) -> Line | None:
     vertices = vertices[is_kept]
     places = vertices.place
     is_new = np.r_[True, ~np.isclose(places[1:], places[:-1], FLICKER, 0).all(axis=1)]
-    first, last = (2 * (half % 2) - 1 if mesh.square[half] == NONE else 0 for half in ends)
+    if (
+        ends[1] in stops
+    ):  # of vertices that coincide, a junction's stays, so that lines meet exactly
+        places[np.flatnonzero(is_new)[-1]] = places[-1]
+    first, last = (_way_out(mesh, half, stops.get(half)) for half in ends)
     if is_new.sum() == 1 < rows.size and bool(first) == bool(last):
         return None
     [(left, right)] = mesh.crossings.shores(chain[:1]).tolist()
     return Line(vertices[is_new], (left, right), (first, last))
+
+
+def _way_out(mesh: Mesh, half: int, stop: _Stop | None) -> Way | None:
+    """How the line that ends with a half leaves the squares, if it does."""
+    along = int(mesh.crossings.along[half // 2])
+    if mesh.square[half] == NONE:
+        return Way(1 - along, 1 if half % 2 else -1)
+    if stop and not mesh.planes.are_continuous:  # by an end of its strip
+        for direction, value in zip((-1, 1), mesh.planes.axes[along].inner[[0, -1]], strict=True):
+            if stop.place[along] == value:
+                return Way(along, direction)
+    return None
 
 
 def _overshoot(planes: Planes, places: Floats, seen: Floats) -> int:

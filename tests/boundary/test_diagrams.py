@@ -170,3 +170,17 @@ def test_a_search_reports_only_once_it_is_slow(capsys):
         while "Lines: 0%" not in said:  # during the first item
             said += capsys.readouterr().err
     assert (said + capsys.readouterr().err).splitlines()[-1].startswith("Lines: 100%")
+
+
+@pytest.mark.parametrize(
+    ("axes", "setting"),
+    [
+        (PSI, {"psi1": np.geomspace(0.1, 10, 21), "psi2": np.geomspace(0.1, 10, 21), "lam": 0}),
+        (["lam", "alpha"], {"psi1": 2, "psi2": 3, "lam": [0, 0.5, 1], "alpha": [0, 0.5, 1]}),
+    ],
+    ids=["a phase of no width at psi = 1", "a line along the frame at lam = 0"],
+)
+def test_degenerate_lines_still_close_their_regions(axes, setting):
+    found = diagram(rfr.optimize(**{"snr": 2, "alpha": 0.55, "variance": 1} | setting), axes)
+    assert found.is_filled
+    assert {region.phase for region in found.regions} == {1, 2, 3}

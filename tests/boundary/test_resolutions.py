@@ -131,3 +131,9 @@ def test_lines_are_whole_along_d():
         assert list(np.array(phase.flag_meanings.split())[phase]) == list(changes[side])
     with pytest.raises(InputError, match="cannot bisect along d"):
         rfr.special_points(best, "d", "psi1")
+
+
+def test_a_very_thin_sliver_is_no_row_of_islands():
+    psi = np.geomspace(0.35, 0.55, 9)
+    best = rfr.optimize(psi1=psi, psi2=psi, lam=1e-9, snr=1, alpha=0.3, variance=1)
+    assert rfr.phase_lines(best).line.nunique() == 2
