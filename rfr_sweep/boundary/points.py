@@ -25,10 +25,11 @@ _UNSEEN = (
 )
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
-_FARTHEST, _MARKS = 0.4, 16  # a jump is measured so many times, within this relative distance
+_FARTHEST, _MARKS = 0.4, 28  # a jump is measured so many times, within this relative distance
 _MEASURING = replace(TABLES, bracket=1e-14)  # a size can err by the square root of its bracket
-_NODES = 5  # the most, of a polynomial that extrapolates to a critical point
-_DISTINCT = 0.75  # the largest ratio of the jump's sizes at two neighbouring nodes
+_NODES = 8  # the most, of a polynomial that extrapolates to a critical point
+_NEARER = 0.7  # the ratio of the distances of two successive measurements
+_DISTINCT = 0.88  # the largest ratio of the jump's sizes at two neighbouring nodes
 
 
 class Point(NamedTuple):
@@ -78,7 +79,7 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
     """The place of a jump is a smooth function of its size. This is that function's value at 0.
 
     Far from the point a polynomial errs, and near it rounding does. So the steadiest of successive
-    extrapolations is taken, if it agrees with the one before it, and lies near the line's end.
+    extrapolations is taken, if it agrees with its two neighbours, and lies near the line's end.
     """
     nodes = _approach(planes, jump)
     nodes = nodes[_falling(nodes.size)]
@@ -88,19 +89,20 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
     for sizes in (nodes.size**2, nodes.size):
         for guesses in _at_zero(sizes, nodes.place):
             errors = (np.abs(np.diff(guesses, axis=0)) / unit).max(axis=1)
+            errors = np.maximum(errors[1:], errors[:-1])
             if errors.min(initial=least) < least:
                 best, least = guesses[1 + errors.argmin()], errors.min()
     return best if best is not None and (np.abs(best - end) < _UNSEEN * unit).all() else None
 
 
 def _approach(planes: Planes, jump: Crossings) -> Crossings:
-    """New crossings of a jump, each half as far from its end as the one before.
+    """New crossings of a jump, at distances from its end that fall evenly on a log scale.
 
     Those of the mesh lie as the lattice happened to put them, so a verdict must not rest on them.
     """
     path, sizes = planes.on_page(jump.place[::-1]), jump.size[::-1]
     way = np.r_[0, np.hypot(*np.diff(planes.logarithms(jump.place[::-1]), axis=0).T).cumsum()]
-    marks = min(way[-1], _FARTHEST) * 0.5 ** np.arange(_MARKS)
+    marks = min(way[-1], _FARTHEST) * _NEARER ** np.arange(_MARKS)
     centres = np.column_stack([np.interp(marks, way, shares) for shares in path.T])
     heading = np.abs(centres[_MARKS // 3] - path[0])
     along = int(heading.argmin())  # across the line

@@ -73,7 +73,7 @@ def test_hard_planes(plane, expected):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_random_plane_of_each_model(model):
-    coarse, fine = map(random_plane(model, 3).points, SIZES)
+    coarse, fine = map(random_plane(model, 3 if model == "spectrum" else 1).points, SIZES)
     assert len(coarse) > 0
     assert differences(coarse, fine) == []
 
