@@ -41,6 +41,7 @@ SWEEPS = {
     "simulate": (SIMULATE, SIMULATE_CHANGES),
     "optimize, variance = 1": (OPTIMIZE | {"lam": 0.01, "variance": 1}, OPTIMIZE_CHANGES),
     "optimize, ridgeless": (OPTIMIZE | {"lam": 0}, OPTIMIZE_CHANGES),
+    "the same, phase alone": (OPTIMIZE | {"lam": 0, "outputs": ["phase"]}, OPTIMIZE_CHANGES),
 }
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.store.runs import as_slice
 from rfr_sweep.store.shards import copy_in_cache
+from rfr_sweep.store.tiling import Shape
 
 Picks = tuple[NDArray[np.intp], ...]  # the ascending indices along each axis
 
@@ -21,13 +22,20 @@ def boxes_of(mask: NDArray[np.bool_], order: list[int]) -> list[Picks]:
     >>> [[picks.tolist() for picks in box] for box in boxes_of(mask, [0, 1])]
     [[[0, 2], [1]], [[1], [0, 1]]]
     """
-    back = np.argsort(order)
-    return [tuple(box[axis] for axis in back) for box in _boxes(mask.transpose(order))]
+    back, mask = np.argsort(order), mask.transpose(order)
+    return [tuple(box[axis] for axis in back) for box in _boxes(unrepeated(mask), mask.shape)]
 
 
-def _boxes(mask: NDArray[np.bool_]) -> Iterator[Picks]:
+def unrepeated(array: NDArray[Any]) -> NDArray[Any]:
+    """With a length of 1 along the axes to which `array` was only broadcast."""
+    index: Any = (*(slice(None if stride else 1) for stride in array.strides), ...)
+    return array[index]
+
+
+def _boxes(mask: NDArray[np.bool_], shape: Shape) -> Iterator[Picks]:
+    """Of `mask`, broadcast to `shape`."""
     if mask.all():
-        yield tuple(map(np.arange, mask.shape))
+        yield tuple(map(np.arange, shape))
     elif mask.ndim:
         rows = mask.reshape(len(mask), -1)
         is_left = rows.any(axis=1)
@@ -35,7 +43,8 @@ def _boxes(mask: NDArray[np.bool_]) -> Iterator[Picks]:
             first = is_left.argmax()
             is_alike = (rows == rows[first]).all(axis=1)
             is_left &= ~is_alike
-            yield from ((np.flatnonzero(is_alike), *rest) for rest in _boxes(mask[first, ...]))
+            picks = np.flatnonzero(np.broadcast_to(is_alike, shape[:1]))
+            yield from ((picks, *rest) for rest in _boxes(mask[first, ...], shape[1:]))
 
 
 def picked(array: NDArray[Any], box: Picks) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import product
 from math import prod
 from typing import Any
@@ -77,20 +78,29 @@ def copy_held(
 
     Returns which points are still to compute. Their cells may hold anything.
     """
-    is_left, copying = np.zeros(shape, bool), Copying()
-    for link in overlap.links:
-        is_left |= spread(~link.is_held, link.new_axes, len(shape))
-    held = overlap.points
+    copying, held, failed = Copying(), overlap.points, []
     for piece, is_worth_it in _worth_reading(overlap, len(shape), seconds):
         fate, trouble = _copy(overlap, piece, out) if is_worth_it else (SLIVERS, None)
         copying.points[fate] += piece.points
         copying.trouble = copying.trouble or trouble
-        if fate != COPIED:
-            piece.mark(is_left)
+        failed += [] if fate == COPIED else [piece]
+    is_left = _points_left(overlap, failed, shape)
     if trouble := _change_of(overlap):
-        is_left[...], copying = True, Copying(Counter({UNREADABLE: held}), trouble)
+        is_left, copying = np.ones(shape, bool), Copying(Counter({UNREADABLE: held}), trouble)
     copying.points[NEW] = prod(shape) - held
     return is_left, copying
+
+
+def _points_left(overlap: Overlap, failed: list[_Piece], shape: Shape) -> NDArray[np.bool_]:
+    """Only broadcast along the axes that have not grown, which keeps the search for boxes short."""
+    grown = [link for link in overlap.links if not link.is_held.all()]
+    gaps = (spread(~link.is_held, link.new_axes, len(shape)) for link in grown)
+    is_left = np.broadcast_to(reduce(np.logical_or, gaps, np.array(False)), shape)
+    if failed:
+        is_left = is_left.copy()
+    for piece in failed:
+        piece.mark(is_left)
+    return is_left
 
 
 def _worth_reading(overlap: Overlap, rank: int, seconds: float) -> Iterator[tuple[_Piece, bool]]:

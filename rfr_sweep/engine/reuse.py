@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.api.plan import Plan
-from rfr_sweep.engine.boxes import Picks, boxes_of, picked, put
+from rfr_sweep.engine.boxes import Picks, boxes_of, picked, put, unrepeated
 from rfr_sweep.engine.computing import compute_part, guessed_seconds
 from rfr_sweep.engine.copying import COPIED, NEW, UNFINISHED, Copying, copy_held
 from rfr_sweep.errors import InputError
@@ -108,6 +108,6 @@ def _cheapest_boxes(part: Plan, is_left: NDArray[np.bool_], order: list[int]) ->
     grown, one box that spans them can cost less than two that avoid the copied points.
     """
     shared = tuple(order[len(order) - len(part.shared_dims) :])
-    spanning = np.broadcast_to(is_left.any(axis=shared, keepdims=True), is_left.shape)
+    spanning = np.broadcast_to(unrepeated(is_left).any(axis=shared, keepdims=True), is_left.shape)
     choices = [boxes_of(mask, order) for mask in (is_left, spanning)]
     return min(choices, key=lambda boxes: sum(guessed_seconds(part.part(box)) for box in boxes))

@@ -11,7 +11,6 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -234,21 +233,23 @@ def _link(
 ) -> Link:
     new_axes, new_shape, new_rows = _rows([ours[name] for name in names], new_dims)
     old_axes, old_shape, old_rows = _rows([theirs[name] for name in names], old_dims)
-    firsts = np.flatnonzero(~old_rows.duplicated())
-    found = old_rows[firsts].get_indexer(new_rows).reshape(new_shape)
-    if not (is_held := np.asarray(found >= 0)).any():
+    known, firsts = np.unique(old_rows, return_index=True)
+    nearest = known.searchsorted(new_rows).clip(max=len(known) - 1)
+    if not (is_held := known[nearest] == new_rows).any():
         raise NoOverlapError(f"it has none of this sweep's values of {' and '.join(names)}")
     every_place = np.indices(old_shape).reshape(len(old_shape), len(old_rows)).T
-    places = np.where(is_held[..., None], every_place[firsts[found]], ABSENT)
-    return Link(new_axes, old_axes, is_held, places)
+    places = np.where(is_held[:, None], every_place[firsts[nearest]], ABSENT)
+    return Link(
+        new_axes, old_axes, is_held.reshape(new_shape), places.reshape(*new_shape, len(old_axes))
+    )
 
 
 def _rows(
     variables: list[xr.Variable], lattice: list[str]
-) -> tuple[tuple[int, ...], tuple[int, ...], pd.Index]:
+) -> tuple[tuple[int, ...], tuple[int, ...], NDArray[Any]]:
     """The axes that the variables span, their lengths, and the values at each place, in C order."""
     found = {dim: size for variable in variables for dim, size in variable.sizes.items()}
     sizes = {dim: found[dim] for dim in lattice if dim in found}
     columns = [variable.set_dims(sizes).values.ravel() for variable in variables]
-    rows = pd.MultiIndex.from_arrays(columns) if columns[1:] else pd.Index(columns[0])
+    rows = np.fromiter(zip(*columns, strict=True), object) if columns[1:] else columns[0]
     return tuple(map(lattice.index, sizes)), tuple(sizes.values()), rows

@@ -5,9 +5,8 @@ wanted, and the place may be set to anything.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +17,12 @@ from rfr_sweep.store.tiling import Shape
 Indices = NDArray[np.intp]
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     """A stretch of the list along one axis, whose indices lie in one chunk."""
 
     chunk: int  # within its shard
-    source: slice | Indices  # within the chunk
+    source: slice  # of the chunk
+    picks: Indices | None  # from that, if the indices do not rise in equal steps
     target: slice  # of the result
     wanted: int  # how many of its indices are not negative
 
@@ -48,7 +47,8 @@ def runs_along(indices: Indices, shard: int, chunk: int) -> dict[int, list[Run]]
         # Copying the unwanted places too is far quicker than skipping them at uneven steps.
         target = as_slice(stretch) or slice(stretch[0], stretch[-1] + 1)
         within, first = indices[target] % chunk, int(indices[stretch[0]])
-        run = Run(first % shard // chunk, as_slice(within) or within, target, len(stretch))
+        source, picks = (even, None) if (even := as_slice(within)) else (slice(None), within)
+        run = Run(first % shard // chunk, source, picks, target, len(stretch))
         found.setdefault(first // shard, []).append(run)
     return found
 
@@ -63,10 +63,10 @@ def as_slice(indices: Indices) -> slice | None:
 
 def copy_runs(shard: ShardFile, runs: Runs, result: NDArray[Any]) -> None:
     for box in product(*runs):
-        if (cells := shard.chunk(tuple(run.chunk for run in box))) is not None:
-            for axis, run in enumerate(box):
-                if isinstance(run.source, slice):
-                    cells = cells[(*[slice(None)] * axis, run.source)]
-                else:
-                    cells = cells.take(run.source, axis)
-            result[tuple(run.target for run in box)] = cells
+        chunk, sources, picks, targets, _ = zip(*box, strict=True) if box else [()] * 5
+        if (cells := shard.chunk(chunk)) is not None:
+            cells = cells[sources]
+            for axis, indices in enumerate(picks):
+                if indices is not None:
+                    cells = cells.take(indices, axis)
+            result[targets] = cells
