@@ -27,8 +27,8 @@ def assert_in_sight(figure):
     """Each legend lies inside the figure, and on no Axes, tick or label."""
     figure.draw_without_rendering()
     legends = [*figure.legends, *filter(None, (ax.get_legend() for ax in figure.axes))]
-    assert legends
-    for box in (legend.get_window_extent() for legend in legends):
+    assert any(legend.get_visible() for legend in legends)
+    for box in (legend.get_window_extent() for legend in legends if legend.get_visible()):
         assert figure.bbox.padded(1).count_contains(box.corners()) == 4
         for ax in figure.axes:
             parts = ax.bbox, ax.xaxis.get_tightbbox(), ax.yaxis.get_tightbbox()
@@ -52,6 +52,26 @@ def test_a_legend_names_what_both_panels_show(best, layout, wanted, alphas):
     assert [ax.get_legend() and texts(ax.get_legend()) for ax in axes] == [
         ALL if legend else None for legend in wanted
     ]
+    assert_in_sight(axes[0].figure)
+
+
+def test_a_row_without_a_layout_engine_keeps_one_legend_and_its_spacing(best):
+    figure = Figure(figsize=(9, 2.5))
+    for ax, alpha in zip(figure.subplots(1, 4), (0, 0.45, 0, 0), strict=True):
+        rfr.plot_phase(best.sel(snr=1, alpha=alpha), ax=ax)
+    assert [ax.get_legend().get_visible() for ax in figure.axes] == [False, False, False, True]
+    before, after = Figure(figsize=(9, 2.5)).subplots(1, 4), figure.axes
+    assert after[1].bbox.x0 - after[0].bbox.x1 == pytest.approx(
+        before[1].bbox.x0 - before[0].bbox.x1
+    )
+    assert_in_sight(figure)
+
+
+def test_legends_that_differ_are_both_kept(best):
+    axes = Figure(figsize=(8, 3)).subplots(1, 2)
+    for ax, colours in zip(axes, (None, "viridis"), strict=True):
+        rfr.plot_phase(best.sel(snr=1, alpha=0), ax=ax, colors=colours)
+    assert all(ax.get_legend().get_visible() for ax in axes)
     assert_in_sight(axes[0].figure)
 
 

@@ -9,13 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Affine2DBase, Bbox
 
 _MANAGED_BAR = "<colorbar>"  # the label of the Axes that `Figure.colorbar` makes
 _PAD, _BAR_LABELS = 0.06, 0.35  # in inches. A colour bar's labels jut out of its subplot.
-_TRIES = 8  # a change of the spacing also changes the panels' widths
-# Beyond these subplot parameters a legend would leave too little of the panels.
-_LEAST_RIGHT, _MOST_WSPACE, _MOST_BOTTOM = 0.55, 2.0, 0.45
+_LEAST_SHARE = 0.5  # of their width or height, which subplots keep when they make room
 
 
 class BeyondColourBars(Affine2DBase):
@@ -33,12 +32,9 @@ class BeyondColourBars(Affine2DBase):
         self.set_children(ax.bbox)
 
     def get_matrix(self) -> np.ndarray:
-        right, top = self._ax.bbox.max
+        (right, top), width = self._ax.bbox.max, self._inches * self._figure.dpi
         for box in sorted(map(_extent, self._bars()), key=lambda box: box.x0):
-            is_near = (
-                self._ax.bbox.x1 <= box.x1 and box.x0 < right + self._inches * self._figure.dpi
-            )
-            if is_near and _are_level(box, self._ax.bbox):
+            if box.x0 < right + width and _are_level(box, self._ax.bbox):
                 right = max(right, box.x1)
         return Affine2D().translate(right, top).get_matrix()
 
@@ -56,35 +52,54 @@ def heat_maps(ax: Axes) -> list[Any]:
     return [artist for artist in (*ax.images, *ax.collections) if artist.get_array() is not None]
 
 
-def make_room(legends: list[Legend]) -> None:
+def make_room(legends: list[Any]) -> None:
     """Move the subplots out of the way of these legends, unless a layout engine does."""
-    for _ in range(_TRIES):
-        moved = [_make_room_beside(one.parent, one) for one in legends if one.axes]
-        if not any(moved):
-            break
+    beside = [one for one in legends if one.axes and one.axes.get_subplotspec() is not None]
+    beside.sort(key=lambda legend: -legend.axes.bbox.x1)
+    for at, legend in enumerate(beside):
+        for _ in range(2):  # a colour bar does not move quite as far as its subplot's edge
+            if legend.get_visible() and _is_laid_out_by_hand(_root(legend)):
+                _make_room_beside(legend, beside[:at])
     for legend in legends:
         if not legend.axes:
             _make_room_below(legend.parent, legend)
 
 
-def _make_room_beside(ax: Any, legend: Legend) -> bool:
-    """Draw the subplots apart, or back from the right edge. Return whether they had to move."""
-    figure = _root(ax)
-    if ax.get_subplotspec() is None or not _is_laid_out_by_hand(figure):
-        return False
-    box, spacing = legend.get_window_extent(), figure.subplotpars
-    beyond = [other for other in figure.axes if other.bbox.x0 > box.x0]
-    edges = [_extent(other).x0 for other in beyond if _are_level(other.bbox, box)]
-    may_get_a_bar = any(not artist.colorbar for artist in heat_maps(ax))
-    lack = box.x1 + may_get_a_bar * _BAR_LABELS * figure.dpi - min(edges, default=figure.bbox.x1)
-    if lack <= 0:
-        return False
-    lack += _PAD * figure.dpi
-    if edges and spacing.wspace < _MOST_WSPACE:
-        figure.subplots_adjust(wspace=min(spacing.wspace + lack / ax.bbox.width, _MOST_WSPACE))
-    elif not edges and spacing.right > _LEAST_RIGHT:
-        figure.subplots_adjust(right=max(spacing.right - lack / figure.bbox.width, _LEAST_RIGHT))
-    return True
+def _make_room_beside(legend: Any, further_right: list[Legend]) -> None:
+    """A legend that its neighbour would cover goes, if one further right says the same."""
+    figure, box = _root(legend), legend.get_window_extent()
+    may_get_a_bar = any(not artist.colorbar for artist in heat_maps(legend.axes))
+    end = box.x1 + (_PAD + may_get_a_bar * _BAR_LABELS) * figure.dpi
+    beyond = [ax for ax in figure.axes if ax.bbox.x0 > legend.axes.bbox.x1]
+    neighbours = [ax for ax in beyond if ax.bbox.x1 > box.x0 and _are_level(ax.bbox, box)]
+    if not neighbours:
+        _respace(legend.axes, back=end - figure.bbox.x1)
+        return
+    nearest = min(neighbours, key=lambda ax: ax.bbox.x0)
+    # An empty one is left for a later call to deal with.
+    if nearest.has_data() and (lack := end - _extent(nearest).x0) > 0:
+        if any(other.get_visible() and _keys(legend) <= _keys(other) for other in further_right):
+            legend.set_visible(False)
+        else:
+            _respace(legend.axes, apart=lack)
+
+
+def _keys(legend: Any) -> set[tuple[str, str]]:
+    """The name and the colour of each entry."""
+    keys = legend.legend_handles
+    colours = (key.get_color() if isinstance(key, Line2D) else key.get_facecolor() for key in keys)
+    return {(key.get_label(), str(colour)) for key, colour in zip(keys, colours, strict=True)}
+
+
+def _respace(ax: Any, back: float = 0, apart: float = 0) -> None:
+    """Narrow the subplots, so that their right edge moves `back` or each gap grows, in pixels."""
+    figure, columns = _root(ax), ax.get_subplotspec().get_topmost_subplotspec().get_gridspec().ncols
+    spacing, pixel = figure.subplotpars, 1 / figure.bbox.width
+    width = (spacing.right - spacing.left) / (columns + (columns - 1) * spacing.wspace)
+    narrower = width - pixel * (back + apart * (columns - 1)) / columns
+    if _LEAST_SHARE * width < narrower < width:
+        gap = spacing.wspace * width + pixel * apart
+        figure.subplots_adjust(right=spacing.right - pixel * back, wspace=gap / narrower)
 
 
 def _make_room_below(owner: Any, legend: Legend) -> None:
@@ -96,8 +111,9 @@ def _make_room_below(owner: Any, legend: Legend) -> None:
         engine.set(rect=(left, max(bottom, top), right, ceiling))
     elif _is_laid_out_by_hand(figure):
         lack = top - min(_extent(ax).y0 for ax in owner.axes) / figure.bbox.height
-        if lack > 0 and (bottom := figure.subplotpars.bottom + lack) < _MOST_BOTTOM:
-            figure.subplots_adjust(bottom=bottom)
+        spacing = figure.subplotpars
+        if 0 < lack < (1 - _LEAST_SHARE) * (spacing.top - spacing.bottom):
+            figure.subplots_adjust(bottom=spacing.bottom + lack)
 
 
 def _is_laid_out_by_hand(figure: Any) -> bool:
