@@ -13,6 +13,10 @@ LONG_FILES = [
     "tests/atlas/test_page.py",
     "tests/test_docs.py",
     "tests/tasks/test_common.py",
+    "tests/engine/test_faults.py",
+    "tests/engine/test_races.py",
+    "tests/results/test_overflow.py",
+    "tests/theory/test_oracle.py",
 ]
 
 
