@@ -21,7 +21,7 @@ from rfr_sweep.activations.sphere import SpherePolynomial, sphere_moments
 from rfr_sweep.errors import InputError
 from rfr_sweep.numeric import read_numbers
 from rfr_sweep.text import choice, unquoted, with_standard_keys
-from rfr_sweep.variables import INPUTS, Domain, Floats
+from rfr_sweep.variables import DIMENSIONS, Domain, Floats
 
 MOST_DEGREE = 16
 
@@ -167,7 +167,7 @@ def _listed(table: Mapping[str, Any]) -> Teacher:
 
 def _recorded(table: Mapping[str, Any]) -> Teacher:
     """From `Teacher.data` or a `definition`, which has a row of powers for each d."""
-    sizes = read_numbers("a teacher's d", table["d"], INPUTS["d"].domain).ravel().tolist()
+    sizes = read_numbers("a teacher's d", table["d"], DIMENSIONS).ravel().tolist()
     rows = np.atleast_2d(read_numbers("powers", table["powers"], _POWERS))
     rests = read_numbers("remainder", table.get("remainder", 0), _POWERS).ravel().tolist()
     if rows.shape != (len(sizes), MOST_DEGREE) or len(rests) != len(sizes):

@@ -33,6 +33,8 @@ def describe_point(
 ) -> dict[str, Any]:
     """Without a `variance`, the optimum has the activation's own, or with `d` any."""
     rival = Activation.named(activation)
+    if "teacher" in inputs:
+        return _with_teacher(inputs, FREE if variance is None else variance, rival)
     d = inputs.get("d")
     numbers = (*RISKS, "mu1", "mu_star", "t", *(("t2", "gain") if d is not None else ()))
     variance = (FREE if d else rival.variance) if variance is None else variance
@@ -55,6 +57,25 @@ def describe_point(
         if phase == "linear" or beats(linear, answer):
             answer["exactly_linear"] = linear
     return answer | {"linear_is_a_limit": phase == "linear" and "exactly_linear" in answer}
+
+
+def _with_teacher(inputs: Numbers, variance: float | str, rival: Activation) -> dict[str, Any]:
+    """The optimum has no sensitivity, and a share and a moment for each degree up to its own."""
+    by_degree = ["shares", "moments"]
+    outputs = ["phase", "degree", "objective", "test_error", *by_degree]
+    found = rfr_sweep.optimize(**inputs, variance=variance, outputs=outputs)
+    best = _numbers_of(found.drop_dims("k"))
+    polynomial: Any = rfr_sweep.optimal_activation(found)
+    return {
+        "inputs": {name: best[name] for name in INPUTS if name in best},
+        "variance": FREE,
+        "regime": "the sphere at finite d with a teacher, with the scale free",
+        "phase": PHASE_NAMES[best["phase"]],
+        **{name: best[name] for name in ("degree", "objective", "test_error")},
+        **{name: found[name].values[: best["degree"]].tolist() for name in by_degree},
+        "formula": polynomial.realisation.formula,
+        "activation": _assessed(rival, inputs),
+    }
 
 
 def certify_point(inputs: Numbers, variance: float | str) -> dict[str, Any]:

@@ -110,8 +110,13 @@ class Squares:
 
     @cached_property
     def _can_be_halved(self) -> list[bool]:
-        alone = [self.planes.result.varies_alone(axis.name) for axis in self.planes.axes]
-        return [all(alone) and not spanned for spanned in self._is_strip]
+        result, names = self.planes.result, (self.planes.x, self.planes.y)
+        closed, are_alone = (
+            result.origin.plan.task.closed_axes(),
+            all(map(result.varies_alone, names)),
+        )
+        pairs = zip(names, self._is_strip, strict=True)
+        return [are_alone and not spanned and name not in closed for name, spanned in pairs]
 
     @cached_property
     def _borders(self) -> list[Floats]:

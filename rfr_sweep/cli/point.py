@@ -18,20 +18,16 @@ from rfr_sweep.text import unquoted
 @click.option("--snr", metavar="FLOAT", help="Signal-to-noise ratio.")
 @click.option("--f1", metavar="FLOAT", help="Norm of the target's linear part, in place of --snr.")
 @click.option("--tau", metavar="FLOAT", default="1", show_default=True, help="Label noise.")
-@click.option(
-    "--f-star",
-    "--f_star",
-    metavar="FLOAT",
-    default="0",
-    show_default=True,
-    help="Non-linear target.",
-)
+@click.option("--f-star", "--f_star", metavar="FLOAT", help="Non-linear target. [default: 0]")
 @click.option(
     "--alpha", metavar="FLOAT", default="0", show_default=True, help="Weight of the sensitivity."
 )
 @click.option("--d", metavar="INTEGER", help="Dimension of the sphere. [default: the limit]")
 @click.option("--f2", metavar="FLOAT", help="With --d, the target's quadratic part. [default: 0]")
 @click.option("--spectrum", metavar="TABLE", help='As in a spec: "{ eigenvalues = [16, 1] }".')
+@click.option(
+    "--teacher", metavar="NAME", help='With --d, the target: a name, or "{ powers = [1, 0, 0.5] }".'
+)
 @click.option(
     "--variance",
     metavar="V|free",
@@ -43,6 +39,7 @@ from rfr_sweep.text import unquoted
 def point(
     variance: str | None,
     spectrum: str | None,
+    teacher: str | None,
     activation: str,
     certify: bool,
     as_json: bool,
@@ -57,19 +54,22 @@ def point(
         k: read_typed(k, text) for k, text in typed.items() if text is not None
     }
     if spectrum is not None:
-        inputs["spectrum"] = _table(spectrum)
+        inputs["spectrum"] = _table("spectrum", spectrum, "eigenvalues = [16, 1]")
+    if teacher is None:
+        inputs.setdefault("f_star", 0.0)
+    else:
+        is_name = teacher.strip().replace("-", "_").replace(" ", "_").isidentifier()
+        inputs["teacher"] = teacher if is_name else _table("teacher", teacher, "powers = [1, 0.5]")
     answer = describe_point(inputs, unquoted(variance), activation)
     if certify:
         answer["certificate"] = certify_point(inputs, answer["variance"])
     click.echo(json_text(answer) if as_json else plain_text(answer))
 
 
-def _table(text: str) -> Any:
+def _table(option: str, text: str, example: str) -> Any:
     import tomllib
 
     try:
         return tomllib.loads(f"table = {{ {text.strip().strip('{}')} }}")["table"]
     except ValueError:
-        raise InputError(
-            f"--spectrum {text!r} is no TOML table, such as {{ eigenvalues = [16, 1] }}"
-        ) from None
+        raise InputError(f"--{option} {text!r} is no TOML table, such as {{ {example} }}") from None

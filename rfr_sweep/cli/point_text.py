@@ -37,6 +37,8 @@ def json_text(answer: dict[str, Any]) -> str:
 def _strict(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_strict, value))
     if isinstance(value, float) and not isfinite(value):
         return None if isnan(value) else str(value)
     return value
@@ -69,7 +71,7 @@ def _certificate(proof: dict[str, Any]) -> str:
 
 def _why_beaten(answer: dict[str, Any]) -> list[str]:
     """Why a row of the table can lie below the optimum."""
-    if answer["linear_is_a_limit"]:
+    if answer.get("linear_is_a_limit"):
         return [_ONLY_A_LIMIT]
     if "exactly_linear" in answer:
         return [_BEYOND_THE_LIMIT]
@@ -88,8 +90,9 @@ def _table(answer: dict[str, Any]) -> str:
         f"{name}, same variance": answer.get("activation_at_variance"),
         "exactly linear": answer.get("exactly_linear"),
     }
-    cells = {"": _COLUMNS} | {
-        label: tuple(_short(row[column]) for column in _COLUMNS)
+    columns = tuple(name for name in _COLUMNS if name in answer)
+    cells = {"": columns} | {
+        label: tuple(_short(row[column]) for column in columns)
         for label, row in rows.items()
         if row
     }
@@ -102,6 +105,8 @@ def _table(answer: dict[str, Any]) -> str:
 def _formulas(answer: dict[str, Any]) -> str:
     if answer["phase"] == "undefined":
         return _UNDEFINED
+    if "degree" in answer:
+        return _polynomial(answer)
     if "t2" in answer:
         return _on_sphere(answer)
     if answer["mu1"] == inf:
@@ -122,4 +127,20 @@ def _on_sphere(answer: dict[str, Any]) -> str:
         f"It saves {answer['gain']:.1%} of the best linear activation's objective.\n"
         "Its mu1 and mu_star are moments on the sphere, and the other row's are Gaussian.\n"
         + (f"The optimal activation is {formula}" if formula else _UNBOUNDED)
+    )
+
+
+def _polynomial(answer: dict[str, Any]) -> str:
+    pairs = enumerate(zip(answer["shares"], answer["moments"], strict=True), 1)
+    rows = [f"{k:6}{t:13.6g}{mu:13.6g}" for k, (t, mu) in pairs if t > 0]
+    is_limit = inf in answer["moments"]
+    lead = f"{_UNBOUNDED}\nThis comes within 0.1%:" if is_limit else "The optimal activation is"
+    return "\n".join(
+        [
+            f"The optimum has degree {answer['degree']}. It fits a share of each degree below, "
+            "and has these moments on the sphere.",
+            f"{'degree':>6}{'share':>13}{'moment':>13}",
+            *rows,
+            f"{lead} {answer['formula']}",
+        ]
     )

@@ -204,6 +204,10 @@ class Task(ABC):
         """The arguments of a result that are not simply its coordinates or attributes."""
         return _merged(kind.restored(dataset) for kind in part_kinds(cls).values())
 
+    def closed_axes(self) -> Names:
+        """The inputs that can be solved again only at the values that the result has."""
+        return ()
+
     def following(self, inputs: Variables) -> Self:
         """The task for further calls beside a lattice of these inputs. It gives the same bits."""
         return self

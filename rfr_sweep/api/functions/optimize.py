@@ -76,5 +76,5 @@ def optimize(
 
     >>> point = {"d": 10, "psi1": [1, 60], "psi2": 120, "lam": 1, "tau": 0.1}
     >>> rfr.optimize(teacher="tanh", variance="free", **point).degree.values.tolist()
-    [1, 5]
+    [1, 3]
     """

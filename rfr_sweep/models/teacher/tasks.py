@@ -176,6 +176,9 @@ class OptimizeWithTeacher(Task):
             f"degree is {last[0]} or {last[1]}, a higher one may do better."
         ]
 
+    def closed_axes(self) -> Names:
+        return ("d",) if any(teacher.source is None for teacher in self.teachers) else ()
+
     @cached_property
     def _rankings(self) -> dict[tuple[int, int], Ranking]:
         return {}

@@ -29,7 +29,12 @@ from rfr_sweep.variables import Floats
 _MOST_STEPS = 400
 _ROUGH, _EXACT = 1e-2, 1e-14  # relative accuracies of ε
 _SETTLED = 1e-11
-_FIRST_LOOK, _LOOK_GROWTH, _LOOKS = 1 / 256, 1.3, 26
+
+# The look for another minimum. Its lengths are relative to ε.
+_TIGHTEST = 16.0  # where trials met two minima, both had ε < 7
+_STEP_GROWTH, _LONGEST_STEP = 1.15, 0.4
+_WIDEST_BOWL, _NARROWEST_BOWL, _FLAT = 0.25, 1e-6, 0.1
+_LOOSEST_CREST, _NARROWEST_CREST = 0.5, 1e-3
 
 
 class Minimum(NamedTuple):
@@ -69,10 +74,10 @@ def _root_between(problem: Problem, nu: float, old: Fit, new: Fit, accuracy: flo
 
 
 @called
-def _downhill(problem: Problem, nu: float, tightness: float, step: float, accuracy: float) -> Rule:
-    """The first minimum that steps downhill in ε meet. They start at the relative size `step`."""
+def _downhill(problem: Problem, nu: float, tightness: float, accuracy: float) -> Rule:
+    """The first minimum that steps downhill in ε meet."""
     old = new = fit_at(problem, nu, tightness)
-    factor = 1 + step
+    factor = 1 + 3 * abs(new.slope)
     for _ in range(_MOST_STEPS):
         if (new.slope > 0) != (old.slope > 0) or abs(new.slope) <= accuracy:
             break
@@ -85,11 +90,11 @@ def _downhill(problem: Problem, nu: float, tightness: float, step: float, accura
 @called
 def _descended(problem: Problem, nu: float, tightness: float) -> Minimum:
     """The local minimum that a start leads to. While ν is far from its end, a rough ε serves."""
-    change = 1.0
+    change, accuracy = 1.0, 1.0
     for _ in range(_MOST_STEPS):
         if problem.psi1 < inf:
-            accuracy = max(_ROUGH * change * change, _EXACT)
-            rule = _downhill(problem, nu, tightness, max(change, _EXACT), accuracy)
+            accuracy = max(min(_ROUGH * change * change, accuracy / 10), _EXACT)
+            rule = _downhill(problem, nu, tightness, accuracy)
         else:  # Bayes' rule
             accuracy, rule = _EXACT, Rule(0.0, len(problem.degrees) - 1, 0.0, 0.0, nu)
         found = _minimum_of(problem, rule)
@@ -100,20 +105,65 @@ def _descended(problem: Problem, nu: float, tightness: float) -> Minimum:
     return found
 
 
+@inlined
+def _before_a_crest(problem: Problem, nu: float, left: Fit, right: Fit) -> tuple[Fit, Fit]:
+    """Two fits from `left` to `right`, whose slopes differ in sign if there is a minimum between.
+
+    Where some degrees all but fill the width, Y can rise briefly before the next one switches on.
+    """
+    while left.slope < 0 and right.slope < 0 and left.rule.count < right.rule.count:
+        low, high = left.rule.tightness, right.rule.tightness
+        if high < _LOOSEST_CREST or high - low < _NARROWEST_CREST * high:
+            break
+        middle = fit_at(problem, nu, (low + high) / 2)
+        is_before = middle.slope < 0 and middle.rule.count < right.rule.count
+        left, right = (middle, right) if is_before else (left, middle)
+    return left, right
+
+
+@inlined
+def _beside(problem: Problem, nu: float, fit: Fit, step: float, rising: bool) -> Fit:
+    """The fit at a relative step in ε."""
+    return fit_at(problem, nu, fit.rule.tightness * (1 + step if rising else 1 / (1 + step)))
+
+
+@inlined
+def _plain_reach(problem: Problem, nu: float, bottom: Fit, rising: bool) -> float:
+    """A step from a minimum within which Y is a plain bowl: it has no kink, and is not flat."""
+    reach = _WIDEST_BOWL
+    while reach > _NARROWEST_BOWL:
+        rim = _beside(problem, nu, bottom, reach, rising)
+        is_smooth = rim.rule.count == bottom.rule.count and rim.unshrunk == bottom.unshrunk
+        if is_smooth and (rim.slope if rising else -rim.slope) > _FLAT * reach:
+            break
+        reach /= 4
+    return reach
+
+
 @called
 def _lowest_around(problem: Problem, start: Minimum) -> Minimum:
     """The lowest of the minima in ε at the ν of `start`."""
-    best, nu = start, start.nu
+    best, nu, (strongest, rho, _) = start, start.nu, degree_at(problem, 0)
+    if strongest < 2 * nu or problem.psi1 < rho / 2:  # no degree is near to being unshrunk
+        return best
+    # At a minimum the strongest degree alone makes h/ψ₁, and so ε, more than this.
+    loosest = nu / (8 * strongest) * min(rho / problem.psi1, 1.0)
+    bottom, second = fit_at(problem, nu, start.rule.tightness), degree_at(problem, 1).per_mode
     for rising in (False, True):
-        tightness, step, old = start.rule.tightness, _FIRST_LOOK, Fit(start.rule, 0.0)
-        for _ in range(_LOOKS):
-            tightness = tightness * (1 + step) if rising else tightness / (1 + step)
-            new = fit_at(problem, nu, tightness)
+        step = _plain_reach(problem, nu, bottom, rising) * (_STEP_GROWTH - 1)
+        old = Fit(bottom.rule, 0.0, bottom.unshrunk)
+        for _ in range(_MOST_STEPS):
+            if not loosest < old.rule.tightness < _TIGHTEST:
+                break
+            if rising and old.slope > 0 and old.rule.tightness * nu >= second:
+                break  # only the strongest degree is left, and it alone has one minimum
+            new = _beside(problem, nu, old, step, rising)
             left, right = (old, new) if rising else (new, old)
+            left, right = _before_a_crest(problem, nu, left, right)
             if left.slope < 0 < right.slope:
-                other = _minimum_of(problem, _root_between(problem, nu, old, new, _EXACT))
+                other = _minimum_of(problem, _root_between(problem, nu, left, right, _EXACT))
                 best = other if other.error < best.error * (1 - 16 * ROUNDING) else best
-            old, step = new, step * _LOOK_GROWTH
+            old, step = new, min(step * _STEP_GROWTH, _LONGEST_STEP)
     return best
 
 

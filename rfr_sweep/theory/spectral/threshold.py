@@ -50,6 +50,7 @@ class Rule(NamedTuple):
 class Load(NamedTuple):
     """What the degrees that are on add up to."""
 
+    unshrunk: int  # how many
     rank: float  # of those with t > ½
     beyond: float  # g − rank
     h: float
@@ -62,6 +63,7 @@ class Fit(NamedTuple):
 
     rule: Rule
     slope: float  # in [−1, 1], with the sign of dY/dε
+    unshrunk: int
 
 
 @inlined
@@ -88,17 +90,19 @@ def share_of(rule: Rule, excess: float) -> tuple[float, float]:
 def load_of(problem: Problem, rule: Rule) -> Load:
     """The sums over the degrees that are on."""
     rank, beyond, h, weighted, rate = 0.0, 0.0, 0.0, 0.0, 0.0
-    tightness = rule.tightness
+    tightness, unshrunk = rule.tightness, 0
     for k in range(rule.count):
         degree = degree_at(problem, k)
         excess = excess_of(rule, degree)
         t, s = share_of(rule, excess)
+        unshrunk += int(s == 0)
         rank = degree.rank if t > s else rank
         beyond += degree.rho * (-s if t > s else t)
         mixed, pull = degree.rho * t * s, tightness + (s - t)
         h, weighted = h + mixed, weighted + mixed * excess
-        rate += degree.rho * pull * pull / (excess + rule.y) if s > 0 else 0.0
-    return Load(rank, beyond, h, weighted, rate * ((1 + tightness / 2) / (1 + tightness)))
+        rate += degree.rho * pull * pull * (1 / (excess + rule.y)) if s > 0 else 0.0
+    rate *= (1 + tightness / 2) / (1 + tightness)
+    return Load(unshrunk, rank, beyond, h, weighted, rate)
 
 
 @inlined
@@ -120,20 +124,18 @@ def _rule_at(tightness: float, ceiling: float, count: int, mark: float, depth: f
 
 
 @inlined
-def _fit_of(problem: Problem, nu: float, rule: Rule, load: Load) -> Fit:
-    """The rule with its slope. If all degrees are unshrunk, the last would be the one to shrink."""
+def _slope(problem: Problem, nu: float, rule: Rule, load: Load) -> float:
+    """If all degrees are unshrunk, ē is that of the last, which would be the one to shrink."""
     last = excess_of(rule, degree_at(problem, rule.count - 1))
     rising = rule.tightness * ((load.weighted / load.h if load.h > 0 else last) + 2 * nu)
     falling = 2 * max(rule.mark - rule.depth, rule.tightness * nu)
-    return Fit(rule, (rising - falling) / (rising + falling))
+    return (rising - falling) / (rising + falling)
 
 
 @inlined
-def _balanced(
-    problem: Problem, ceiling: float, rule: Rule, load: Load, deepest: float
-) -> tuple[Rule, Load]:
+def _balanced(problem: Problem, ceiling: float, rule: Rule, deepest: float) -> tuple[Rule, Load]:
     """Newton's method for the root of the overload, between the rule's mark and `deepest` below."""
-    low, high = 0.0, deepest
+    low, high, load = 0.0, deepest, load_of(problem, rule)
     for _ in range(_MOST_STEPS):
         overload = _overload(problem, rule, load)
         low, high = (rule.depth, high) if overload < 0 else (low, rule.depth)
@@ -159,23 +161,23 @@ def fit_at(problem: Problem, nu: float, tightness: float) -> Fit:
     while degree_at(problem, count).per_mode >= ceiling:
         count += 1
     rule = _rule_at(tightness, ceiling, count, ceiling, 0.0)
-    load = load_of(problem, rule)
-    if load.rank >= problem.psi1:
-        return Fit(rule, -1.0)
+    if count and degree_at(problem, count - 1).rank >= problem.psi1:
+        return Fit(rule, -1.0, 0)
     if not degree_at(problem, 0).per_mode > floor:
-        return Fit(rule, 1.0)
+        return Fit(rule, 1.0, 0)
     while True:
         per_mode = degree_at(problem, rule.count).per_mode
         joins = per_mode > floor
         lower = _rule_at(tightness, ceiling, rule.count + joins, max(per_mode, floor), 0.0)
-        heavier = load_of(problem, lower)
-        if _overload(problem, lower, heavier) >= 0:
-            rule, load = _balanced(problem, ceiling, rule, load, rule.mark - lower.mark)
-            break
-        rule, load = lower, heavier
-        if not joins:
-            break
-    return _fit_of(problem, nu, rule, load)
+        load = load_of(problem, lower)
+        overload = _overload(problem, lower, load)
+        if overload >= 0:
+            rule, load = _balanced(problem, ceiling, rule, rule.mark - lower.mark)
+            return Fit(rule, _slope(problem, nu, rule, load), load.unshrunk)
+        if not joins:  # the slope alone would vanish with the shares, where no minimum is
+            unused = overload / (overload - 2 * load.h)
+            return Fit(lower, max(_slope(problem, nu, lower, load), unused), load.unshrunk)
+        rule = lower
 
 
 @called
