@@ -71,7 +71,7 @@ class Accuracy:
         return min(self.bracket, max(self.bracket * window, _FINEST))
 
 
-TABLES = Accuracy(_FINEST, 1 / 90, finds_points=True)
+TABLES = Accuracy(_FINEST, 1 / 64, finds_points=True)
 PICTURE = Accuracy(1e-7, 1, finds_points=False)
 
 

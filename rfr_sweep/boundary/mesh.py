@@ -124,11 +124,11 @@ class _View:
 
         is_sane = ~mesh.is_tangled[mesh.squares.plane[squares]]
         has_open_end = (loose > 0) & ~is_pinned & ~is_faint
-        self.to_cut: Mask = is_sane & (has_open_end | self._is_coarse() | self._bends())
+        self.to_cut: Mask = is_sane & (has_open_end | self._is_coarse(crossings) | self._bends())
         # Three loose ends explain each other. Else a line may leave where the scan overlooked it.
         self.to_search: Mask = is_sane & has_open_end & (loose != 3) & mesh.planes.are_continuous
 
-    def _has_any(self, flags: Mask | slice) -> Mask:
+    def _has_any(self, flags: Mask) -> Mask:
         return np.bincount(self.owner[flags], minlength=self.squares.size) > 0
 
     def _is_pinned(self) -> Mask:
@@ -140,9 +140,11 @@ class _View:
         has_faint = self._has_any(is_loose & crossings.is_jump & (crossings.size < _FAINT))
         return has_faint & (self.mesh.squares.relative_size(self.squares) <= _FAINT)
 
-    def _is_coarse(self) -> Mask:
-        has_line = self._has_any(slice(None))
-        return (self.side > _COARSE) | has_line & (self.side > self.mesh.accuracy.spacing)
+    def _is_coarse(self, crossings: Crossings) -> Mask:
+        """Small features hide along lines, and most of all along jumps."""
+        largest = np.full(self.squares.size, _COARSE)
+        np.minimum.at(largest, self.owner, self.mesh.accuracy.spacing / (1 + crossings.is_jump))
+        return self.side > largest
 
     def _bends(self) -> Mask:
         """Whether a line turns back, or turns so much that it strays from its chord."""
