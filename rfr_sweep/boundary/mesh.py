@@ -3,7 +3,11 @@
 A square is quartered if it is coarse, if a line bends in it, or if it has a loose half. The cuts
 are searched for crossings, and those of each part are paired again. So the squares close in on
 every place where lines end. All squares take each round together, in few calls of the kernels.
+
+`crossings.py` says what a half is, and `pairing.py` when it is loose.
 """
+
+from functools import cached_property
 
 import numpy as np
 
@@ -61,14 +65,14 @@ class Mesh:
         """Take one round, if there is anything left to do. The last one only pairs."""
         if not (changed := self._changed).size:
             return
-        view = _View(self, changed)
-        self.partner[view.halves] = view.partner
+        review = _Review(self, changed)
+        self.partner[review.halves] = review.partner
         if is_last:
             return
-        parts, cuts = self._quartered(changed[view.to_cut], view.least[view.to_cut])
-        moved = view.halves[view.to_cut[view.owner]]
+        parts, cuts = self._quartered(changed[review.to_cut], review.least[review.to_cut])
+        moved = review.halves[review.to_cut[review.owner]]
         self.square[moved] = self.squares.parts_at(self.square[moved], self.crossings.spots(moved))
-        walls = self._walls(changed[view.to_search], view.least[view.to_search])
+        walls = self._walls(changed[review.to_search], review.least[review.to_search])
         self._changed = np.union1d(parts, self._search([*cuts, *walls]))
 
     def _quartered(self, squares: Indices, least: Floats) -> tuple[Indices, list[Stretches]]:
@@ -101,49 +105,71 @@ class Mesh:
         return self._add(Crossings.joined([self.crossings[:0], *found]))
 
 
-class _View:
+class _Review:
     """Pairs the halves in some ascending `squares` of a mesh, and says what each square needs."""
 
     def __init__(self, mesh: Mesh, squares: Indices) -> None:
         self.mesh, self.squares = mesh, squares
         self.halves = np.flatnonzero(np.isin(mesh.square, squares))
         self.owner = np.searchsorted(squares, mesh.square[self.halves])  # an index into `squares`
-        self.side = mesh.squares.sides(squares).max(axis=1)
-        crossings, is_final = mesh.crossings[self.halves // 2], self.side[self.owner] <= _INVISIBLE
+        self.side = mesh.squares.sides(squares).max(axis=1)  # the longer one, on the page
+        self._crossings = mesh.crossings[self.halves // 2]
+        is_final = self.side[self.owner] <= _INVISIBLE
         self.partner = partners(mesh.planes, mesh.crossings, self.halves, self.owner, is_final)
-
-        is_loose = self.partner == NONE
-        loose = np.bincount(self.owner[is_loose], minlength=squares.size)
-        hides_easily = crossings.is_jump & (is_loose | np.equal(*crossings.regimes.T))
-        self.least = np.full(squares.size, LARGE_JUMP)
-        sizes = crossings.size[hides_easily] / _SHRINKAGE
-        np.minimum.at(self.least, self.owner[hides_easily], sizes)
-        is_pinned, is_faint = self._is_pinned(), self._is_faint(crossings, is_loose) & (loose < 3)
+        self._is_loose = self.partner == NONE
+        self._loose = np.bincount(self.owner[self._is_loose], minlength=squares.size)
         if mesh.planes.are_continuous:  # lines that pass so near to a loose end meet it there
-            self.partner[((loose > 0) & is_pinned)[self.owner]] = NONE
+            self.partner[((self._loose > 0) & self._is_pinned)[self.owner]] = NONE
 
-        is_sane = ~mesh.is_tangled[mesh.squares.plane[squares]]
-        has_open_end = (loose > 0) & ~is_pinned & ~is_faint
-        self.to_cut: Mask = is_sane & (has_open_end | self._is_coarse(crossings) | self._bends())
-        # Three loose ends explain each other. Else a line may leave where the scan overlooked it.
-        self.to_search: Mask = is_sane & has_open_end & (loose != 3) & mesh.planes.are_continuous
+    @cached_property
+    def to_cut(self) -> Mask:
+        return self._has_open_end | self._is_sane & (self._is_coarse() | self._bends())
+
+    @cached_property
+    def to_search(self) -> Mask:
+        """Where to search the walls again, for a line that leaves where a scan overlooked it.
+
+        Three loose ends explain each other.
+        """
+        return self._has_open_end & (self._loose != 3) & self.mesh.planes.are_continuous
+
+    @cached_property
+    def least(self) -> Floats:
+        """The smallest jump to look for. Only its size shows a jump that is inside a regime."""
+        crossings, least = self._crossings, np.full(self.squares.size, LARGE_JUMP)
+        may_hide = crossings.is_jump & (self._is_loose | np.equal(*crossings.regimes.T))
+        np.minimum.at(least, self.owner[may_hide], crossings.size[may_hide] / _SHRINKAGE)
+        return least
+
+    @cached_property
+    def _is_sane(self) -> Mask:
+        return ~self.mesh.is_tangled[self.mesh.squares.plane[self.squares]]
+
+    @cached_property
+    def _has_open_end(self) -> Mask:
+        """Whether a line ends in it, at a place that is still to be closed in on."""
+        return (self._loose > 0) & self._is_sane & ~self._is_pinned & ~self._has_faint_end()
 
     def _has_any(self, flags: Mask) -> Mask:
         return np.bincount(self.owner[flags], minlength=self.squares.size) > 0
 
+    @cached_property
     def _is_pinned(self) -> Mask:
+        """Whether it is as small as the accuracy asks for."""
         if not self.mesh.accuracy.finds_points or not self.mesh.planes.are_continuous:
             return self.side <= _INVISIBLE
         return (self.side == 0) | (self.mesh.squares.relative_size(self.squares) <= _PINNED)
 
-    def _is_faint(self, crossings: Crossings, is_loose: Mask) -> Mask:
-        has_faint = self._has_any(is_loose & crossings.is_jump & (crossings.size < _FAINT))
+    def _has_faint_end(self) -> Mask:
+        is_faint = self._is_loose & self._crossings.is_jump & (self._crossings.size < _FAINT)
+        has_faint = self._has_any(is_faint) & (self._loose < 3)
         return has_faint & (self.mesh.squares.relative_size(self.squares) <= _FAINT)
 
-    def _is_coarse(self, crossings: Crossings) -> Mask:
+    def _is_coarse(self) -> Mask:
         """Small features hide along lines, and most of all along jumps."""
         largest = np.full(self.squares.size, _COARSE)
-        np.minimum.at(largest, self.owner, self.mesh.accuracy.spacing / (1 + crossings.is_jump))
+        spacing = self.mesh.accuracy.spacing / (1 + self._crossings.is_jump)
+        np.minimum.at(largest, self.owner, spacing)
         return self.side > largest
 
     def _bends(self) -> Mask:

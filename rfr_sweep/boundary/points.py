@@ -20,9 +20,7 @@ TRIPLE, CRITICAL = "triple", "critical"
 # Relative distances.
 SAME_POINT = 1e-5
 _ACCURACY = 1e-6
-_UNSEEN = (
-    0.02  # the most by which a critical point may lie beyond the last that is seen of its jump
-)
+_UNSEEN = 0.02  # how far a critical point may lie beyond the last that is seen of its jump
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
 _FARTHEST, _MARKS = 0.4, 28  # a jump is measured so many times, within this relative distance
@@ -43,16 +41,17 @@ def confirmed(planes: Planes, lines: list[Crossings], are_balanced: bool) -> Poi
     Each has its crossings in order towards that end. They `are_balanced` if none is missing.
     """
     jumps = [line for line in lines if line.is_jump[-1]]
-    if not are_balanced:
+    if not are_balanced or (len(lines) < 3 and len(jumps) != 1):
         return None
     if len(lines) >= 3:
         kind, place = TRIPLE, _meeting_place(planes, Crossings.joined([c[-1:] for c in lines]))
     else:
-        kind, place = CRITICAL, _vanishing_place(planes, jumps[0]) if len(jumps) == 1 else None
+        kind, place = CRITICAL, _vanishing_place(planes, jumps[0])
     return None if place is None or not _is_inside(planes, place) else Point(kind, place)
 
 
 def _is_inside(planes: Planes, place: Floats) -> bool:
+    """Not at 0, where lines end only because the limit there is another problem."""
     low, high = np.transpose([axis.inner[[0, -1]] for axis in planes.axes])
     return bool(np.all((low + _ACCURACY * (low == 0) * high < place) & (place < high)))
 
@@ -118,12 +117,10 @@ def _approach(planes: Planes, jump: Crossings) -> Crossings:
 
 
 def _falling(sizes: Floats) -> Indices:
-    """The indices of distinct sizes that fall towards the line's end, in that order."""
+    """The indices of distinct sizes, none of which a later one exceeds."""
     kept: list[int] = []
-    for at, size in enumerate(sizes):
-        if not kept or size > sizes[kept[-1]]:
-            kept = [at] if len(kept) < _NODES else kept  # it may grow before it shrinks
-        elif size < _DISTINCT * sizes[kept[-1]]:
+    for at in np.flatnonzero(sizes == np.maximum.accumulate(sizes[::-1])[::-1]).tolist():
+        if not kept or sizes[at] < _DISTINCT * sizes[kept[-1]]:
             kept.append(at)
     return np.array(kept, np.intp)
 

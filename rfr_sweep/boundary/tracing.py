@@ -34,6 +34,8 @@ _TANGLED = (
 
 
 class Way(NamedTuple):
+    """One of the four directions in a plane."""
+
     side: int  # along x (0) or y (1)
     direction: int  # down (-1) or up (1)
 
@@ -83,25 +85,29 @@ def traced(planes: Planes, table: pd.DataFrame, accuracy: Accuracy, track: Track
         for own, twin in enumerate(planes.rescaled_from())
     ]
 
-    def mesh_of(batch: Indices) -> Mesh:
-        missing = np.array([traces[number].cells for number in batch]) == Phase.NOT_COMPUTED
-        own = crossings[np.isin(crossings.plane, batch)]
-        return Mesh(Squares(planes, batch, missing), own, accuracy)
-
     # Each round is a step of the progress, at which a caller may also end the search.
     batches = _batches(np.unique(twins), min(by_time, by_memory))
     for batch, turn in track(list(product(batches, range(1, MOST_ROUNDS + 1))), "Lines"):
         if turn == 1:
-            mesh = mesh_of(batch)
+            mesh = _mesh_of(planes, batch, traces, crossings, accuracy)
         mesh.refine(is_last=turn == MOST_ROUNDS)
         if turn == MOST_ROUNDS:
             _trace(mesh, traces)
             for number in np.flatnonzero(mesh.is_tangled):
                 warnings.warn(_TANGLED, stacklevel=1)
-                traces[number], plain = Trace(traces[number].cells), mesh_of(np.array([number]))
+                traces[number] = Trace(traces[number].cells)
+                plain = _mesh_of(planes, np.array([number]), traces, crossings, accuracy)
                 plain.refine(is_last=True)
                 _trace(plain, traces)
     return [traces[twin] for twin in twins]
+
+
+def _mesh_of(
+    planes: Planes, batch: Indices, traces: list[Trace], crossings: Crossings, accuracy: Accuracy
+) -> Mesh:
+    missing = np.array([traces[number].cells for number in batch]) == Phase.NOT_COMPUTED
+    own = crossings[np.isin(crossings.plane, batch)]
+    return Mesh(Squares(planes, batch, missing), own, accuracy)
 
 
 def _batches(numbers: Indices, most: float) -> list[Indices]:
@@ -173,9 +179,7 @@ def _line(mesh: Mesh, chain: Indices, stops: dict[int, _Stop]) -> Line | None:
     vertices = vertices[is_kept]
     places = vertices.place
     is_new = np.r_[True, ~np.isclose(places[1:], places[:-1], FLICKER, 0).all(axis=1)]
-    if (
-        ends[1] in stops
-    ):  # of vertices that coincide, a junction's stays, so that lines meet exactly
+    if ends[1] in stops:  # a junction outlasts a vertex on top of it, so that lines meet exactly
         places[np.flatnonzero(is_new)[-1]] = places[-1]
     first, last = (_way_out(mesh, half, stops.get(half)) for half in ends)
     if is_new.sum() == 1 < rows.size and bool(first) == bool(last):
@@ -201,6 +205,6 @@ def _overshoot(planes: Planes, places: Floats, seen: Floats) -> int:
 
     Just before a critical point a jump is too small to tell, and counts to the line that goes on.
     """
-    first, *_, back = logs = planes.logarithms(np.vstack([places, seen]))
-    is_between = ((logs[1:-2] - first) * (logs[1:-2] - back)).sum(axis=1) < 0
+    logs, back = planes.logarithms(places), planes.logarithms(seen[None])
+    is_between = ((logs[1:-1] - logs[0]) * (logs[1:-1] - back)).sum(axis=1) < 0
     return int(np.logical_and.accumulate(is_between).sum())
