@@ -27,8 +27,8 @@ _PINNED = 2e-7  # the relative size of the square in which a triple point is tak
 # critical point rounding blurs it. That point is extrapolated.
 _FAINT = 1e-3
 _SHRINKAGE = 8  # how much smaller than where it enters a square a jump is still looked for
-# Only rounding noise, as where the kernels overflow, takes more rounds, or more cuts a plane.
-MOST_ROUNDS, _MOST_CUTS = 64, 20_000
+# Only noise, as where the kernels overflow, takes more rounds, or adds more crossings to a plane.
+MOST_ROUNDS, _MOST_ADDED = 64, 15_000
 
 
 class Mesh:
@@ -36,7 +36,7 @@ class Mesh:
 
     def __init__(self, squares: Squares, crossings: Crossings, accuracy: Accuracy) -> None:
         self.squares, self.planes, self.accuracy = squares, squares.planes, accuracy
-        self.crossings = crossings[:0]
+        self.crossings, self._given = crossings[:0], len(crossings)
         self.square, self.partner = np.zeros(0, np.intp), np.zeros(0, np.intp)
         self._changed = self._add(crossings)  # the squares whose halves are still to be paired
         if self.planes.have_area:
@@ -44,13 +44,15 @@ class Mesh:
 
     @property
     def loose(self) -> Indices:
-        """The halves that lead into a square, and not out of it again."""
-        return np.flatnonzero((self.square != NONE) & (self.partner == NONE))
+        """The halves that lead into a square, and not out of it again. Noise is left out."""
+        halves = np.flatnonzero((self.square != NONE) & (self.partner == NONE))
+        return halves[~self.is_tangled[self.crossings.plane[halves // 2]]]
 
     @property
     def is_tangled(self) -> Mask:
         """For each plane, whether cutting it has been given up."""
-        return self.squares.cuts_by_plane() > _MOST_CUTS
+        added = self.crossings.plane[self._given :]
+        return np.bincount(added, minlength=self.planes.count) > _MOST_ADDED
 
     def _add(self, crossings: Crossings) -> Indices:
         """Return the squares that the new crossings lead into."""

@@ -19,7 +19,7 @@ TRIPLE, CRITICAL = "triple", "critical"
 
 # Relative distances.
 SAME_POINT = 1e-5
-_ACCURACY = 1e-6
+_AGREEMENT = 5e-6  # that extrapolations must reach.
 _UNSEEN = 0.02  # how far a critical point may lie beyond the last that is seen of its jump
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
@@ -53,7 +53,7 @@ def confirmed(planes: Planes, lines: list[Crossings], are_balanced: bool) -> Poi
 def _is_inside(planes: Planes, place: Floats) -> bool:
     """Not at 0, where lines end only because the limit there is another problem."""
     low, high = np.transpose([axis.inner[[0, -1]] for axis in planes.axes])
-    return bool(np.all((low + _ACCURACY * (low == 0) * high < place) & (place < high)))
+    return bool(np.all((low + SAME_POINT * (low == 0) * high < place) & (place < high)))
 
 
 def _meeting_place(planes: Planes, ends: Crossings) -> Floats | None:
@@ -83,7 +83,7 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
     nodes = _approach(planes, jump)
     nodes = nodes[_falling(nodes.size)]
     end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])
-    best, least = None, _ACCURACY
+    best, least = None, _AGREEMENT
     # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
     for sizes in (nodes.size**2, nodes.size):
         for guesses in _at_zero(sizes, nodes.place):

@@ -52,9 +52,6 @@ class Squares:
             found[pending] = first + (spots[pending] > self.high[first]).any(axis=1)
         return found
 
-    def cuts_by_plane(self) -> Indices:
-        return np.bincount(self.plane[self._first_part != NONE], minlength=self.planes.count)
-
     def larger_than(self, share: float) -> Indices:
         """The squares of the lattice that have a side longer than that share of the page."""
         axes = zip(self.planes.axes, self._borders, strict=True)

@@ -88,7 +88,7 @@ def phase_lines(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.Dat
 
 
 def special_points(dataset: xr.Dataset, x: str = "psi1", y: str = "psi2") -> pd.DataFrame:
-    """Where the lines of every plane over `x` and `y` end, to 1e-6 relative.
+    """Where the lines of every plane over `x` and `y` end, to about 1e-6 relative.
 
     The lattice only has to cross the lines that lead there, so it can be coarse. A place that is
     not confirmed as one of the two kinds is left out.
