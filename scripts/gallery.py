@@ -33,7 +33,7 @@ def small(picture: Image.Image) -> Image.Image:
         pixels.reshape(-1, 3), axis=0, return_inverse=True, return_counts=True
     )
     common, rare = np.split(colours[np.argsort(-counts, kind="stable")], [KEPT])
-    blended = Image.fromarray(rare[None]).quantize(COLOURS - KEPT).getpalette()
+    blended = Image.fromarray(rare[None]).quantize(COLOURS - KEPT).getpalette() or []
     palette = np.vstack([common, np.reshape(blended, (-1, 3))]).astype(np.uint8)
     nearest = KDTree(palette).query(colours)[1].astype(np.uint8)
     result = Image.fromarray(nearest[index].reshape(pixels.shape[:2]))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
 from matplotlib.backends.backend_pdf import PdfPages
@@ -17,6 +18,9 @@ from matplotlib.figure import Figure
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.machine import collect_garbage_rarely
 from rfr_sweep.results.reading import Track
+
+# The usual level takes 1.7 times as long, to save a quarter of the bytes.
+_SAVING: dict[str, dict[str, Any]] = {"png": {"pil_kwargs": {"compress_level": 3}}}
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Printout:
     def _save(self, figure: Figure, stem: str, pdf: PdfPages) -> None:
         pdf.savefig(figure)
         for suffix in self.formats:
-            figure.savefig(self.folder / f"{stem}.{suffix}")
+            figure.savefig(self.folder / f"{stem}.{suffix}", **_SAVING.get(suffix, {}))
 
 
 @dataclass
@@ -89,8 +93,8 @@ def printer(apart: bool) -> Iterator[Printer]:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
-    import dask.array  # noqa: F401  (else xarray imports it later, while the figures are awaited)
-
+    # All cells are in memory. xarray would spend half a second importing this to find that out.
+    sys.modules.setdefault("dask.array", None)  # type: ignore[arg-type]
     for _ in pickle.load(sys.stdin.buffer).steps():
         print(flush=True)  # which also ends this process, if nobody reads it any more
     os._exit(0)  # the files are closed, and freeing the figures would only delay the parent
