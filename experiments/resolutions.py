@@ -33,7 +33,7 @@ class Plane:
     setting: dict[str, Any]
 
     def solved(self, size: int) -> Any:
-        axes = {name: np.geomspace(*_RANGES[name], size) for name in self.axes}
+        axes: dict[str, Any] = {name: np.geomspace(*_RANGES[name], size) for name in self.axes}
         with warnings.catch_warnings(action="ignore"):  # of where a model holds
             return rfr.optimize(**self.setting | axes, outputs=["phase"])
 

@@ -106,8 +106,8 @@ def _bridges(borders: Sequence[Border]) -> Iterator[Floats]:
                 unmatched[tuple(path[end])][left] += sign
                 unmatched[tuple(path[end])][right] -= sign
     ends = [place for place, counts in unmatched.items() if any(counts.values())]
-    for end in ends if len(ends) > 1 else ():
-        yield np.array(sorted(ends, key=partial(dist, end))[:2])
+    for place in ends if len(ends) > 1 else ():
+        yield np.array(sorted(ends, key=partial(dist, place))[:2])
 
 
 def places_of(shares: Floats, axes: tuple[Axis, Axis]) -> Floats:
