@@ -20,6 +20,7 @@ def main() -> None:
         "startup",
         "threads",
         "certify",
+        "explorer",
         "engine",
         "reuse",
         "released",

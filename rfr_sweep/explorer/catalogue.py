@@ -86,10 +86,10 @@ MODELS = {
     "quadratic": Model(
         "finite d, quadratic",
         (*_WIDTHS, "d", "f1", "snr", "f2", "alpha", "tau", "f_star", "lam"),
-        _changed(tau={"default": 0.5}),
+        _changed(tau={"default": 0.5}, alpha={"default": 0}),
         _FREE,
     ),
-    "power_law": Model("a power-law spectrum", (*_WIDTHS, *POWER_LAW, *_SETTING)),
+    "power_law": Model("power-law spectrum", (*_WIDTHS, *POWER_LAW, *_SETTING)),
     "spectrum": Model("your spectrum", ("spectrum", *_WIDTHS, *_SETTING)),
 }
 

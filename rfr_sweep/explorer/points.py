@@ -40,10 +40,10 @@ def explanation(request: Request, job: Job) -> Json:
         return {"notes": [f"The optimum is undefined here. {meaning}".strip()]}
     sigma: Any = rfr.optimal_activation(best)
     x, infinite = arguments_drawn(request.arguments.get("d")), _infinite_moments(best)
-    notes = [f"Here {' and '.join(infinite)} = ∞. {LIMIT_NOTE}"] if infinite else []
+    notes = [f"Here {' = '.join(infinite)} = ∞. {LIMIT_NOTE}"] if infinite else []
     if phase == Phase.LINEAR and best.lam == 0 and min(psi1_of(best.coords), best.psi2) > 1:
         notes.append(_ONLY_A_LIMIT)
-    name = "near the optimum" if infinite else "optimal"
+    name = "σ" if infinite else "optimal"
     return {
         "notes": [*notes, _beside_relu(request, best)],
         "activation": {"name": name, "x": x.tolist(), "y": _finite(sigma.realisation(x))},
@@ -91,9 +91,12 @@ def _beside_relu(request: Request, best: xr.Dataset) -> str:
     """A ReLU of another variance would be one at another ridge, so it is given the optimum's."""
     inputs = dict(request.arguments)
     relu, variance = rfr.Activation.named("relu"), inputs.pop("variance", FREE)
-    rival, how = (relu, "") if variance == FREE else (relu.scaled_to(variance), " of this variance")
+    rival = relu if variance == FREE else relu.scaled_to(variance)
+    how = "at this ridge" if variance == FREE else "of this variance"
     objective = rfr.evaluate(rival, **inputs, outputs=["objective"]).objective.item()
-    return f"Its objective is {best.objective.item():.4g}, and that of a ReLU{how} {objective:.4g}."
+    return (
+        f"The optimum's objective is {best.objective.item():.4g}. A ReLU {how} has {objective:.4g}."
+    )
 
 
 def _landscape(request: Request, best: xr.Dataset) -> Json:

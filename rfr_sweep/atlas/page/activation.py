@@ -12,8 +12,8 @@ from rfr_sweep.results.result import Result
 from rfr_sweep.variables import OUTPUTS, Floats
 
 LIMIT_NOTE = (
-    "μ = ∞ means that the optimum is only a limit. The ridge should not shrink that part of the "
-    "fit at all, so its coefficient grows without bound. The curve is a finite activation nearby."
+    "The optimum is only a limit: a part with μ = ∞ is best fitted with no shrinkage at all, so it "
+    "must outgrow the ridge. The curve is a finite σ that comes close."
 )
 
 _SLACK = 1e-4  # by which the shares of that finite activation fall short

@@ -63,7 +63,8 @@ async function solved(view, num, signal, grace) {
 
 export async function* pictures(view, signal) {
   let picture = await solved(view, view.model.firstCells, signal, GRACE);
-  let lines; // undefined until they have been asked for
+  let [search, lines] = [null, undefined]; // the promise of the lines, and what it gave
+  const findLines = (num) => ask("lines", viewRequest(view, Math.min(num, MOST_FOR_LINES)), signal);
   // A first picture's time may hold that of compiling.
   const isFirst = () => picture.num === view.model.firstCells;
   const canRefine = () => picture.num < screenCells() && (isFirst() || picture.seconds < LONGEST);
@@ -74,8 +75,13 @@ export async function* pictures(view, signal) {
     followPicture(picture);
     yield { ...picture, lines, progress: [picture.size, found, next].filter(Boolean).join(" · ") };
     if (!next) return;
-    if (areLinesNext()) lines = await ask("lines", viewRequest(view, Math.min(picture.num, MOST_FOR_LINES)), signal);
-    else picture = await solved(view, finer(picture), signal);
+    if (areLinesNext()) {
+      lines = await (search ?? findLines(picture.num));
+    } else {
+      // Lines take longest, so they start beside the sharp picture. If they fail, that shows when they are due.
+      if (finer(picture) >= SHARP) (search ??= findLines(SHARP)).catch(() => {});
+      picture = await solved(view, finer(picture), signal);
+    }
     signal.throwIfAborted();
   }
 }

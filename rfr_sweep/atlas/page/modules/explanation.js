@@ -8,6 +8,7 @@
 
 import { FRAME } from "page/figure.js";
 import { FONT } from "page/labels.js";
+import { formatValue } from "page/numbers.js";
 import { element, look, showParagraphs, sizeOf } from "page/page.js";
 
 const [OWN, OTHER] = look.curveColours;
@@ -30,9 +31,9 @@ function plotActivation(box, { x, y, name }) {
   const relu = { name: "ReLU", x, y: x.map((value) => Math.max(value, 0)), line: { color: OTHER, dash: "dot" } };
   const axis = { zeroline: true, zerolinecolor: "#ccc" };
   // A large optimum would flatten ReLU, so it then has a scale of its own.
-  const isLarge = Math.max(...y.map(Math.abs)) > 10 * x.at(-1);
-  const factor = isLarge ? 10 ** Math.round(Math.log10(Math.max(...y.map(Math.abs)) / x.at(-1))) : 1;
-  const own = { name: isLarge ? `${name} ÷ ${factor.toPrecision(1).replace(/^1e\+([1-4])$/, (_, n) => 10 ** n)}` : name, x, y: y.map((value) => value / factor) };
+  const excess = Math.max(...y.map(Math.abs)) / x.at(-1);
+  const factor = excess > 10 ? 10 ** Math.round(Math.log10(excess)) : 1;
+  const own = { name: factor > 1 ? `σ ÷ ${formatValue(factor)}` : name, x, y: y.map((value) => value / factor) };
   const curves = [{ ...own, line: { color: OWN, width: 2.5 } }, relu];
   return plotSmall(box, curves.map((curve) => ({ ...curve, mode: "lines" })), axis, axis);
 }

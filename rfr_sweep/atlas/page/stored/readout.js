@@ -69,7 +69,7 @@ export function explanation(view) {
   const values = moments.map((moment) => (moment.variable && !at(isLimit) ? at(named(atlas.variables, moment.variable)) : at(moment)));
   const listed = moments.flatMap(({ symbol, variable }, k) => (values[k] || variable ? `${symbol} = ${format(values[k])}` : [])).join(", ");
   return {
-    notes: at(isLimit) ? [`At ${place}: ${limitNote} It has ${listed}.`] : [`At ${place}: the polynomial with ${listed}.`],
-    activation: { ...polynomial(values, view.cell), name: at(isLimit) ? "near the optimum" : "optimal" },
+    notes: at(isLimit) ? [`At ${place} a moment is infinite. ${limitNote} It has ${listed}.`] : [`At ${place}: the polynomial with ${listed}.`],
+    activation: { ...polynomial(values, view.cell), name: at(isLimit) ? "σ" : "optimal" },
   };
 }
