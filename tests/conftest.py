@@ -11,6 +11,7 @@ LONG_FILES = [
     "tests/engine/test_cluster.py",
     "tests/kernels/test_cache.py",
     "tests/atlas/test_page.py",
+    "tests/explorer/test_browser.py",
     "tests/test_docs.py",
     "tests/tasks/test_common.py",
     "tests/engine/test_faults.py",

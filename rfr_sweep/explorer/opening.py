@@ -58,7 +58,7 @@ def opening_of(source: Source | None) -> Opening:
     note = f"The explorer shows optimize at these inputs, and not {plan.task.name}."
     return Opening(
         model,
-        {name: str(value) for name, value in values.items() if name in offered},
+        {name: str(value).removesuffix(".0") for name, value in values.items() if name in offered},
         windows,
         [name for name in windows if name in longest],
         {key: items for key, items in own.items() if key in offered},

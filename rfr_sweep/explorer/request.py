@@ -107,7 +107,7 @@ def _arguments(model: Model, given: dict[str, Any]) -> dict[str, Any]:
     arguments = {name: given[name] for name in model.inputs if name in given}
     if set(POWER_LAW) <= set(model.inputs):
         arguments["spectrum"] = {key: arguments.pop(key) for key in POWER_LAW if key in arguments}
-    for name in ("teacher", "d"):  # without it, another model would answer
+    for name in ("teacher", "spectrum", "d"):  # without it, another model would answer
         if name in model.inputs and name not in given:
             raise InputError(f"{name} is missing: this model needs it")
     return arguments | dict(model.fixed)

@@ -148,6 +148,10 @@ class Tab:
     def slide(self, name, index):
         self.page.locator(f"input[name={name}]").fill(str(index))
 
+    def type(self, field, text):
+        self.page.fill(field, text)
+        self.page.press(field, "Enter")
+
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -156,8 +160,11 @@ class Tab:
         self.page.evaluate(_AFTER_THE_CHANGE % "history.go(argument)", steps)
 
     def save(self, suffix, folder):
+        return self.download(f"#save-{suffix}", folder)
+
+    def download(self, button, folder):
         with self.settled().expect_download() as download:
-            self.page.click(f"#save-{suffix}")
+            self.page.click(button)
         download.value.save_as(saved := folder / download.value.suggested_filename)
         return saved
 
@@ -169,6 +176,13 @@ _AFTER_THE_CHANGE = """argument => new Promise(done => {
 _GO_TO = _AFTER_THE_CHANGE % (
     "scrollTo(0, 0); history.replaceState(null, '', '#elsewhere'); location.hash = argument"
 )
+
+
+def is_within(inner, outer):
+    return all(
+        outer[at] - 1 <= inner[at] <= outer[at] + outer[length] - inner[length] + 1
+        for at, length in [("x", "width"), ("y", "height")]
+    )
 
 
 def assert_shows(readout, cell):

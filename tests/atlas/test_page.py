@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS, rival_colours
-from tests.atlas.browser import PHONE, assert_shows, make_page, open_tab
+from tests.atlas.browser import PHONE, assert_shows, is_within, make_page, open_tab
 from tests.atlas.stores import PLANE, make_store
 
 FIGURE = "JSON.stringify([document.getElementById('plot').data, document.forms[0].innerText])"
@@ -236,13 +236,6 @@ def assert_colours(tab, plane, least=1):
     cells = plane.phase.isel(psi1=slice(1, -1), psi2=slice(1, -1)).transpose("psi1", "psi2")
     seen = tab.colours(cells.psi1.values[:, None], cells.psi2.values)
     assert np.mean(seen == np.vectorize(PHASE_COLOURS.get)(cells)) >= least
-
-
-def is_within(inner, outer):
-    return all(
-        outer[at] - 1 <= inner[at] <= outer[at] + outer[length] - inner[length] + 1
-        for at, length in [("x", "width"), ("y", "height")]
-    )
 
 
 @pytest.mark.parametrize("size", [(1000, 700), (800, 600), (420, 800), PHONE], ids=str)

@@ -57,19 +57,22 @@ const redraw = newestOnly(async (signal) => {
   }
 });
 
-// Shows the source's answer in the element `id`, or null if it refuses: the picture says why.
-function answering(id, ask, show) {
+// Shows the source's answer in the element `id`, or else `refused(message)`.
+function answering(id, ask, show, refused) {
   return newestOnly(async (signal) => {
     const answer = await Promise.resolve(ask(signal)).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
+      return refused(error.message);
     });
-    await show(answer ?? null);
+    await show(answer);
     if (!signal.aborted) markStale(id, false);
   });
 }
 
-const reread = answering("cell", (signal) => readCell() && source.readout(view, readCell(), signal), showReadout);
-const explain = answering("explanation", (signal) => (view.picked ? source.explanation(view, signal) : null), showExplanation);
+const askReadout = (signal) => readCell() && source.readout(view, readCell(), signal);
+const askExplanation = (signal) => (view.picked ? source.explanation(view, signal) : null);
+const reread = answering("cell", askReadout, showReadout, () => null);
+const explain = answering("explanation", askExplanation, showExplanation, (message) => ({ notes: [message] }));
 
 function draw() {
   const wanted = { picture: pictureKey(view), pick: view.picked && fragmentFromView({ ...view, zoom: null }) };
