@@ -67,14 +67,18 @@ def _print_times(page: Page, url: str, repeats: int) -> None:
 
 def _print_memory(page: Page, server: psutil.Process) -> None:
     browser: Any = page.context.new_cdp_session(page)
-    print(f"\n{'moves':>6}{'server, MB':>14}{'page heap, MB':>16}{'DOM nodes':>12}")
+    print(
+        f"\n{'moves':>6}{'server, MB':>14}{'browser, MB':>14}{'page heap, MB':>16}{'DOM nodes':>12}"
+    )
     for moves in range(0, _MOVES + 1, step := _MOVES // 4):
         page.evaluate(_DRAG, [step if moves else 1, _MILLISECONDS_A_MOVE])
         _settle(page)
         browser.send("HeapProfiler.collectGarbage")
         heap, counts = browser.send("Runtime.getHeapUsage"), browser.send("Memory.getDOMCounters")
-        megabytes = server.memory_info().rss / 1e6, heap["usedSize"] / 1e6
-        print(f"{moves:6}{megabytes[0]:14.0f}{megabytes[1]:16.1f}{counts['nodes']:12}", flush=True)
+        rest = [each for each in psutil.Process().children(recursive=True) if each != server]
+        held = [sum(p.memory_full_info().pss for p in group) / 1e6 for group in ([server], rest)]
+        page_own = f"{heap['usedSize'] / 1e6:16.1f}{counts['nodes']:12}"
+        print(f"{moves:6}{held[0]:14.0f}{held[1]:14.0f}{page_own}", flush=True)
 
 
 def main(repeats: int) -> None:

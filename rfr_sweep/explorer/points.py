@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from scipy.signal import find_peaks
 
 import rfr_sweep as rfr
 from rfr_sweep.api.in_memory import compute_dataset
@@ -121,6 +120,8 @@ def _landscape(request: Request, best: xr.Dataset) -> Json:
 
 def _minima(objective: Floats) -> list[int]:
     """The nodes of the local minima, which may be the ends. The least comes first."""
+    from scipy.signal import find_peaks  # half a second that the first picture need not wait
+
     top = np.finfo(float).max / 4
     walled = np.pad(np.nan_to_num(objective, nan=top, posinf=top), 1, constant_values=top)
     nodes = find_peaks(-walled, prominence=_SHALLOWEST * walled.min())[0] - 1

@@ -391,7 +391,7 @@ def test_values_beyond_a_scale_are_marked(tab, tmp_path):
     path = make_page(tuned, tmp_path)
     for fragment, label in [("", "λ* = 0"), ("#alpha=1", "λ* = ∞"), ("#alpha=1&y=", "∞")]:
         tab.open(path, fragment)
-        assert tab.text("#plot .legend") == label
+        assert tab.legend() == [label]
     found = rfr.thresholds(psi1=[*psi, np.inf], psi2=psi, snr=1, outputs=["alpha_r"])
     tab.open(make_page(found, tmp_path))
     assert (tab.shown("data[0].marker.cmin"), tab.shown("data[0].marker.cmax")) == (0, 1)

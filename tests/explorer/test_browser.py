@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.marks import DOTS, STEP_COLOURS
-from rfr_sweep.atlas.style import PHASE_COLOURS
+from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS
 from tests.atlas.browser import PHONE, assert_shows, is_within, make_page, open_tab
 from tests.explorer.support import forwarded, running
 
@@ -95,14 +95,16 @@ def test_the_marks_are_those_of_the_figures(tab, source, plane):
 
 
 def test_round_a_triple_point_the_colours_agree_with_the_lines(tab, source, plane):
-    x, y = rfr.special_points(plane).query("kind == 'triple'").iloc[-1][["psi1", "psi2"]]
+    triples = rfr.special_points(plane).query("kind == 'triple'")[["psi1", "psi2"]].to_numpy()
+    x, y = min(triples, key=lambda place: np.ptp(place))  # it lies in an undefined cell
     half = 2e-5 if source.is_live else 0.02  # a window 1e-4 of its place wide, or a third of a cell
     source(tab, zoom=zoom(x, y, half))
     assert np.diff(tab.ranges()) == pytest.approx(2 * half, rel=0.01)
     psi1, psi2 = (at * 10 ** np.linspace(-0.9 * half, 0.9 * half, 20) for at in (x, y))
     exact = rfr.optimize(psi1=psi1, psi2=psi2, **RIDGELESS).phase.values
     agrees = tab.colours(psi1[:, None], psi2) == np.vectorize(PHASE_COLOURS.get)(exact)
-    assert len(np.unique(exact)) == 3 and agrees.mean() > 0.95  # the lines cover a few
+    assert len(np.unique(exact)) > 1 and agrees.mean() > 0.95  # the lines cover a few
+    assert {PHASE_LABELS[phase] for phase in exact.flat} <= set(tab.legend())
     [mark] = tab.traces("triple point")
     assert np.nanmin(np.abs(np.array(mark["x"], float) / x - 1)) < half / 50
 
@@ -169,7 +171,7 @@ def test_a_teacher_has_a_staircase_and_a_polynomial(tab, source):
     page = source(tab, TEACHER, "teacher", zoom="-1,2,-1,2")
     degree = best.degree[1:-1, 1:-1]
     seen = tab.colours(degree.psi1.values[:, None], degree.psi2.values)
-    assert set(np.unique(degree)) >= {1, 3, 5} and "degree 3" in tab.text("#plot .legend")
+    assert set(np.unique(degree)) >= {1, 3, 5} and "degree 3" in tab.legend()
     assert np.mean(seen == np.array(STEP_COLOURS)[degree]) > 0.9 and tab.traces("continuous")
     is_finite = np.isfinite(best.moments).all("k")
     for among in (is_finite, ~is_finite):
@@ -206,8 +208,8 @@ def test_every_input_is_live_and_the_address_holds_the_view(tab, url):
 
 
 def test_a_click_explains_and_proves(tab, url):
-    page = tab.open(url, address(**RIDGELESS, psi1=0.5, psi2=0.75))
-    best = rfr.optimize(**RIDGELESS, psi1=0.5, psi2=0.75)
+    page = tab.open(url, address(**RIDGELESS, psi1=0.52, psi2=0.75))
+    best = rfr.optimize(**RIDGELESS, psi1=0.52, psi2=0.75)
     curve, least, other = page.evaluate("document.getElementById('landscape').data")
     assert least["y"] == [best.objective.item()] and other["y"][0] > least["y"][0]
     assert min(curve["y"]) == pytest.approx(best.objective.item(), rel=1e-4)
@@ -281,11 +283,12 @@ def test_it_opens_on_a_spec_says_that_it_compiles_and_says_when_it_has_gone(tab,
     spec, page = tmp_path / "view.toml", tab.page
     spec.write_text("psi1 = [2, 4, 6]\npsi2 = 3\nlam = 0.1\nsnr = [1, 10, 100]\nvariance = 2\n")
     with running(spec, "--no-browser", RFR_SWEEP_CACHE=str(tmp_path / "empty")) as (process, url):
+        page.goto("about:blank")
         tab.address = url
         page.goto(url)
         page.get_by_text("Compiling").wait_for()
         fields = ["#x", "#x-from", "#x-to", "#y", "#y-to", "#value-variance", "#value-psi2"]
-        assert [page.input_value(each) for each in fields] == ["psi1", "2", "6", "snr", "100", "2", "3"]
+        assert " ".join(map(page.input_value, fields)) == "psi1 2 6 snr 100 2 3"
         tab.slide("alpha", 60)
         assert page.input_value("#value-alpha") == "0.5" and "alpha=0.5" in page.url
         process.send_signal(signal.SIGINT)

@@ -184,7 +184,7 @@ def test_the_exported_spec_and_call_give_the_cells(url, model, values, axes, tmp
             shown = unpacked(array)
             own = result[name].transpose(*names[::-1]).values.ravel().astype(shown.dtype)
             np.testing.assert_array_equal(own, shown)
-    assert bool(cells["warnings"]) == (model == "power_law")
+    assert ("effective dimension" in str(cells["warnings"])) == (model == "power_law")
 
 
 def test_competing_minima_are_those_of_a_fine_landscape(url):

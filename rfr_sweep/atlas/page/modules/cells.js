@@ -10,10 +10,11 @@
 import { channels, colourBar, colourScale, overflowArrows, pixelOf, shading } from "page/colours.js";
 import { plain } from "page/labels.js";
 import { BETWEEN, NOT_COMPUTED, UNDEFINED, isGap, look } from "page/page.js";
-import { atShare, scaled } from "page/ranges.js";
+import { atShare, middleOf, scaled, unscaled } from "page/ranges.js";
 
 const MOST_PIXELS = 2048; // along a side
 const BEHIND_CURVES = 0.45; // the opacity
+const LARGEST_UNDEFINED = 1 / 40; // of the view
 const HATCH = { shape: "/", size: 8, solidity: 0.12, fgcolor: look.ink, fgopacity: 0.6, fillmode: "overlay" };
 
 const canvas = document.createElement("canvas");
@@ -39,7 +40,7 @@ function flatColours(kinds) {
     used[kind] = true;
     return pixels[kind][stroke];
   };
-  return { pixel, present: () => kinds.filter((_, kind) => used[kind]) };
+  return { pixel, present: (others) => kinds.filter((kind, i) => used[i] || others.includes(kind)) };
 }
 
 // How to paint a cell, and the kinds that were painted. The phases come first among the kinds.
@@ -92,32 +93,52 @@ function filled(polygons, { label, colour, isHatched }) {
   };
 }
 
-// A rectangle for each run of cells in a row that have the `status`.
-function rectangles({ x, y, status }, wanted) {
+// Rectangles over the cells that have a status: one for each, or with `joinsRuns` one for each run in a row.
+function rectangles({ x, y, status }, wanted, joinsRuns) {
   return y.slots.flatMap((row, j) => {
     const has = (i) => row !== BETWEEN && x.slots[i] >= 0 && status(x.slots[i], row) === wanted;
-    const runs = [];
+    const found = [];
     for (let i = 0; i < x.slots.length; i++) {
       if (!has(i)) continue;
       const left = x.edges[i];
-      while (has(i + 1)) i++;
-      runs.push([[left, y.edges[j]], [x.edges[i + 1], y.edges[j]], [x.edges[i + 1], y.edges[j + 1]], [left, y.edges[j + 1]]]);
+      while (joinsRuns && has(i + 1)) i++;
+      found.push([[left, y.edges[j]], [x.edges[i + 1], y.edges[j]], [x.edges[i + 1], y.edges[j + 1]], [left, y.edges[j + 1]]]);
     }
-    return runs;
+    return found;
   });
+}
+
+// An undefined cell is so at its middle alone. In a zoom it would hide the regions, so it stops growing.
+function shrunk(rectangle, { x, y, ranges }) {
+  const [[left, right], [bottom, top]] = [x, y].map((axis, i) => {
+    const ends = [rectangle[0], rectangle[2]].map((corner) => scaled(axis, corner[i]));
+    const half = Math.min(ends[1] - ends[0], LARGEST_UNDEFINED * (ranges[i][1] - ranges[i][0])) / 2;
+    return [middleOf(ends) - half, middleOf(ends) + half].map((end) => unscaled(axis, end));
+  });
+  return [[left, bottom], [right, bottom], [right, top], [left, top]];
 }
 
 // Plotly knows no holes, so the outline goes out to each hole, round it, and back the same way.
 const withHoles = ([outside, ...holes]) => [...outside, ...holes.flatMap((hole) => [...hole, outside[0]])];
 
+// The regions that reach into the window's bounds, if the variable has any.
+function regionsInSight({ lines, variable, x, y, ranges }) {
+  const reaches = (outline, axis, i) =>
+    outline.some((point) => scaled(axis, point[i]) > ranges[i][0]) && outline.some((point) => scaled(axis, point[i]) < ranges[i][1]);
+  return variable.fills ? (lines?.regions ?? []).filter(({ rings }) => [x, y].every((axis, i) => reaches(rings[0], axis, i))) : [];
+}
+
 // The regions cover the cells, and then the cells without an optimum are drawn again.
-function regionTraces({ cells, lines, variable }, present) {
-  if (!variable.fills || !lines?.regions.length) return [];
-  const byKind = Map.groupBy(lines.regions, (region) => region[variable.fills]);
+function regionTraces(picture, regions, present) {
+  const { cells, variable } = picture;
+  if (!regions.length) return [];
+  const kindOf = (region) => region[variable.fills];
+  const regionsOf = (kind) => regions.filter((region) => kindOf(region) === kind).map(({ rings }) => withHoles(rings));
+  const gapsOf = (status) => (status === UNDEFINED ? rectangles(cells, status).map((cell) => shrunk(cell, picture)) : rectangles(cells, status, true));
   const gaps = [NOT_COMPUTED, UNDEFINED].filter((status) => present.includes(look.phases[status]));
   return [
-    ...[...byKind].map(([kind, regions]) => filled(regions.map(({ rings }) => withHoles(rings)), cells.kinds[kind])),
-    ...gaps.map((status) => filled(rectangles(cells, status), look.phases[status])),
+    ...[...new Set(regions.map(kindOf))].map((kind) => filled(regionsOf(kind), cells.kinds[kind])),
+    ...gaps.map((status) => filled(gapsOf(status), look.phases[status])),
   ];
 }
 
@@ -125,7 +146,7 @@ function legendTraces(kinds, opacity) {
   const swatch = (name, marker) => ({ type: "bar", x: [null], y: [null], name: plain(name), opacity, marker: { ...marker, line: { color: look.ink, width: 0.7 } } });
   const isLast = (kind) => Number(look.phases.includes(kind));
   const colours = new Map(kinds.toSorted((a, b) => isLast(a) - isLast(b)).map(({ label, colour }) => [label, colour]));
-  const hatched = kinds.some(({ isHatched }) => isHatched) ? [swatch(look.hatched, { color: "white", pattern: { ...HATCH, size: 5, bgcolor: "white" } })] : [];
+  const hatched = kinds.some(({ isHatched }) => isHatched) ? [swatch(look.hatched, { color: "white", pattern: { ...HATCH, size: 5, solidity: 0.25, bgcolor: "white" } })] : [];
   return [...[...colours].map(([label, color]) => swatch(label, { color })), ...hatched];
 }
 
@@ -137,10 +158,11 @@ export function cellLayers(picture, view, size, sharpness) {
   const [width, height] = [size.width, size.height].map((length) => Math.min(Math.ceil(length * density), MOST_PIXELS));
   const source = painted(picture, colours, width, height, Math.round(HATCH.size * Math.SQRT2 * density));
   const image = { source, xref: "x domain", yref: "y domain", x: 0, y: 1, sizex: 1, sizey: 1, sizing: "stretch", layer: "below", opacity };
-  const present = colours.present();
+  const regions = regionsInSight(picture);
+  const present = colours.present(regions.map((region) => picture.cells.kinds[region[picture.variable.fills]]));
   return {
     images: [image],
-    traces: [...(scale ? [colourBar(scale, size.width)] : regionTraces(picture, present)), ...legendTraces(present, opacity)],
+    traces: [...(scale ? [colourBar(scale, size.width)] : regionTraces(picture, regions, present)), ...legendTraces(present, opacity)],
     shapes: scale ? overflowArrows(scale) : [],
   };
 }

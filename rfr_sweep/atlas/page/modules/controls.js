@@ -7,13 +7,11 @@
 //   window  {role, symbol, title, ends, log, type(end, text), scale(log)}: the stretch of an axis in sight
 // A way to save is {id, text, title}, with save(view), or else the id is a format for the plot as it is seen.
 
-import { mainFigure } from "page/figure.js";
+import { savePicture } from "page/figure.js";
 import { clearPick, resetZoom, zoomBy } from "page/gestures.js";
 import { Refusal, add, element } from "page/page.js";
 import { change, onChange, picture, preview, remember, view } from "page/state.js";
 import * as source from "source/source.js";
-
-const SAVED_SIZE = { width: 820, height: 720 };
 
 // Shows `items` in `parent`. Rows are built anew only if their `shape` changes, since a row that is
 // replaced loses the focus, and a drag.
@@ -96,13 +94,8 @@ function showControls() {
   element("notice").textContent = view.notice;
 }
 
-function saveAsSeen(format) {
-  const options = { format, filename: picture.variable.name, ...SAVED_SIZE, scale: format === "png" ? 3 : 1 };
-  return Plotly.downloadImage(mainFigure(picture, view, SAVED_SIZE, 3), options);
-}
-
 // The button is off until its work is done.
-function addSaveButton({ id, text, title, save = () => picture && saveAsSeen(id) }) {
+function addSaveButton({ id, text, title, save = () => picture && savePicture(picture, view, id) }) {
   const button = add(element("saving"), "button", { type: "button", id: `save-${id}`, textContent: text, title });
   button.onclick = async () => {
     button.disabled = true;

@@ -1,8 +1,9 @@
 // A variable along one axis. A curve is {x, y}, and where there are several also {name, colour, isChosen}.
 
-import { plain } from "page/labels.js";
+import { plain, roundValues } from "page/labels.js";
+import { formatValues } from "page/numbers.js";
 import { look } from "page/page.js";
-import { isRange, scaled, within } from "page/ranges.js";
+import { isRange, scaled, unscaled, within } from "page/ranges.js";
 
 // The variable whose values the curves are.
 const heightsOf = (picture) => picture.heights ?? picture.variable;
@@ -24,7 +25,8 @@ export function heightRange(picture, { heights }) {
 
 export function heightAxis(picture, view) {
   const { log, range } = heightRange(picture, view);
-  const ticks = { nticks: 6, tickformat: "~g", minorloglabels: "complete" };
+  const tickvals = roundValues(...range.map((end) => unscaled({ log }, end)), log, 7);
+  const ticks = { tickmode: "array", tickvals, ticktext: formatValues(tickvals) };
   const title = { text: plain(heightsOf(picture).symbol) };
   return { ...ticks, title, range: [...range], type: log ? "log" : "linear", overlaying: "y", automargin: true };
 }

@@ -13,12 +13,14 @@
 import { cellLayers } from "page/cells.js";
 import { curveTraces, heightAxis } from "page/curves.js";
 import { FONT, NARROW, ticksOf, wrapped, wrappedTitle } from "page/labels.js";
+import { showLegend } from "page/legend.js";
 import { lineTraces } from "page/lines.js";
-import { BETWEEN, look } from "page/page.js";
+import { BETWEEN, look, sizeOf } from "page/page.js";
 
 export const FRAME = { showline: true, mirror: true, linecolor: look.ink, ticks: "outside", showgrid: false, zeroline: false };
 const LINE_HEIGHT = 1.3; // Plotly's, in font sizes
-const LEGEND = { orientation: "h", x: 0.5, xref: "container", xanchor: "center", y: 0, yref: "container", yanchor: "bottom", itemwidth: 30 };
+const LEGEND = { orientation: "h", x: 0.5, xref: "container", xanchor: "center", y: 0, yref: "container", yanchor: "bottom" };
+const SAVED = { width: 820, height: 720, scale: 3 };
 
 function heading({ variable, conditions }, width) {
   const [size, captionSize] = width < NARROW ? [14, 11] : [18, 13];
@@ -54,21 +56,21 @@ function bandBars(axis, along, across) {
   });
 }
 
-// The cells are painted with `sharpness` pixels for each of the figure's.
-export function mainFigure(picture, view, { width, height }, sharpness = devicePixelRatio) {
+// The cells are painted with `sharpness` pixels for each of the figure's. `legendRoom(traces)` is the
+// height to leave free at the bottom.
+function figureOf(picture, view, { width, height }, sharpness, legendRoom) {
   const { x, y, ranges, curves } = picture;
   const cells = cellLayers(picture, view, { width, height }, sharpness);
-  const { title, top } = heading(picture, width);
-  const isNarrow = width < NARROW;
+  const data = [...(curves ? curveTraces(picture) : []), ...cells.traces, ...lineTraces(picture)];
+  const [{ title, top }, isNarrow] = [heading(picture, width), width < NARROW];
   const layout = {
     title,
     width,
     height,
-    // Room for the usual ticks and legend, so that the frame stands still while the picture changes.
-    margin: { t: top, r: 16, b: isNarrow ? 84 : 104, l: isNarrow ? 48 : 66 },
+    // Room for the usual ticks, so that the frame stands still while the picture changes.
+    margin: { t: top, r: isNarrow ? 18 : 26, b: (isNarrow ? 44 : 54) + legendRoom(data), l: isNarrow ? 54 : 78 },
     font: isNarrow ? { ...FONT, size: 11 } : FONT,
-    legend: LEGEND,
-    showlegend: true,
+    showlegend: false,
     images: cells.images,
     shapes: [...bandBars(x, "x", "y"), ...bandBars(y, "y", "x"), ...cells.shapes],
     hovermode: false,
@@ -77,6 +79,13 @@ export function mainFigure(picture, view, { width, height }, sharpness = deviceP
     yaxis: y ? axisLayout(y, ranges[1], Boolean(view.zoom), height) : { visible: false, range: [0, 1] },
     ...(curves && { yaxis2: { ...FRAME, ...heightAxis(picture, view) } }),
   };
-  const data = [...(curves ? curveTraces(picture) : []), ...cells.traces, ...lineTraces(picture)];
   return { data, layout, config: { displayModeBar: false } };
+}
+
+export const drawPicture = (plot, picture, view) => Plotly.react(plot, figureOf(picture, view, sizeOf(plot), devicePixelRatio, showLegend));
+
+export function savePicture(picture, view, format) {
+  const figure = figureOf(picture, view, SAVED, SAVED.scale, () => 0);
+  Object.assign(figure.layout, { showlegend: true, legend: LEGEND });
+  return Plotly.downloadImage(figure, { ...SAVED, format, filename: picture.variable.name, scale: format === "png" ? SAVED.scale : 1 });
 }

@@ -2,9 +2,9 @@
 
 import { fragmentFromView, shownRanges, viewFromFragment } from "page/address.js";
 import { showExplanation } from "page/explanation.js";
-import { mainFigure } from "page/figure.js";
+import { drawPicture } from "page/figure.js";
 import { newestOnly } from "page/newest.js";
-import { Refusal, element, showParagraphs, sizeOf } from "page/page.js";
+import { Refusal, element, showParagraphs } from "page/page.js";
 import { planeAxes } from "page/ranges.js";
 import { showMark, showReadout } from "page/readout.js";
 import * as source from "source/source.js";
@@ -36,7 +36,7 @@ function showMarks() {
 
 async function paint(next, of) {
   picture = next;
-  await Plotly.react(plot, mainFigure(picture, of, sizeOf(plot)));
+  await drawPicture(plot, picture, of);
   markStale("plot", pictureKey(of) !== pictureKey(view));
   showParagraphs(element("warnings"), picture.warnings ?? []);
   element("refusal").textContent = "";
@@ -52,7 +52,7 @@ const redraw = newestOnly(async (signal) => {
     if (!(error instanceof Refusal)) throw error;
     if (signal.aborted) return;
     const isStale = picture && plot.classList.contains("stale");
-    element("refusal").textContent = error.message + (isStale ? "\nThe picture is stale: it is of the last setting that was solved." : "");
+    element("refusal").textContent = error.message + (isStale ? "\nThe picture is stale: it shows the last setting solved." : "");
     element("progress").textContent = "";
   }
 });

@@ -57,7 +57,7 @@ export function sliders(view) {
     name,
     symbol,
     title,
-    meaning: title === symbol ? "" : title.split("  ")[0].toLowerCase(),
+    meaning: title.toLowerCase() === symbol ? "" : title.split("  ")[0].toLowerCase(),
     text: labels[view.cell[name]],
     position: kept.indexOf(view.cell[name]),
     last: kept.length - 1,
