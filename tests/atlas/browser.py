@@ -121,7 +121,9 @@ class Tab:
         return np.apply_along_axis(lambda rgb: to_hex(rgb).upper(), -1, screen[rows, columns])
 
     def legend(self):
-        return self.settled().locator("#legend span").evaluate_all("a => a.map(s => s.lastChild.data)")
+        return (
+            self.settled().locator("#legend span").evaluate_all("a => a.map(s => s.lastChild.data)")
+        )
 
     def ranges(self):
         return np.array([self.shown(f"layout.{axis}axis.range") for axis in "xy"])

@@ -10,10 +10,11 @@ from matplotlib.colors import to_rgb
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.marks import DOTS, STEP_COLOURS
-from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS
+from rfr_sweep.atlas.style import PHASE_COLOURS, PHASE_LABELS, Scale
 from tests.atlas.browser import PHONE, assert_shows, is_within, make_page, open_tab
 from tests.explorer.support import forwarded, running
 
+SMALL = 1000, 700  # a window that 512 cells fill
 PSI = {"log": [0.1, 100], "num": 24}
 RIDGELESS = {"lam": 0, "snr": 1, "alpha": 0.3, "variance": 1}
 QUADRATIC = {"d": 8, "f1": 1, "f2": 10, "tau": 0.5, "lam": 1}
@@ -62,7 +63,7 @@ def source(request, url, tmp_path_factory):
     """Opens a view of a setting: in an atlas from file://, or in the explorer."""
     folder, pages = tmp_path_factory.mktemp("pages"), {}
 
-    def open_view(tab, setting=RIDGELESS, model="paper", size=(1100, 700), **fields):
+    def open_view(tab, setting=RIDGELESS, model="paper", size=SMALL, **fields):
         if request.param == "live":
             return tab.open(url, address(model=model, **setting, **fields), size)
         if model not in pages:
@@ -114,7 +115,7 @@ def test_a_box_on_a_curve_zooms_its_heights_too(tab, source):
     whole = tab.shown("layout.yaxis2.range")
     tab.drag((5, 0.5), (50, 0.6))
     assert tab.ranges()[0] == pytest.approx(np.log10([5, 50]), abs=0.02)
-    page.reload()
+    assert "heights=" in tab.fragment
     heights = np.array(tab.shown("layout.yaxis2.range"))
     is_log = tab.shown("layout.yaxis2.type") == "log"
     assert (10**heights if is_log else heights) == pytest.approx([0.5, 0.6], abs=0.02)
@@ -157,11 +158,13 @@ def test_on_a_phone_a_slider_and_the_plot_are_in_sight_together(tab, source):
 def test_a_gain_of_a_half_and_of_nearly_all_differ(tab, source):
     source(tab, QUADRATIC, "quadratic", show="gain")
     gain = rfr.optimize(psi1=PSI, psi2=PSI, **QUADRATIC, variance="free", outputs=["gain"]).gain
+    gain, colours, seen = gain[1:-1, 1:-1], Scale.for_maps("gain", gain.values).colours, []
     for wanted in (0.5, 0.99):
-        cell = gain[1:-1, 1:-1].isel(np.abs(gain[1:-1, 1:-1] - wanted).argmin(...))
-        seen = to_rgb(tab.colours(cell.psi1.item(), cell.psi2.item()).item())
+        cell = gain.isel(np.abs(gain - wanted).argmin(...))
+        seen.append(to_rgb(tab.colours(cell.psi1.item(), cell.psi2.item()).item()))
         assert cell == pytest.approx(wanted, abs=0.05)
-        assert seen == pytest.approx(matplotlib.colormaps["viridis"](cell.item())[:3], abs=0.06)
+        assert seen[-1] == pytest.approx(colours(cell.item())[:3], abs=0.06)  # as in the figures
+    assert np.linalg.norm(np.subtract(*seen)) > 0.5
 
 
 def test_a_teacher_has_a_staircase_and_a_polynomial(tab, source):
@@ -187,7 +190,7 @@ def test_a_teacher_has_a_staircase_and_a_polynomial(tab, source):
 
 
 def test_every_input_is_live_and_the_address_holds_the_view(tab, url):
-    page = tab.open(url, address(**RIDGELESS))
+    page = tab.open(url, address(**RIDGELESS), SMALL)
     sliders = page.locator("input[type=range]").evaluate_all("all => all.map(each => each.name)")
     assert set(sliders) == {"snr", "alpha", "lam", "variance", "tau", "f_star"}
     page.select_option("#x", "ratio")
@@ -208,7 +211,7 @@ def test_every_input_is_live_and_the_address_holds_the_view(tab, url):
 
 
 def test_a_click_explains_and_proves(tab, url):
-    page = tab.open(url, address(**RIDGELESS, psi1=0.52, psi2=0.75))
+    page = tab.open(url, address(**RIDGELESS, psi1=0.52, psi2=0.75), SMALL)
     best = rfr.optimize(**RIDGELESS, psi1=0.52, psi2=0.75)
     curve, least, other = page.evaluate("document.getElementById('landscape').data")
     assert least["y"] == [best.objective.item()] and other["y"][0] > least["y"][0]
@@ -223,7 +226,7 @@ def test_a_click_explains_and_proves(tab, url):
 
 
 def test_a_refused_setting_keeps_the_last_picture_as_stale(tab, url):
-    page = tab.open(url, address(**RIDGELESS, psi1=8, psi2=3))
+    page = tab.open(url, address(**RIDGELESS, psi1=8, psi2=3), SMALL)
     picture = tab.picture()
     tab.type("#value-alpha", "<img src=x>")
     assert "'<img src=x>' is not a number" in tab.text("#refusal") and "stale" in tab.text(
@@ -238,7 +241,7 @@ def test_a_refused_setting_keeps_the_last_picture_as_stale(tab, url):
 
 
 def test_the_newest_request_wins_and_a_coarse_picture_comes_first(tab, url):
-    page, held, sizes = tab.open(url, address(**RIDGELESS)), [], []
+    page, held, sizes = tab.open(url, address(**RIDGELESS), SMALL), [], []
 
     def hold_back(route):
         asked = route.request.post_data_json

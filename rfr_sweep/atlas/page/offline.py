@@ -30,6 +30,7 @@ from rfr_sweep.results.status import status
 from rfr_sweep.variables import Phase
 
 _NUMBER_BYTES, _PHASE_BYTES = 3.0, 0.03  # first guesses, after compression and base64
+_USUAL_DEGREES = 8  # of a cell's polynomial, each of which takes a number
 
 
 def offline_page(
@@ -47,7 +48,8 @@ def offline_page(
     about = {"sections": list(sections.items())}
     room = limits.page_bytes - len(_page(name, about))
     for_phases = _PHASE_BYTES * min(prod(result.sizes.values()), limits.page_phases)
-    for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}), 1)
+    moments = _USUAL_DEGREES if phases and phases.label else 0
+    for_a_cell = _NUMBER_BYTES * max(len(set(variables) - {"phase"}) + moments, 1)
     sampler = Sampler(result, arrangement, limits, survey.picks if survey else {})
     sample = sampler.read(variables, int(max(room - for_phases, room / 2) / for_a_cell), track)
     while True:

@@ -33,7 +33,9 @@ export function menus(view) {
     value: model.name,
     choose: (name) => withModel(view, named(content.models, name)),
   };
-  return [models, ...choices, variableMenu(view, model.variables), ...axisMenus(view, axes)];
+  const [across, up] = axisMenus(view, axes);
+  up.options = up.options.filter(({ value }) => value !== otherOf(view.x.name));
+  return [models, ...choices, variableMenu(view, model.variables), across, up];
 }
 
 // The text of the value at each of a slider's positions.
