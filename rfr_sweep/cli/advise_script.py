@@ -6,16 +6,20 @@ from rfr_sweep.api.advice import Advice
 from rfr_sweep.tables.options import Reading
 
 _CENTRE = "StandardScaler(with_std=False)"
+# scikit-learn loses a column's digits beside a large offset, and takes a tiny row for 0.
+_SHIFT = "FunctionTransformer(partial(np.add, -X[0]))"
+_RESIZE = "FunctionTransformer(partial(np.multiply, 1 / (np.ptp(X, axis=0).max() or 1)))"
 # The steps before the features, and what multiplies the weights, for each scale.
 _SCALINGS = {
-    "global": (f"{_CENTRE}, ", " / (np.sqrt(X.var(axis=0).mean()) or 1)"),
-    "columns": ("StandardScaler(), ", ""),
-    "sphere": (f"{_CENTRE}, Normalizer(), ", " * np.sqrt(X.shape[1])"),
-    "none": ("", ""),
+    "global": ([_SHIFT, _CENTRE], " / (np.sqrt((X - X[0]).var(axis=0).mean()) or 1)"),
+    "columns": ([_SHIFT, "StandardScaler()"], ""),
+    "sphere": ([_SHIFT, _CENTRE, _RESIZE, "Normalizer()"], " * np.sqrt(X.shape[1])"),
+    "none": ([], ""),
 }
 
 _SCRIPT = """\
 import numpy as np, rfr_sweep
+from functools import partial
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
@@ -27,11 +31,13 @@ sigma = rfr_sweep.Activation.named("{activation}").function
 W = Normalizer().transform(np.random.default_rng({weights_seed}).standard_normal(({width}, {d}))).T
 
 def fit(X, y, lam):
-    clamp = FunctionTransformer(np.clip, kw_args=dict(a_min=X.min(axis=0), a_max=X.max(axis=0)))
-    layer = FunctionTransformer(np.dot, kw_args=dict(b=W{factor}))
-    ridge = Ridge(alpha=len(y) * {width} * lam / {d}, fit_intercept=False)
-    steps = FunctionTransformer(table.encode), clamp, {steps}layer
-    pipeline = make_pipeline(*steps, FunctionTransformer(sigma), ridge)
+    pipeline = make_pipeline(
+        FunctionTransformer(table.encode),
+        FunctionTransformer(partial(np.clip, a_min=X.min(axis=0), a_max=X.max(axis=0))),{steps}
+        FunctionTransformer(partial(np.dot, b=W{factor})),
+        FunctionTransformer(sigma),
+        Ridge(alpha=len(y) * {width} * lam / {d}, fit_intercept=False),
+    )
     return TransformedTargetRegressor(pipeline, transformer={centre}).fit(X, y)
 
 order = np.random.default_rng({seed}).permutation(len(y))
@@ -54,7 +60,7 @@ def script(advice: Advice, path: Path, reading: Reading) -> str:
         width=trial.width,
         d=trial.source.d,
         factor=factor,
-        steps=steps,
+        steps="".join(f"\n        {step}," for step in steps),
         centre=_CENTRE if trial.source.is_centred else None,
         n_train=trial.n_train,
         n_test=trial.n_test,

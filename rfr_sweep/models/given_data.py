@@ -37,11 +37,6 @@ class Source(Part):
             "data_convention": f"{SCALINGS[self.rows.scale]} {self.convention}",
         }
 
-    def settings(self) -> dict[str, Any]:
-        """Earlier releases scaled such columns up, so their stores of these rows do not resume."""
-        rounded = self.rows.rounded_columns if isinstance(self.rows, UserData) else ()
-        return {"columns_taken_as_constant": list(rounded)} if rounded else {}
-
     def caveats(self) -> list[str]:
         if not isinstance(self.rows, UserData):
             return []

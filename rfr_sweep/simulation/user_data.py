@@ -11,7 +11,7 @@ from rfr_sweep.errors import InputError
 from rfr_sweep.simulation.draws import Draw, Sample, Stream, to_sphere
 from rfr_sweep.tables.examples import Data, Examples, reread_examples
 from rfr_sweep.tables.options import AS_IT_IS, Reading
-from rfr_sweep.tables.sizes import refuse_tiny, spreads, varies_by_rounding
+from rfr_sweep.tables.sizes import refuse_tiny, spreads
 from rfr_sweep.variables import Floats
 
 _CENTRED = "X and y are centred on their training means, and "
@@ -35,7 +35,6 @@ class UserData:
     n_test: int
     has_test_set: bool
     notes: tuple[str, ...]
-    rounded_columns: tuple[int, ...]  # which vary only by rounding, and count as constant
     scale: str = "global"
     asked_scale: str | None = None  # as it was given, which may be "auto" or nothing
     reading: Reading = AS_IT_IS  # of the file
@@ -58,8 +57,7 @@ class UserData:
                 f"{n_test} for testing, and at least 2 and 1 are needed"
             )
         refuse_tiny(spreads(examples.y), "the target")
-        rounded = tuple(varies_by_rounding(examples.x).tolist())
-        about = examples.n_set_aside > 0, examples.notes, rounded
+        about = examples.n_set_aside > 0, examples.notes
         return cls(examples, examples.digest(), d, rows - n_test, n_test, *about)
 
     def at_scale(self, scale: str, asked: str | None) -> "UserData":
@@ -105,11 +103,9 @@ class UserData:
 
 
 def _centred(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """A constant column becomes exactly 0, so that no scaling blows up its rounding errors."""
+    """By way of the first row, which makes a constant column exactly 0."""
     mean = train[0] + np.mean(train - train[0], axis=0)
-    centred = train - mean
-    centred[:, spreads(train) == 0] = 0
-    return centred, test - mean
+    return train - mean, test - mean
 
 
 def _scaled(train: Floats, test: Floats, scale: str) -> tuple[Floats, Floats]:

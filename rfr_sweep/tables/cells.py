@@ -1,6 +1,6 @@
 """A table's cells as they were written: each is a number, a text, or missing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import isnan, nan
@@ -36,13 +36,6 @@ class Column:
         numbers, texts = zip(*(read_cell(cell, decimal) for cell in distinct), strict=True)
         return cls(np.array(numbers)[codes], np.array(texts, object)[codes] if any(texts) else None)
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        numbers = np.concatenate([part.numbers for part in parts])
-        if all(part.texts is None for part in parts):
-            return cls(numbers)
-        return cls(numbers, np.concatenate([part.all_texts for part in parts]))
-
     @property
     def all_texts(self) -> NDArray[np.object_]:
         return np.full(len(self.numbers), "", object) if self.texts is None else self.texts
@@ -64,7 +57,8 @@ class Column:
 
     def holds(self, value: float | str) -> Mask:
         if not isinstance(number := unquoted(value), str):
-            return self.numbers == number
+            single = np.float32(number) if number % 1 > 0 else number  # as float32 holds -99.9
+            return (self.numbers == number) | (self.numbers == single)
         return self.is_text & (self.texts is not None and self.words() == number.casefold())
 
     def without(self, values: Iterable[float | str]) -> "Column":
@@ -83,7 +77,7 @@ class Sheet:
 
     names: list[str]
     columns: list[Column]
-    places: Sequence[Any]  # of each row: its line in the file, or its label
+    places: pd.Index | NDArray[np.intp]  # of each row: its line in the file, or its label
     unit: str  # the word for a place
     decimal: str = "."
     faults: list[str] = field(default_factory=list)  # that were met on the way

@@ -21,7 +21,7 @@ from rfr_sweep.errors import InputError, RunError
 from rfr_sweep.tables.doubts import doubts
 from rfr_sweep.tables.files import TABLE_SUFFIXES
 from rfr_sweep.tables.options import AS_IT_IS, Reading
-from rfr_sweep.tables.sizes import LARGEST_VALUE
+from rfr_sweep.tables.sizes import LARGEST_VALUE, without_rounding
 from rfr_sweep.tables.table import Table, table_of
 from rfr_sweep.text import counted, standard_name
 
@@ -76,7 +76,8 @@ def read_examples(data: Data, reading: Reading = AS_IT_IS) -> Examples:
     reading.refuse(("drop", "encoding", "header"), "applies to a table, and this data is arrays")
     examples = _without(reading.missing, _from_arrays(data))
     names = [*(f"column {index} of X" for index in range(examples.x.shape[1])), "y"]
-    return replace(examples, notes=(*examples.notes, *doubts(examples.x, examples.y, names)))
+    x, notes = without_rounding(examples.x, names)
+    return replace(examples, x=x, notes=(*examples.notes, *notes, *doubts(x, examples.y, names)))
 
 
 def reread_examples(path: Path, reading: Reading, digest: str) -> Examples:

@@ -30,6 +30,8 @@ def stray_cells(sheet: Sheet, name: str, column: Column, is_target: bool) -> Ite
         )
     elif not texts[rows[0]]:
         remedy = f"numbers must lie within ±{LARGEST_VALUE:g}, so correct it"
+    elif any(map(str.isdigit, cells[0])) and len(set(texts[rows])) > _MOST_CELLS_NAMED:
+        remedy = "save plain numbers, without units or thousands separators"
     else:
         remedy = f"correct it, or leave such rows out with {to_call_missing(cells[0])}"
     yield (

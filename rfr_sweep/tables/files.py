@@ -12,7 +12,7 @@ from rfr_sweep.tables.cells import Sheet
 from rfr_sweep.tables.csv_file import MOST_BYTES, read_csv_file
 from rfr_sweep.tables.layout import HEADER_ROWS, find_layout
 from rfr_sweep.tables.options import Reading
-from rfr_sweep.tables.rows import sheet_of_rows
+from rfr_sweep.tables.rows import Block, sheet_of
 from rfr_sweep.text import format_bytes
 
 _PARQUET, _WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -31,10 +31,16 @@ def read_sheet(path: Path, reading: Reading) -> Sheet:
         if suffix in _PARQUET:
             reading.refuse(("encoding", "header"), "does not apply to a Parquet file")
             return Sheet.of(pd.read_parquet(path))
-        if suffix in _WORKBOOKS:
+        if suffix in _WORKBOOKS and _is_binary(path):
             reading.refuse(["encoding"], "does not apply to a workbook")
             return _read_workbook(path, reading)
         return read_csv_file(path, reading)
+
+
+def _is_binary(path: Path) -> bool:
+    """Many programs save a text file under the name .xls."""
+    with path.open("rb") as file:
+        return b"\0" in file.read(1024)
 
 
 def _read_workbook(path: Path, reading: Reading) -> Sheet:
@@ -47,7 +53,7 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
         for number, cells in enumerate(frame.to_numpy(), start=1)
     ]
     layout = replace(find_layout(rows[: 2 * HEADER_ROWS], "", reading), decimal=".")
-    sheet = sheet_of_rows(rows, layout, "row")
+    sheet = sheet_of([Block.of_rows(rows, layout)], layout, "row")
     if others:
         sheet.notes.append(f"Only the first sheet of {len(others) + 1} is read, {first!r}.")
     return sheet
@@ -62,7 +68,8 @@ def _explaining(path: Path, reading: Reading) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path} is not {reading.encoding or 'UTF-8'} text: name its encoding, as in "
-            "--encoding cp1252 (encoding='cp1252') or --encoding utf-16, or save it as UTF-8"
+            "--encoding cp1252 (encoding='cp1252') or --encoding utf-16, or save it as UTF-8. "
+            "A file that is no text needs its suffix, such as .gz, .parquet or .xlsx"
         ) from None
     except ImportError as error:
         raise InputError(

@@ -7,10 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rfr_sweep.tables.cells import Column
-from rfr_sweep.tables.names import ROW_LABEL, UNNAMED
+from rfr_sweep.tables.names import COUNTER, ROW_LABEL, UNNAMED
+from rfr_sweep.variables import Floats
 
 MOST_CATEGORIES = 30
 TRUTHS = ("false", "true")
+
+_USUAL_STEP = 2  # between serial numbers, at most
+_FEW_NUMBERS = 10
 
 # Such as 1,040.0, $12 or 45%. They are refused, but they show that their column is not text.
 _DRESSED_NUMBER = re.compile(
@@ -24,28 +28,34 @@ _DATE_OR_TIME = re.compile(
 
 
 class Kind(Enum):
-    """The values of the last four say why such a column is left out."""
+    """Only the first two are inputs. The others' values say why a column is left out."""
 
     NUMBERS = "numbers"
     CATEGORIES = "categories"
     LABELS = "only labels the rows"
     DATES = "holds dates or times"
     NAMES = "holds text with many values"
-    ONE_TEXT = "holds the same text in every row"
+    ONE_TEXT = "holds only one text"
 
 
 def labels_rows(name: str, column: Column, is_first: bool) -> bool:
     """All whole numbers or all text. A mixture may hide a row that is no data, such as a total."""
+    name, numbers = name.strip("'"), column.numbers[~np.isnan(column.numbers)]
     is_unnamed = bool(UNNAMED.fullmatch(name))
-    if not (is_first if is_unnamed else ROW_LABEL.fullmatch(name)):
+    is_counter = COUNTER.fullmatch(name) and _leaves_few_gaps(numbers)
+    if not (is_first if is_unnamed else is_counter or ROW_LABEL.fullmatch(name)):
         return False
-    numbers = column.numbers[~np.isnan(column.numbers)]
     if column.is_text.any():
         texts = column.all_texts[column.is_text]
         return not len(numbers) and (is_unnamed or pd.Index(texts).is_unique)
     exact = numbers[np.abs(numbers) < 2**53]  # longer labels are equal as floats
     is_whole = len(numbers) > 0 and np.isfinite(numbers).all() and (numbers % 1 == 0).all()
     return bool(is_whole and (is_unnamed or pd.Index(exact).is_unique))
+
+
+def _leaves_few_gaps(numbers: Floats) -> bool:
+    """As serial numbers do, in any order, even after some rows were removed."""
+    return len(numbers) > 1 and bool(np.median(np.diff(np.sort(numbers))) <= _USUAL_STEP)
 
 
 def kind_of(column: Column) -> Kind:
@@ -58,6 +68,8 @@ def kind_of(column: Column) -> Kind:
     if 2 * (texts.sum() - dressed) <= filled:
         return Kind.NUMBERS
     words = set(column.words()) - {""}
+    if len(words) - len(texts) > max(len(texts), _FEW_NUMBERS):  # such as "-" for most values
+        return Kind.NUMBERS
     if 2 * sum(bool(_DATE_OR_TIME.fullmatch(word)) for word in words) > len(words):
         return Kind.DATES
     if words <= set(TRUTHS):

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import takewhile, zip_longest
+from typing import NamedTuple
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.tables.cells import MISSING_WORDS
-from rfr_sweep.tables.names import ROW_LABEL, spelling, spellings
+from rfr_sweep.tables.names import may_label_rows, spelling, spellings
 from rfr_sweep.tables.options import NO_HEADER, Reading
 
 HEADER_ROWS = 100  # among which the header must lie
@@ -19,6 +20,7 @@ _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|nan)", re.
 _WITH_MARK = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
 _MOST_CELLS = 100_000  # of the body, that are looked at
 _YEARS = range(1700, 2200)
+_COMMENT_MARKS = ("#", "%")
 
 Cells = list[str]
 Row = tuple[int, Cells]  # with the number of the line on which it begins
@@ -27,8 +29,17 @@ Row = tuple[int, Cells]  # with the number of the line on which it begins
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    header_line: int  # 0 if there is none
+    last_line_above: int  # the header's, or without one the title's. 0 if there is neither.
+    has_header: bool
     decimal: str
+
+
+class _Candidate(NamedTuple):
+    """A row that may be the header."""
+
+    line: int
+    cells: Cells
+    is_above_numbers: bool  # as a header is, and a title is not
 
 
 def find_separator(heads: Mapping[str, list[Row]], reading: Reading) -> str:
@@ -38,9 +49,9 @@ def find_separator(heads: Mapping[str, list[Row]], reading: Reading) -> str:
         if not (rows := _candidates(heads[separator])):
             return ()
         if not reading.header:
-            return _count_numbers(rows[-1][1]), separator not in ", "
-        has_target, size = max(_as_header(cells, reading) for _, cells in rows)
-        return has_target, separator != " ", size
+            return _count_numbers(rows[-1].cells), separator not in ", "
+        *signs, size = max(_as_header(row, reading) for row in rows)
+        return *signs, separator != " ", size
 
     return max(heads, key=merit)
 
@@ -49,42 +60,54 @@ def find_layout(head: list[Row], separator: str, reading: Reading) -> Layout:
     """The header is the fullest line that names the target, or else the one with the most names."""
     if not (candidates := _candidates(head)):
         raise InputError("it has no table of two or more columns")
-    line, names = 0, Cells()
     if reading.header:
-        line, names = max(candidates, key=lambda row: _as_header(row[1], reading))
-    if (count := len(names or candidates[0][1])) > MOST_COLUMNS:
-        raise InputError(f"it has {count:,} columns, and the limit is {MOST_COLUMNS:,}")
+        line, names, _ = max(candidates, key=lambda row: _as_header(row, reading))
+    else:
+        line, names = _end_of_title(head), candidates[-1].cells
+    if len(names) > MOST_COLUMNS:
+        raise InputError(f"it has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}")
     if not (body := [cells for number, cells in head if number > line and any(cells)]):
         raise InputError("it has no rows below its header")
     body = body[: max(_MOST_CELLS // len(body[0]), 10)]
     if reading.header:
         _refuse_data([row for row in head if row[0] <= line], body[:HEADER_ROWS])
-        names = _fitted(names, body)
-    else:
-        names = _numbered(body)
-    return Layout(names, line, _decimal_mark(body, separator))
+    names = _fitted(names, body) if reading.header else _numbered(body)
+    return Layout(names, line, reading.header, _decimal_mark(body, separator))
 
 
-def _candidates(head: list[Row]) -> list[Row]:
-    """The rows that may be the header."""
-    pairs = pairwise([*head[:HEADER_ROWS], (0, [])])
-    rows = [(line, _split_comment(cells, below)) for (line, cells), (_, below) in pairs]
-    return [(line, cells) for line, cells in rows if len(cells) > 1 and any(cells)]
+def _candidates(head: list[Row]) -> list[_Candidate]:
+    rows = [row for row in head[:HEADER_ROWS] if any(row[1])]
+    found = [
+        _Candidate(line, _split_comment(cells, below), any(map(_NUMBER.fullmatch, below)))
+        for (line, cells), (_, below) in zip(rows, [*rows[1:], (0, [])], strict=False)
+    ]
+    return [row for row in found if len(row.cells) > 1]
 
 
 def _split_comment(cells: Cells, below: Cells) -> Cells:
     """NumPy writes the header "# a b" as it was given, whatever separates the numbers."""
-    words = cells[0].split() if len(cells) == 1 else []
-    is_header = words[:1] == ["#"] and 1 < len(words) - 1 == len(below) == _count_numbers(below)
-    return words[1:] if is_header else cells
+    if len(cells) > 1 or not cells[0].startswith(_COMMENT_MARKS):
+        return cells
+    words = re.findall(r"[^\s,;]+", cells[0][1:])
+    return words if len(words) == len(below) == _count_numbers(below) else cells
 
 
-def _as_header(cells: Cells, reading: Reading) -> tuple[bool, int]:
-    """Whether the row names the target, and its size. A row of data can hold that name too."""
-    filled = [cell for cell in cells if cell]
+def _as_header(row: _Candidate, reading: Reading) -> tuple[bool, bool, int]:
+    """How much it looks like one. A title or a row of data can hold the target's name too."""
+    filled = [cell for cell in row.cells if cell]
     has_target = spelling(str(reading.target)) in spellings(filled)
     names = len(filled) - (0 if _is_numbered(filled) else _count_numbers(filled))
-    return has_target, names + len(filled) * has_target
+    return has_target, has_target and row.is_above_numbers, names + len(filled) * has_target
+
+
+def _end_of_title(head: list[Row]) -> int:
+    """The last line of the comments and lone texts that open a file without a header, or 0."""
+
+    def is_title(row: Row) -> bool:
+        filled = [cell for cell in row[1] if cell]
+        return not _count_numbers(filled) and (len(filled) < 2 or filled[0][0] in _COMMENT_MARKS)
+
+    return max((line for line, _ in takewhile(is_title, head)), default=0)
 
 
 def _count_numbers(cells: Iterable[str]) -> int:
@@ -107,15 +130,19 @@ def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
     ]
     suspects = [row for row in above if len(row[1]) >= width]
     for line, cells in suspects if _numbers_are_names(header[1], body) else [*suspects, header]:
-        over_numbers = [cells[index] for index in numeric if index < len(cells)]
-        filled = [cell for cell in over_numbers if cell.lower() not in MISSING_WORDS]
-        is_like_the_body = 2 * len(filled) > len(numeric) and _count_numbers(filled) == len(filled)
-        if is_like_the_body or _count_numbers(cells) >= width:
+        if _is_like_the_body(cells, numeric) or _count_numbers(cells) >= width:
             raise InputError(
                 f"line {line} holds numbers as the rows below it do, and no line above it names "
                 f"the columns. If there is no header, give {NO_HEADER}: the columns are then "
-                "named 0, 1, 2 and so on"
+                "named 0, 1, 2 and so on. If that line is the header, put a letter in its names"
             )
+
+
+def _is_like_the_body(cells: Cells, numeric: list[int]) -> bool:
+    """Whether a row fills most of the `numeric` columns, and with no word but one for "missing"."""
+    filled = [cells[index] for index in numeric if index < len(cells) and cells[index]]
+    values = [cell for cell in filled if cell.lower() not in MISSING_WORDS]
+    return 2 * len(filled) > len(numeric) and _count_numbers(values) == len(values) > 0
 
 
 def _numbers_are_names(header: Cells, body: list[Cells]) -> bool:
@@ -125,16 +152,16 @@ def _numbers_are_names(header: Cells, body: list[Cells]) -> bool:
     are_years = len(filled) > len(years) > 1 and years == sorted(set(years))
     are_years &= len(years) == _count_numbers(filled)
     is_a_value = any(cells[0] == header[0] for cells in body)
-    names_labels = are_years or bool(ROW_LABEL.fullmatch(header[0]))
+    names_labels = are_years or may_label_rows(header[0])
     return _is_numbered(filled) or (names_labels and not is_a_value)
 
 
 def _fitted(names: Cells, body: list[Cells]) -> Cells:
     """The names over their columns, where the program that wrote them left them one place off."""
-    if names[0] == "#" and all(len(cells) < len(names) for cells in body):  # NumPy's savetxt
-        return names[1:]
+    if names[0] in _COMMENT_MARKS and all(len(cells) < len(names) for cells in body):  # NumPy's
+        return [name.rstrip(",") for name in names[1:]]
     is_one_short = all(len(cells) == len(names) + 1 and cells[-1] for cells in body)
-    if is_one_short and names[0] and not ROW_LABEL.fullmatch(names[0]):  # R's write.table
+    if is_one_short and names[0] and not may_label_rows(names[0]):  # R's write.table
         labels = [cells[0] for cells in body]
         if len(set(labels)) == len(labels) and not any(map(_WITH_MARK["."].fullmatch, labels)):
             return ["", *names]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rfr_sweep.errors import InputError, unknown_name
+from rfr_sweep.tables.options import NO_HEADER
 from rfr_sweep.text import squashed
 
 UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")  # the second is how pandas reads the first
@@ -14,16 +15,21 @@ _COUNTED = (
     r"|subject|patient|participant|respondent|seq|sequence)"
 )
 ROW_LABEL = re.compile(
-    rf"(?i:(.*[\W_])?(id|idx|index|identifier)|({_COUNTED}[\W_]*({_NUMBER}|n|names?|labels?)?"
-    rf"|(s[\W_]*)?{_NUMBER}|s[\W_]*n|n[°º])\.?)|.*[a-z]I[dD]"
+    rf"(?i:(.*[\W_])?(id|idx|index|identifier)|row|(no|nr|#|n[°º]|s[\W_]*({_NUMBER}|n)"
+    rf"|{_COUNTED}[\W_]*({_NUMBER}|n|names?|labels?))\.?)|.*[a-z]I[dD]"
 )
+COUNTER = re.compile(rf"({_COUNTED}|{_NUMBER})\.?", re.IGNORECASE)  # or a quantity, such as "obs"
 _MOST_LISTED, _LONGEST_MESSAGE = 30, 600
+
+
+def may_label_rows(name: str) -> bool:
+    return bool(ROW_LABEL.fullmatch(name) or COUNTER.fullmatch(name))
 
 
 def spellings(names: Sequence[str]) -> list[str]:
     """What all the spellings of each share. A header may begin with #, or quote names with '."""
     together = squashed("\0".join(names)).split("\0")  # far quicker than one by one
-    return [name.lstrip("#").strip("'") or name for name in together]
+    return [name.lstrip("#").strip("',") or name for name in together]
 
 
 def spelling(name: str) -> str:
@@ -45,13 +51,14 @@ def target_position(target: str | None, names: Sequence[str]) -> int:
         places = " and ".join(f"{index + 1} ({names[index]!r})" for index in found)
         raise InputError(f"the target {target!r} names several columns: {places}")
     if not found:
-        raise unknown_column("target column", target, names)
+        hint = f". If the file has no header, give {NO_HEADER}" * target.isdecimal()
+        raise InputError(unknown_column("target column", target, names) + hint)
     return found[0]
 
 
-def unknown_column(kind: str, typed: str, names: Sequence[str]) -> InputError:
+def unknown_column(kind: str, typed: str, names: Sequence[str]) -> str:
     message = unknown_name(kind, typed, filter(None, names))
-    return InputError(message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE))
+    return message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE)
 
 
 def listed(words: Sequence[str]) -> str:

@@ -70,7 +70,8 @@ def to_call_missing(value: float | str) -> str:
     """How to declare a value missing, in the shell and in Python."""
     if isinstance(value, str):
         return f"--missing {shlex.quote(value)} (missing={value!r})"
-    return f"--missing {value:.15g} (missing={value:.15g})"
+    typed = repr(value).removesuffix(".0")
+    return f"--missing {typed} (missing={typed})"
 
 
 def _listed(value: Any) -> list[Any]:

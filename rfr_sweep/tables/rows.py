@@ -1,79 +1,72 @@
-"""Gathering a file's rows of text into columns, a block at a time to keep the memory small."""
+"""Gathering a file's rows into columns, a block at a time to keep the memory small."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rfr_sweep.tables.cells import Column, Sheet, numbers_in
-from rfr_sweep.tables.layout import Cells, Layout, Row
+from rfr_sweep.tables.layout import Layout, Row
 from rfr_sweep.text import counted
 from rfr_sweep.variables import Floats
 
-_CELLS_AT_ONCE = 2**16
 
-_Texts = dict[int, NDArray[np.object_]]
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some consecutive rows of a file."""
 
+    places: NDArray[np.intp]  # the line on which each begins
+    numbers: Floats  # columns × rows, with NaN where a cell is no number
+    texts: dict[int, NDArray[np.object_]]  # of the columns that have any
+    too_long: list[tuple[int, int]] = field(default_factory=list)  # each one's line and length
 
-def sheet_of_rows(rows: Iterable[Row], layout: Layout, unit: str, separator: str = "") -> Sheet:
-    """Blank rows are skipped, short ones end in missing cells, and long ones are a fault."""
-    width, places = len(layout.names), array("q")
-    too_long: list[tuple[int, int]] = []  # the place of each, and its length
+    @classmethod
+    def of_columns(cls, places: NDArray[np.intp], columns: Sequence[Column]) -> Self:
+        texts = {i: column.texts for i, column in enumerate(columns) if column.texts is not None}
+        return cls(places, np.array([column.numbers for column in columns]), texts)
 
-    def fitted() -> Iterator[Cells]:
+    @classmethod
+    def of_rows(cls, rows: Iterable[Row], layout: Layout) -> Self:
+        """Blank rows are skipped, short ones end in missing cells, and long ones are set aside."""
+        width, kept, too_long = len(layout.names), {}, []
         for place, cells in rows:
-            if place <= layout.header_line or not any(map(str.strip, cells)):
+            if place <= layout.last_line_above or not any(map(str.strip, cells)):
                 continue
-            if len(cells) > width and any(map(str.strip, cells[width:])):
+            if any(map(str.strip, cells[width:])):
                 too_long.append((place, len(cells)))
-                continue
-            places.append(place)
-            yield cells if len(cells) == width else (cells + [""] * width)[:width]
+            else:
+                kept[place] = (cells + [""] * (width - len(cells)))[:width]
+        places = np.array(list(kept), np.intp)
+        by_column = np.array(list(kept.values()), object).reshape(-1, width).T
+        with suppress(ValueError):
+            return cls(places, numbers_in(by_column, layout.decimal), {}, too_long)
+        columns = [Column.of(each, layout.decimal) for each in by_column]
+        return replace(cls.of_columns(places, columns), too_long=too_long)
 
-    columns = _columns(fitted(), width, layout.decimal)
+
+def sheet_of(blocks: Sequence[Block], layout: Layout, unit: str, separator: str = "") -> Sheet:
+    """`unit` is the word for a place in this kind of file."""
+    numbers = np.concatenate([block.numbers for block in blocks], axis=1)
+    columns = [Column(each, _texts(blocks, index)) for index, each in enumerate(numbers)]
+    places = np.concatenate([block.places for block in blocks])
     sheet = Sheet(layout.names, columns, places, unit, layout.decimal)
-    if too_long:
+    if too_long := [each for block in blocks for each in block.too_long]:
         (place, length), others = too_long[0], len(too_long) - 1
         sheet.faults.append(
             f"{unit} {place} has {length} values, but "
-            + ("the header names" if layout.header_line else "most have")
-            + f" {width} columns"
+            + ("the header names" if layout.has_header else "most have")
+            + f" {len(columns)} columns"
             + f" ({counted(others, f'later {unit}')} too)" * bool(others)
             + ". Decimal commas need another separator, or quotes." * (separator == ",")
         )
     return sheet
 
 
-def _columns(rows: Iterator[Cells], width: int, decimal: str) -> list[Column]:
-    blocks, size = [np.empty((0, width))], 0
-    texts: dict[int, _Texts] = defaultdict(dict)  # by column, and by the first row of the block
-    while block := list(islice(rows, _CELLS_AT_ONCE // width + 1)):
-        numbers, found = _read_block(np.array(block, object), decimal)
-        for index, part in found.items():
-            texts[index][size] = part
-        blocks.append(numbers)
-        size += len(block)
-    numbers = np.concatenate(blocks)
-    return [Column(numbers[:, i], _joined(texts[i], size)) for i in range(width)]
-
-
-def _read_block(cells: NDArray[np.object_], decimal: str) -> tuple[Floats, _Texts]:
-    """The numbers, and the texts of the columns that have any."""
-    with suppress(ValueError):
-        return numbers_in(cells, decimal), {}
-    columns = [Column.of(column, decimal) for column in cells.T]
-    texts = {i: column.texts for i, column in enumerate(columns) if column.texts is not None}
-    return np.column_stack([column.numbers for column in columns]), texts
-
-
-def _joined(parts: _Texts, size: int) -> NDArray[np.object_] | None:
-    if not parts:
+def _texts(blocks: Sequence[Block], index: int) -> NDArray[np.object_] | None:
+    if not any(index in block.texts for block in blocks):
         return None
-    texts = np.full(size, "", object)
-    for start, part in parts.items():
-        texts[start : start + len(part)] = part
-    return texts
+    parts = [block.texts.get(index, np.full(len(block.places), "", object)) for block in blocks]
+    return np.concatenate(parts)

@@ -20,7 +20,7 @@ from rfr_sweep.tables.files import read_sheet
 from rfr_sweep.tables.kinds import TRUTHS, Kind, kind_of, labels_rows
 from rfr_sweep.tables.names import UNNAMED, listed, positions_of, target_position, unknown_column
 from rfr_sweep.tables.options import ColumnNames, MissingValues, Reading
-from rfr_sweep.tables.sizes import require_varying
+from rfr_sweep.tables.sizes import require_varying, without_rounding
 from rfr_sweep.text import counted
 from rfr_sweep.variables import Floats
 
@@ -95,7 +95,7 @@ class _Sorting:
             self._target = target_position(self._reading.target, self._sheet.names)
         with self._gathering():
             if not len(self._sheet.places):
-                raise InputError("the table has no rows")
+                raise InputError("the table has no usable rows")
             self._sort_columns()
             y = self._target_values()
             self._faults += too_many_gaps(self._gaps, np.isnan(y))
@@ -122,7 +122,7 @@ class _Sorting:
             for name in [typed] if positions_of(typed, names) else filter(None, typed.split(",")):
                 positions = positions_of(name, names) or positions_of(name, self._names)
                 if not positions:
-                    self._faults.append(str(unknown_column("column to drop", name, names)))
+                    self._faults.append(unknown_column("column to drop", name, names))
                 if self._target in positions:
                     self._faults.append(f"{name!r} is the target, so it cannot be dropped")
                 found.update(positions)
@@ -209,8 +209,8 @@ class _Sorting:
         encoder = Encoder(features, self._reading.missing, self._sheet.decimal)
         x = encoder.encoded([self._columns[index] for index in self._inputs], rows)
         names = [repr(feature.name) for feature in features for _ in range(feature.width)]
-        self._notes += doubts(x, y, [*names, "the target"])
-        return Table(x, y, tuple(self._notes), encoder)
+        x, notes = without_rounding(x, names)
+        return Table(x, y, (*self._notes, *notes, *doubts(x, y, [*names, "the target"])), encoder)
 
     def _feature(self, index: int, kind: Kind, rows: Mask) -> Feature:
         name, column = self._names[index], self._columns[index]

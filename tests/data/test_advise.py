@@ -31,9 +31,12 @@ def run(code):
     return namespace
 
 
-@pytest.mark.parametrize("scale", ["global", "columns", "sphere", "none"])
-def test_its_lines_of_scikit_learn_give_the_measured_error(scale, tmp_path):
-    answer = json.loads(advise(tmp_path, "--scale", scale, "--json").stdout)
+@pytest.mark.parametrize(
+    ("scale", "unit"), [("global", 1), ("columns", 1), ("sphere", 1e-30), ("none", 1)]
+)
+def test_its_lines_of_scikit_learn_give_the_measured_error(scale, unit, tmp_path):
+    frame = FRAME * [unit, unit, unit, 1]
+    answer = json.loads(advise(tmp_path, "--scale", scale, "--json", frame=frame).stdout)
     found = run(answer["code"])
     assert found["measured"] == pytest.approx(answer["measured"], rel=1e-5)
     assert found["model"].regressor_[-1].alpha == pytest.approx(answer["alpha"], rel=1e-5)

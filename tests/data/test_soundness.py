@@ -3,21 +3,25 @@
 Unless a test says otherwise there are 200 rows, y = ab + a + noise of 0.1, and 128 features.
 """
 
+import hashlib
 import json
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from click.testing import CliRunner
 
 import rfr_sweep as rfr
 from rfr_sweep.api.advice import Measured
 from rfr_sweep.cli import main
 from rfr_sweep.errors import InputError
+from tests.engine.support import shards
 
 A, B, NOISE, *OTHERS = np.random.default_rng(0).normal(size=(6, 200))
 FRAME = pd.DataFrame({"a": A, "b": B, "y": A * B + A + 0.1 * NOISE})
+ROUNDED = np.array([0.3, 0.1 + 0.2] * 100)
 DROWNED = FRAME.assign(**{f"c{index}": 1000 * other for index, other in enumerate(OTHERS)})
 
 
@@ -86,15 +90,35 @@ def test_a_serial_number_does_not_give_a_sorted_target_away(name):
         assert tuned(frame).test_error == pytest.approx(NOISE.var(), rel=0.05)
 
 
-def test_a_column_that_varies_by_rounding_is_constant(advise):
-    frame = FRAME.assign(c=[0.3, 0.1 + 0.2] * 100)
-    answer = advise(frame, "--scale=columns")
+@pytest.mark.parametrize(("scale", "unit"), [("columns", 1), ("global", 2.0**100)])
+def test_a_column_that_varies_by_rounding_is_constant(scale, unit, advise):
+    frame = FRAME.assign(c=unit * ROUNDED)
+    answer = advise(frame, f"--scale={scale}")
     exec(answer["code"], found := {})
     assert found["measured"] == pytest.approx(answer["measured"], rel=1e-4)
     assert answer["measured"] < 0.02 and "only by rounding" in answer["notes"][0]
     with pytest.warns(UserWarning, match="only by rounding counts as constant: 'c'"):
-        rounded = tuned(frame, scale="columns")
-    assert rounded.test_error == tuned(FRAME.assign(c=0.3), scale="columns").test_error
+        rounded = tuned(frame, scale=scale)
+    assert rounded.test_error == tuned(FRAME.assign(c=0.3), scale=scale).test_error
+
+
+@pytest.mark.parametrize("task", ["evaluate", "simulate"])
+@pytest.mark.parametrize(("column", "resumes"), [(ROUNDED, False), (np.full(200, 0.3), True)])
+def test_a_store_that_took_rounding_for_data_does_not_resume(task, column, resumes, store):
+    """The first release hashed the numbers as they were written, and fitted those."""
+    x, y = np.c_[A, B, column], FRAME.y.to_numpy()
+    np.savez(data := store.with_name("rows.npz"), X=x, y=y)
+    spec = {"task": task, "activation": "relu", "data": str(data), "psi1": [4], "lam": 0.1}
+    begun = rfr.run(spec, store, quiet=True).load()
+    as_written = hashlib.sha256(b"(200, 3) 0" + x.tobytes() + y.tobytes()).hexdigest()
+    root = store / "zarr.json"
+    root.write_text(root.read_text().replace(begun.data_sha256, as_written))
+    shards(store, "test_error")[0].unlink()
+    if resumes:
+        xr.testing.assert_equal(rfr.run(spec, store, quiet=True), begun)
+    else:
+        with pytest.raises(InputError, match="data_sha256"):
+            rfr.run(spec, store, quiet=True)
 
 
 @pytest.mark.parametrize("jitter", [0, 1e-10])
@@ -109,6 +133,14 @@ def test_an_estimate_that_rests_on_rounding_says_so(size):
     assert "unreliable" in said_by(rfr.evaluate, "tanh", **call, lam=0, scale="global")
     assert not said_by(rfr.evaluate, "tanh", **call, lam=0.01, scale="global")
     assert not said_by(rfr.evaluate, "tanh", **call, lam=0, scale="columns")
+
+
+def test_a_smooth_kernel_on_few_directions_is_named_where_it_fails():
+    call = {"data": FRAME.assign(b=100 * B), "target": "y", "psi1": 32, "scale": "global"}
+    names = ["linear", "quadratic", "relu", "tanh"]
+    assert "too few directions for tanh, so" in said_by(rfr.evaluate, names, **call, lam=0)
+    assert not said_by(rfr.evaluate, names, **call, lam=1e-4)
+    assert not said_by(rfr.evaluate, names, **call | {"psi1": 2}, lam=0)
 
 
 def test_one_far_row_neither_spoils_a_measurement_nor_makes_a_tie(advise):

@@ -39,7 +39,7 @@ def changed(column, rows, value, frame=FRAME):
         ([f"name {n % 40}" for n in NUMBER], np.empty((ROWS, 0)), "text with many values"),
         (pd.to_datetime(NUMBER % 3, unit="D"), np.empty((ROWS, 0)), "dates"),
         (["01.02.2024", "02.02.2024", None] * 20, np.empty((ROWS, 0)), "dates"),
-        ("Leeds", np.empty((ROWS, 0)), "the same text"),
+        ("Leeds", np.empty((ROWS, 0)), "only one text"),
     ],
 )
 def test_text_becomes_indicators_or_is_left_out(cells, inputs, note, read):
@@ -86,6 +86,9 @@ def test_all_faults_are_named_at_once(read):
         (abs(FRAME.a), -1, slice(5)),
         (NUMBER % 2, 99, slice(5)),
         (FRAME.a, 9999, slice(1)),
+        (FRAME.a, -200, slice(2)),
+        (FRAME.a, 500, slice(6)),
+        (120 + 10 * FRAME.a, 0, slice(6)),
     ],
 )
 @pytest.mark.parametrize("column", ["a", "y"])
@@ -96,6 +99,39 @@ def test_a_code_for_missing_is_pointed_out_and_can_be_given(values, code, rows, 
     [note] = read(frame).notes
     assert f"The value {code} " in note and f"--missing {code} (missing={code})" in note
     np.testing.assert_array_equal(read(frame, missing=code).y, frame.y[frame[column] != code])
+
+
+def test_codes_side_by_side_are_each_pointed_out(read):
+    notes = read(changed("a", slice(3), -999, changed("a", slice(3, 6), -998))).notes
+    assert ["--missing -999 " in notes[0], "--missing -998 " in notes[1]] == [True, True]
+
+
+def test_a_code_is_found_in_single_precision():
+    frame = changed("a", slice(6), -99.9).astype(np.float32)
+    assert len(rfr.read_table(frame, target="y", missing=-99.9).y) == ROWS - 6
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": 10.0 ** (NUMBER % 4)},  # doses
+        {"a": np.where(NUMBER % 2, 0, 50 + FRAME.a)},  # a machine that is often off
+        {"a": np.where(NUMBER % 10, 60 * NUMBER, 7300)},  # towns, and one city
+        {"a": NUMBER % 12 - 1},  # degrees of frost and above
+        {"a": NUMBER % 24},  # the hour
+        {"a": (FRAME.a > 0) * 1, "y": FRAME.y.round()},  # equal rows by chance
+        {"y": np.isin(NUMBER, [7, ROWS - 1]) * 1},  # the last equals the sum of the others
+    ],
+)
+def test_ordinary_numbers_draw_no_note(columns, read):
+    assert read(FRAME.assign(**columns)).notes == ()
+
+
+@pytest.mark.parametrize("name", ["obs", "'OBS'", "Number", "sample"])
+def test_a_name_that_may_be_a_quantity_labels_the_rows_only_if_they_are_counted(name, read):
+    shuffled = np.random.default_rng(0).permutation(ROWS + 5)[:ROWS]
+    assert read(FRAME.assign(**{name: shuffled})).x.shape == (ROWS, 1)
+    assert read(FRAME.assign(**{name: shuffled**2})).x.shape == (ROWS, 2)
 
 
 def test_a_code_for_missing_spares_the_labels_and_may_be_text(read):
@@ -115,14 +151,15 @@ def test_arrays_take_a_code_for_missing_too():
     assert plans[0].attrs == plans[1].attrs
 
 
-def test_a_total_is_pointed_out(read):
-    frame = abs(FRAME)
+@pytest.mark.parametrize("frame", [abs(FRAME), FRAME.assign(y=FRAME.y - FRAME.y.mean() + 0.01)])
+def test_a_total_is_pointed_out(frame, read):
     [note] = read(pd.concat([frame, frame.sum().to_frame().T])).notes
     assert "is a total" in note
 
 
-def test_a_counter_of_another_name_stays_an_input_with_a_note(read):
-    table = read(FRAME.assign(year=1950 + NUMBER + (NUMBER > 20)))
+@pytest.mark.parametrize("column", [{"year": 1950 + NUMBER + (NUMBER > 20)}, {"id": NUMBER % 59}])
+def test_a_counter_that_is_no_label_stays_an_input_with_a_note(column, read):
+    table = read(FRAME.assign(**column))
     assert table.x.shape == (ROWS, 2) and "counts the rows" in table.notes[0]
 
 

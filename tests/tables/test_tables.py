@@ -76,6 +76,10 @@ SAME = {
     "NumPy": savetxt(header="a Sale_price b rooms"),
     "NumPy, with commas": savetxt(header="made today\na,Sale_price,b,rooms", delimiter=","),
     "NumPy, with commas below": savetxt(header="a Sale_price b rooms", delimiter=","),
+    "NumPy, with commas above": savetxt(header="a, Sale_price, b, rooms"),
+    "NumPy, marked with %": savetxt(header="a Sale_price b rooms", comments="% "),
+    "spaces, under a title with the target": "The sale_price of a few houses\n"
+    + savetxt(header="a Sale_price b rooms", comments=""),
     "aligned": FRAME.rename(columns=lambda n: n.replace(" ", "_")).to_string(
         index=False, float_format="{:.17g}".format
     ),
@@ -110,6 +114,10 @@ REFUSED = [
     (text_of(FRAME.assign(b=[f"${n},000" for n in range(30)])), "'.0,000', in line 2.* --drop b"),
     (text_of(with_cell("b", "1").assign(n=["x\ny"] + ["z"] * 29)) + "u,1,1,1,z", "'u', in line 33"),
     (text_of() + '1,2,3,"4\n5,6,7,8\n', "line 32 opens a quote"),
+    ('"Sales\n' + text_of(), "line 1 opens a quote"),
+    (text_of(FRAME.assign(b=[f"{n}%" for n in range(30)])), "'0%', in line 2.* plain numbers"),
+    (text_of(FRAME.assign(b=["-"] * 18 + list(range(12)))), "'-', in line 2.* --missing -"),
+    (gzip.compress(text_of().encode()), "needs its suffix"),
     (text_of(FRAME.assign(**{"Sale price": "high"})), "target 'Sale price' holds text"),
     (text_of(FRAME.assign(b=[None] * 16 + [1] * 14)), "16 of the 30 rows .* --drop b "),
     (text_of(index=True) + "Total,1,2,3,4\n", "column 1 has values.* no name"),
@@ -148,9 +156,18 @@ def test_a_row_of_data_is_not_taken_for_the_header(first, target, saved):
 
 
 @pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}, {"sep": " "}, {"sep": "\t"}])
-def test_without_a_header_the_columns_are_numbered(form, saved):
-    table = read_examples(saved(text_of(header=False, **form)), 1, header=False)
+@pytest.mark.parametrize(
+    "title", ["", "Sales\n\n", "# made today, by hand, for a test, in Leeds\n"]
+)
+def test_without_a_header_the_columns_are_numbered(title, form, saved):
+    table = read_examples(saved(title + text_of(header=False, **form)), 1, header=False)
     np.testing.assert_array_equal(np.c_[table.x, table.y], np.c_[X, Y])
+
+
+@pytest.mark.parametrize("first", ["?,?,?,1", "?,?,?,?"])
+def test_a_row_of_missing_values_is_no_header(first, saved):
+    with pytest.raises(InputError, match="no header, give --no-header"):
+        read_examples(saved(f"{first}\n{text_of(header=False)}"), 1)
 
 
 @pytest.mark.parametrize("index", [False, True])
@@ -230,7 +247,7 @@ def test_a_measured_index_stays_an_input():
 def test_every_function_takes_them(function, saved):
     expected = function(data=(X, Y), **CALL)
     with warnings.catch_warnings(action="error"):
-        for data in (FRAME.convert_dtypes(), saved(text_of()), saved(text_of(), "table.dat")):
+        for data in (FRAME.convert_dtypes(), saved(text_of()), saved(text_of(sep="\t"), "t.xls")):
             xr.testing.assert_identical(function(data=data, target="SALE PRICE", **CALL), expected)
     with pytest.warns(UserWarning, match="Column 1 only labels the rows"):
         function(data=saved(text_of(index=True)), target="Sale price", **CALL)

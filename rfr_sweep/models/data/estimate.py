@@ -19,6 +19,7 @@ _POINTS_AT_ONCE = 2**14
 # Shares of the way from λ = 0 to ∞. The second shows whether the error falls at all from λ = 0.
 _SCAN = np.r_[0, 1e-7, np.linspace(0, 1, 257)[1:]]
 _ROUNDING = 1e-9  # relative. A ridge of 0 or ∞ is the answer unless another is better by this.
+_LOST = 1e-10  # of the largest eigenvalue
 
 
 class _State(NamedTuple):
@@ -36,6 +37,7 @@ class Estimate:
     low: float
     high: float
     rank: int
+    smallest: float  # of the eigenvalues that count
     largest: float
     size: int  # M
     d: int
@@ -43,10 +45,10 @@ class Estimate:
 
     @classmethod
     def of(cls, table: Tabulation, y: Floats, d: int) -> "Estimate":
-        z, sums, rank, largest = table
+        z, sums, rank, smallest, largest = table
         logarithms = np.log(np.column_stack(sums).clip(np.finfo(float).tiny))
         spline = make_interp_spline(z, logarithms, k=5)
-        return cls(spline, z[0], z[-1], rank, largest, len(y), d, float(np.mean(y * y)))
+        return cls(spline, z[0], z[-1], rank, smallest, largest, len(y), d, float(np.mean(y * y)))
 
     def test_error(self, width: Floats, n: Floats, lam: Floats) -> Floats:
         return _in_batches(self._test_error, _POINTS_AT_ONCE, width, n, lam)
@@ -64,6 +66,14 @@ class Estimate:
             1e-10 * self.d * self.largest, 1e4 * self.d * self.largest
         )
         return lam.item(), self.test_error(*sizes, lam).item()
+
+    def rests_on_rounding(self, width: float, lam: float) -> bool:
+        """Whether the fit reaches eigenvalues that are lost in rounding, as a smooth kernel's are.
+
+        A polynomial's end well above that, and its others are truly 0.
+        """
+        z = self._solve(*np.array([[width], [self.size], [lam]], float)).item()
+        return bool(max(np.exp(z), self.smallest) < _LOST * self.largest)
 
     def _state(self, z: Floats, width: Floats, n: Floats) -> _State:
         sums = Sums(*np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy()))

@@ -1,5 +1,6 @@
-"""Which scale suits a user's columns, by the estimate on a small, fixed probe of the rows."""
+"""What a small, fixed probe of the rows shows: which scale suits them, and what rounding spoils."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from rfr_sweep.activations import Activation
 from rfr_sweep.models.data.rows import Rows, drawn_rows
 from rfr_sweep.simulation.user_data import SCALINGS, UserData
+from rfr_sweep.tables.names import listed
 from rfr_sweep.tables.sizes import spreads
 from rfr_sweep.text import choice
 from rfr_sweep.variables import Floats
@@ -48,18 +50,43 @@ def default_scale_notes(source: UserData) -> list[str]:
 
 
 def small_ridge_notes(rows: Rows, least_ridge: float) -> list[str]:
-    """A warning, if the estimate down to that ridge would rest on rounding errors."""
-    if rows.source.scale == "columns":
+    """A warning, if down to that ridge the small columns are lost in the rounding of the large."""
+    if rows.source.scale == "columns" or least_ridge >= (limit := _small_ridge(rows)):
         return []
-    probe = _probe(rows.source)
-    x = probe.sample().x_train
-    limit = _SMALL_RIDGE * np.sum(np.mean(x * x, axis=0))
-    if least_ridge >= limit or (ratio := _unevenness(probe)) <= _UNEVEN_COLUMNS:
+    if (ratio := _unevenness(_probe(rows.source))) <= _UNEVEN_COLUMNS:
         return []
     return [
         f"One column varies {ratio:.2g} times as much as another, so rounding makes the estimate "
         f"unreliable for lam below about {limit:.0e}. Give scale='columns', or check with simulate."
     ]
+
+
+def smooth_kernel_notes(
+    rows: Rows, activations: Iterable[Activation], size: float, least_ridge: float
+) -> list[str]:
+    """A warning, if on the probe a kernel has fewer eigenvalues above rounding than a fit uses.
+
+    `size` is the most degrees of freedom that a model has: the lesser of its N and n.
+    """
+    from rfr_sweep.models.data.shelf import estimate_for  # SciPy is slow to import
+
+    if least_ridge >= (limit := _small_ridge(rows)):
+        return []
+    probe = _probe(rows.source)
+    size = min(size, probe.used - 1)
+    lost = [
+        a.name for a in activations if estimate_for(probe, a).rests_on_rounding(size, least_ridge)
+    ]
+    note = (
+        f"The rows span too few directions for {listed(lost)}, so rounding makes the estimate "
+        f"unreliable for lam below about {limit:.0e}. Raise lam, or check with simulate."
+    )
+    return [note] if lost else []
+
+
+def _small_ridge(rows: Rows) -> float:
+    x = _probe(rows.source).sample().x_train
+    return float(_SMALL_RIDGE * np.sum(np.mean(x * x, axis=0)))
 
 
 def _probe(source: UserData) -> Rows:

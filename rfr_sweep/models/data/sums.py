@@ -32,7 +32,8 @@ class Tabulation(NamedTuple):
     z: Floats
     sums: Sums
     rank: int
-    largest: float  # eigenvalue
+    smallest: float  # of the eigenvalues above rounding
+    largest: float
 
 
 def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Tabulation:
@@ -65,4 +66,4 @@ def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Tabulation:
     lefts = (stretch * (null_left.sum() + (1 - along_constant[:, 0] ** 2) @ v) for v in (s, s * s))
     left, left_squared = lefts
     sums = Sums(s.sum(axis=0), partial.sum(axis=0), left, left_squared, error, scatter)
-    return Tabulation(z, sums, len(values), float(ends[1]))
+    return Tabulation(z, sums, len(values), float(ends[0]), float(ends[1]))

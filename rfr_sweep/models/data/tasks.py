@@ -10,7 +10,7 @@ import xarray as xr
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.counts import count_coords, counts_of, require_counts
 from rfr_sweep.models.data.rows import LARGEST_MOST_ROWS, USUAL_MOST_ROWS, Rows
-from rfr_sweep.models.data.scales import small_ridge_notes
+from rfr_sweep.models.data.scales import small_ridge_notes, smooth_kernel_notes
 from rfr_sweep.models.given_data import ANY_COLUMNS, DATA_OPTIONS, Source, read_user_data
 from rfr_sweep.models.risks import RIDGES
 from rfr_sweep.numeric import SEEDS, read_whole
@@ -98,6 +98,9 @@ class EvaluateOnData(Task):
     def caveats(self, inputs: Variables) -> list[str]:
         least_ridge = float(inputs["lam"].min()) if "lam" in inputs else 0.0
         rounding = small_ridge_notes(self.rows, least_ridge)
+        if "lam" in inputs and not rounding:
+            size = min(float(count.max()) for count in counts_of(inputs))
+            rounding = smooth_kernel_notes(self.rows, self.activations, size, least_ridge)
         return [*self.source.caveats(), *self.rows.notes(), *rounding]
 
     def seconds_per_point(self, inputs: Variables) -> float:
