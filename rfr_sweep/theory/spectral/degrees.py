@@ -53,6 +53,13 @@ class Fit(NamedTuple):
     room: float  # 1 − g/ψ
 
 
+class Share(NamedTuple):
+    """How far along its axis a node of the grid is. Either number may be tiny."""
+
+    x: float
+    rest: float  # 1 − x
+
+
 class Line(NamedTuple):
     """A row of the grid."""
 
@@ -85,21 +92,21 @@ def node_count(polygon: Polygon) -> int:
 
 
 @inlined
-def _node(polygon: Polygon, index: int) -> tuple[float, float]:
-    """x and 1 − x, from 0 to 1."""
+def share_at(polygon: Polygon, index: int) -> Share:
+    """The share of node `index`, which rises from 0 to 1."""
     last = node_count(polygon) - 1
     odds = polygon.finest / 2 * (1 << index) if index > 0 else 0.0
     if index == last:
-        return 1.0, 0.0
+        return Share(1.0, 0.0)
     if index == 1 or index == last - 1:
         odds = polygon.outermost if index == 1 else 1 / polygon.outermost
-    return odds / (1 + odds), 1 / (1 + odds)
+    return Share(odds / (1 + odds), 1 / (1 + odds))
 
 
-@called
-def next_line(polygon: Polygon, index: int, before: Line) -> tuple[Line, int]:
+@inlined
+def next_line(polygon: Polygon, index: int, share: Share, before: Line) -> tuple[Line, int]:
     """The row of node `index` and the next index, or first a further row that lies before it."""
-    (x, rest), psi, rho, most = _node(polygon, index), polygon.psi, polygon.rho, polygon.most_t2
+    (x, rest), psi, rho, most = share, polygon.psi, polygon.rho, polygon.most_t2
     line = Line(most * x, (1 - most) + most * rest, max(psi - rho, 0.0) + min(psi, rho) * rest)
     for spare in _BESIDE_CORNER:
         if index > 0 and before.spare > spare > line.spare:
@@ -108,9 +115,9 @@ def next_line(polygon: Polygon, index: int, before: Line) -> tuple[Line, int]:
 
 
 @inlined
-def fit_on(polygon: Polygon, line: Line, index: int) -> Fit:
-    """The grid's node `index` in a row."""
-    (x, rest), most = _node(polygon, index), min(1.0, line.spare)
+def fit_on(polygon: Polygon, line: Line, share: Share) -> Fit:
+    """The grid's node at this share of a row."""
+    (x, rest), most = share, min(1.0, line.spare)
     room = ((line.spare - most) + most * rest) / polygon.psi if polygon.psi < inf else 1.0
     return Fit(most * x, (1 - most) + most * rest, line.t2, line.s2, room)
 

@@ -135,32 +135,33 @@ def _free_step(polygon: Polygon, local: Local) -> Step:
 @inlined
 def _stays_inside(fit: Fit, step: Step) -> bool:
     """Whether the step leads downhill, and through no edge that the fit is on."""
-    first = (fit.t1 if step.dt1 < 0 else fit.s1) > 0 or step.dt1 == 0
-    second = (fit.t2 if step.dt2 < 0 else fit.s2) > 0 or step.dt2 == 0
-    return first and second and (fit.room > 0 or step.dg <= 0) and step.gain > 0
+    first = ((fit.t1 if step.dt1 < 0 else fit.s1) > 0) | (step.dt1 == 0)
+    second = ((fit.t2 if step.dt2 < 0 else fit.s2) > 0) | (step.dt2 == 0)
+    return first & second & ((fit.room > 0) | (step.dg <= 0)) & (step.gain > 0)
 
 
 @inlined
-def _or_along(best: Step, fit: Fit, local: Local, d1: float, d2: float, dg: float) -> Step:
-    """Newton's step along an edge, if that is open and gains more than `best`."""
+def _along(local: Local, d1: float, d2: float, dg: float) -> Step:
+    """Newton's step in one direction."""
     slope = d1 * local.g1 + d2 * local.g2
     bend = d1 * d1 * local.h11 + 2 * d1 * d2 * local.h12 + d2 * d2 * local.h22
     length = -slope / max(abs(bend), 1e-100)
-    step = Step(length * d1, length * d2, length * dg, -length * slope)
-    return step if step.gain > best.gain and _stays_inside(fit, step) else best
+    return Step(length * d1, length * d2, length * dg, -length * slope)
+
+
+@inlined
+def _or_else(best: Step, fit: Fit, step: Step, is_on_edge: bool) -> Step:
+    """The step along an edge, if the fit is on that, and it is open and gains more than `best`."""
+    return step if is_on_edge & (step.gain > best.gain) & _stays_inside(fit, step) else best
 
 
 @inlined
 def _edge_step(polygon: Polygon, fit: Fit, local: Local) -> Step:
     """The best step along the edges that the fit is on, which may be none."""
-    step = Step(0.0, 0.0, 0.0, 0.0)
-    if fit.t2 == 0 or fit.s2 == 0:
-        step = _or_along(step, fit, local, 1.0, 0.0, 1.0)
-    if fit.t1 == 0 or fit.s1 == 0:
-        step = _or_along(step, fit, local, 0.0, 1.0, polygon.rho)
-    if fit.room == 0:
-        step = _or_along(step, fit, local, -polygon.rho, 1.0, 0.0)
-    return step
+    step, rho = Step(0.0, 0.0, 0.0, 0.0), polygon.rho
+    step = _or_else(step, fit, _along(local, 1.0, 0.0, 1.0), (fit.t2 == 0) | (fit.s2 == 0))
+    step = _or_else(step, fit, _along(local, 0.0, 1.0, rho), (fit.t1 == 0) | (fit.s1 == 0))
+    return _or_else(step, fit, _along(local, -rho, 1.0, 0.0), fit.room == 0)
 
 
 @inlined
@@ -205,24 +206,37 @@ def walk_from(fit: Fit) -> Walk:
 
 
 @inlined
-def advanced(polygon: Polygon, walk: Walk, value: float, local: Local) -> Walk:
-    """The walk, once the objective and its derivatives at its trial are known."""
-    old, fit = walk.fit, walk.trial
-    if not value <= walk.value * (1 + 16 * ROUNDING):
-        first, second = ((old.t1 + fit.t1) / 2, (old.s1 + fit.s1) / 2), (old.t2 + fit.t2) / 2
-        midway = Fit(*first, second, (old.s2 + fit.s2) / 2, (old.room + fit.room) / 2)
-        return Walk(old, walk.value, midway, 1)
-    if is_singular(polygon, fit):
-        return Walk(fit, value, fit, 0)
+def _midway(one: Fit, other: Fit) -> Fit:
+    """The fit halfway between two."""
+    t1, s1, t2 = (one.t1 + other.t1) / 2, (one.s1 + other.s1) / 2, (one.t2 + other.t2) / 2
+    return Fit(t1, s1, t2, (one.s2 + other.s2) / 2, (one.room + other.room) / 2)
+
+
+@inlined
+def next_step(polygon: Polygon, fit: Fit, value: float, local: Local) -> Step:
+    """Newton's step from a fit, along an edge or through the inside."""
     step, free = _edge_step(polygon, fit, local), _free_step(polygon, local)
     # Beside a singular corner the Hessian is all but flat one way, so a walk finishes its edge.
-    may_leave = _is_convex(local) and polygon.outermost == polygon.finest
-    if _stays_inside(fit, free) and (may_leave or _is_small(polygon, fit, value, step)):
-        step = free
-    trial = _taken(polygon, fit, step)
-    if _is_small(polygon, fit, value, step):
-        return Walk(trial, value, trial, 0)
-    return Walk(fit, value, trial, 1)
+    may_leave = _is_convex(local) & (polygon.outermost == polygon.finest)
+    is_free = _stays_inside(fit, free) & (may_leave | _is_small(polygon, fit, value, step))
+    return free if is_free else step
+
+
+@inlined
+def stepped(polygon: Polygon, fit: Fit, value: float, step: Step) -> tuple[Fit, int]:
+    """The fit after a step, and 1 unless that was the last."""
+    return _taken(polygon, fit, step), 1 - _is_small(polygon, fit, value, step)
+
+
+@inlined
+def advanced(polygon: Polygon, walk: Walk, value: float, onward: tuple[Fit, int]) -> Walk:
+    """The walk, once the objective at its trial is known, and what `stepped` gives from there."""
+    fit, (trial, pending) = walk.trial, onward
+    if not value <= walk.value * (1 + 16 * ROUNDING):
+        return Walk(walk.fit, walk.value, _midway(walk.fit, fit), 1)
+    if is_singular(polygon, fit):
+        return Walk(fit, value, fit, 0)
+    return Walk(fit if pending else trial, value, trial, pending)
 
 
 @inlined

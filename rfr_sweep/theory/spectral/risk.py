@@ -195,9 +195,15 @@ def _factors(widths: Widths, gains: Gains, sums: Sums, weighed: Sums) -> Factors
 
 
 @inlined
+def factors_with(widths: Widths, gains: Gains, sums: Sums) -> Factors:
+    """`risk_factors` from the gains, which do not depend on the target."""
+    return _factors(widths, gains, sums, sums)
+
+
+@inlined
 def risk_factors(widths: Widths, state: State) -> Factors:
     """B, V, SB and SV. The first two are those of the test covariance."""
-    return _factors(widths, gains_of(widths, state), state.sums, state.sums)
+    return factors_with(widths, gains_of(widths, state), state.sums)
 
 
 @inlined
