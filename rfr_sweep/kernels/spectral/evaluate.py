@@ -1,6 +1,6 @@
 """The risks of lists of blocks. They are linear in the target and the noise, which share a row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import nan
 from typing import Any, NamedTuple
 
@@ -57,8 +57,14 @@ class RiskLanes(NamedTuple):
     quadratic: Lanes[tuple[Response, Response]]
 
 
+Setting = tuple[float, float, float, float, float]  # the three `powers`, F★² and α
+Output = Callable[[RiskLanes, int, int, Setting], float]  # `_risk` or `_objective`
+
+
 def rows_by_list(lists: Sequence[Blocks], which: NDArray[Any]) -> Iterator[tuple[Blocks, Rows]]:
     """Each list of blocks, with the flat indices at which `which` picks it."""
+    if len(lists) == 1:
+        return iter([(lists[0], np.arange(which.size))])
     flat = which.ravel().astype(np.int64)
     ends = np.cumsum(np.bincount(flat, minlength=len(lists)))[:-1]
     pairs = zip(lists, np.split(np.argsort(flat, kind="stable"), ends), strict=True)
@@ -144,29 +150,55 @@ def _times(weight: float, value: float) -> float:
 
 
 @inlined
-def _total(sizes: tuple[float, float, float], parts: tuple[float, float, float]) -> float:
-    return _times(sizes[0], parts[0]) + _times(sizes[1], parts[1]) + _times(sizes[2], parts[2])
+def _risk(work: RiskLanes, lane: int, field: int, setting: Setting) -> float:
+    """One field of a Response, for a setting's target and noise. F★² adds to the test error."""
+    (linear, noise), quadratic = work.linear[lane], work.quadratic[lane][0]
+    (p1, p2, nu, floor, _), share_of_floor = setting, 1.0 if field == 0 else 0.0
+    total = _times(p1, linear[field]) + _times(p2, quadratic[field]) + _times(nu, noise[field])
+    return total + share_of_floor * floor
 
 
 @inlined
-def _write_row(
-    work: RiskLanes, lane: int, settings: Floats, first: int, part: slice, out: Risks
+def _objective(work: RiskLanes, lane: int, field: int, setting: Setting) -> float:
+    error, sensitivity, alpha = (
+        _risk(work, lane, 0, setting),
+        _risk(work, lane, 1, setting),
+        setting[4],
+    )
+    return _times(1 - alpha, error) + _times(alpha, sensitivity)
+
+
+@inlined
+def _write(
+    output: Output,
+    field: int,
+    work: RiskLanes,
+    rows: Rows,
+    settings: Floats,
+    columns: int,
+    out: Floats,
 ) -> None:
-    (linear, noise), quadratic = work.linear[lane], work.quadratic[lane][0]
-    p1, p2, nu = settings[0][first:], settings[1][first:], settings[2][first:]
-    floor, alpha = settings[3][first:], settings[4][first:]
-    for field in range(len(linear)):
-        values, parts = out[field][part], (linear[field], quadratic[field], noise[field])
-        share_of_floor = 1.0 if field == 0 else 0.0
-        for i in range(len(values)):
-            values[i] = _total((p1[i], p2[i], nu[i]), parts) + share_of_floor * floor[i]
-    values = out.objective[part]
-    for i in range(len(values)):
-        sizes = p1[i], p2[i], nu[i]
-        error = _total(sizes, (linear[0], quadratic[0], noise[0])) + floor[i]
-        sensitivity = _total(sizes, (linear[1], quadratic[1], noise[1]))
-        values[i] = _times(1 - alpha[i], error) + _times(alpha[i], sensitivity)
-    out.bias[part], out.variance_term[part] = linear.test_error, noise.test_error
+    """Fill the rows of `out`, unless it is empty."""
+    p1, p2, nu, floor, alpha = settings[0], settings[1], settings[2], settings[3], settings[4]
+    for lane in range(len(rows) if len(out) else 0):
+        point = rows[lane] * columns
+        first = 0 if len(alpha) == columns else point
+        for column in range(columns):  # unsigned indices need no check, and slices cost more
+            i = np.uint64(first + column)
+            setting = p1[i], p2[i], nu[i], floor[i], alpha[i]
+            out[np.uint64(point + column)] = output(work, lane, field, setting)
+
+
+@inlined
+def _write_curves(work: RiskLanes, blocks: Blocks, rows: Rows, columns: int, out: Risks) -> None:
+    """Fill the outputs that no setting changes."""
+    for lane, row in enumerate(rows):
+        part, (linear, noise) = slice(row * columns, (row + 1) * columns), work.linear[lane]
+        out.bias[part], out.variance_term[part] = linear.test_error, noise.test_error
+        for target, shares in ((Target(1.0, 0.0), out.t), (Target(0.0, 1.0), out.t2)):
+            if len(shares):
+                share = fitted_share(blocks, target, work.roots[lane].w)
+                shares[part] = limit(share, is_extreme(work.equations[lane]))
 
 
 @kernel
@@ -197,12 +229,8 @@ def _risks(
         solve_lanes(blocks, work.equations, work.roots, len(batch))
         _respond(work, blocks, linear, len(batch), work.linear)
         _respond(work, blocks, quadratic, len(batch) if has_quadratic else 0, work.quadratic)
-        for i, row in enumerate(batch):
-            part = slice(row * columns, (row + 1) * columns)
-            _write_row(
-                work, i, settings, 0 if settings.shape[1] == columns else part.start, part, out
-            )
-            for target, shares in ((linear, out.t), (quadratic, out.t2)):
-                if len(shares):
-                    share = fitted_share(blocks, target, work.roots[i].w)
-                    shares[part] = limit(share, is_extreme(work.equations[i]))
+        for field in range(len(zeros)):
+            _write(_risk, field, work, batch, settings, columns, out[field])
+        _write(_objective, 0, work, batch, settings, columns, out.objective)
+        if len(out.bias) or len(out.variance_term) or len(out.t) or len(out.t2):
+            _write_curves(work, blocks, batch, columns, out)
