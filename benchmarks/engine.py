@@ -24,7 +24,6 @@ from typing import Any
 import numpy as np
 import psutil
 import xarray as xr
-from numcodecs import blosc
 
 import rfr_sweep as rfr
 from benchmarks.problems import TWO_OUTPUTS
@@ -38,7 +37,7 @@ from rfr_sweep.store import tiling as tilings
 from rfr_sweep.store.creation import create_store, write_supporting_files
 from rfr_sweep.store.parts import dealt
 from rfr_sweep.store.scratch import Scratch
-from rfr_sweep.store.shards import COMPRESSOR, LEVEL, as_chunks
+from rfr_sweep.store.shards import as_chunks, compressed
 from rfr_sweep.store.storage import storage_at
 
 # (ψ₁, ψ₂, λ), each with 16 SNRs and 8 values of α. No τ axis: every point is a distinct problem.
@@ -102,7 +101,7 @@ def time_floor(folder: Path, spec: dict[str, Any]) -> tuple[float, float]:
             start = time.perf_counter()
             with (folder / f"{array.name}-{tile}").open("wb") as file:
                 for chunk in chunks:
-                    file.write(blosc.compress(chunk, COMPRESSOR.encode(), LEVEL, blosc.SHUFFLE))
+                    file.write(compressed(chunk))
             output += time.perf_counter() - start
     return kernel / plan.points, output / plan.points
 

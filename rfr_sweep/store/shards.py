@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from math import prod
 from os import SEEK_END
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import google_crc32c
 import numpy as np
@@ -21,11 +21,21 @@ from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.tiling import Shape, StoredArray, blocks_in, whole_blocks
 from rfr_sweep.variables import OUTPUTS
 
-COMPRESSOR, LEVEL = "lz4", 5
-_FAST, _SMALL = (COMPRESSOR, LEVEL), ("zstd", 1)  # only rounded floats repay the slower one
+
+class _Compressor(NamedTuple):
+    name: str
+    # A reader needs neither the level nor the size of the blocks. A store's metadata, which a
+    # resume compares, has `declared_level` and leaves the size open.
+    declared_level: int
+    level: int
+    block_bytes: int  # 0 leaves it to Blosc
+
+
+_FAST = _Compressor("lz4", 5, 1, 0)
+_SMALL = _Compressor("zstd", 1, 1, 2**17)  # only rounded floats repay this slower one
 _CRC = struct.Struct("<I")
 _ABSENT = 2**64 - 1
-_CACHE_BYTES = 2**19
+_CACHE_BYTES = 2**17
 _LITTLE_ENDIAN = {"name": "bytes", "configuration": {"endian": "little"}}
 
 # Blosc's own threads would share one lock, and could order a chunk's blocks differently.
@@ -40,8 +50,8 @@ def chunk_codecs(dtype: np.dtype[Any], is_rounded: bool = False) -> list[dict[st
     """What `encode_chunk` does, as Zarr metadata."""
     if is_text(dtype):
         return [{"name": "vlen-utf8", "configuration": {}}, {"name": "crc32c"}]
-    compressor, level = _SMALL if is_rounded else _FAST
-    options = {"cname": compressor, "clevel": level, "shuffle": "shuffle", "blocksize": 0}
+    name, level, _, _ = _SMALL if is_rounded else _FAST
+    options = {"cname": name, "clevel": level, "shuffle": "shuffle", "blocksize": 0}
     return [
         _LITTLE_ENDIAN if dtype.itemsize > 1 else {"name": "bytes"},
         {"name": "blosc", "configuration": {"typesize": dtype.itemsize, **options}},
@@ -70,8 +80,12 @@ def is_text(dtype: np.dtype[Any]) -> bool:
 def encode_chunk(values: NDArray[Any], is_rounded: bool = False) -> bytes:
     if is_text(values.dtype):
         return _with_checksum(bytes(VLenUTF8().encode(values.astype(object).ravel())))
-    compressor, level = _SMALL if is_rounded else _FAST
-    return _with_checksum(blosc.compress(values.ravel(), compressor.encode(), level, blosc.SHUFFLE))
+    return _with_checksum(compressed(values, is_rounded))
+
+
+def compressed(values: NDArray[Any], is_rounded: bool = False) -> bytes:
+    name, _, level, block_bytes = _SMALL if is_rounded else _FAST
+    return bytes(blosc.compress(values.ravel(), name.encode(), level, blosc.SHUFFLE, block_bytes))
 
 
 def decode_chunk(content: bytes, data_type: str) -> NDArray[Any]:
