@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import prod
 from statistics import median
 from typing import Any
 
@@ -25,7 +26,7 @@ def _numpy(solver: Callable[..., Any], columns: Sequence[Any]) -> Workload:
 
 def _ours(function: Callable[..., Any], inputs: dict[str, Any], **options: Any) -> Workload:
     options = {"threads": 1} | options
-    return lambda: function(**inputs, **options).objective.size
+    return lambda: prod(function(**inputs, **options).sizes.values())
 
 
 def _check_agreement(solver: Callable[..., Any], columns: Sequence[Any], ours: Any) -> None:
@@ -48,8 +49,9 @@ def _optimize(ridgeless: bool, repeats: int) -> None:
         "lattice, all default outputs": _ours(optimize, lattice),
         "scattered": _ours(optimize, problems.scattered(ridgeless, _SCATTERED_POINTS), outputs=two),
         "lattice, all cores": _ours(optimize, lattice, outputs=two, threads=None),
+        "lattice, phase alone": _ours(optimize, lattice, outputs="phase"),
     }
-    yardsticks = dict(zip(list(workloads)[1:], ["NumPy", "lattice"] * 2, strict=True))
+    yardsticks = dict(zip(list(workloads)[1:], ["NumPy", "lattice"] * 2 + ["NumPy"], strict=True))
     print(f"optimize, {'ridgeless' if ridgeless else 'fixed variance'}: phase and objective")
     print_rates(interleaved_rates(workloads, repeats), yardsticks)
 

@@ -85,7 +85,20 @@ def _optimize(repeats: int) -> None:
     print_rates(rates, dict.fromkeys(list(workloads)[1:], "isotropic"))
 
 
+def _planes(repeats: int) -> None:
+    plane = problems.plane(200)
+    workloads = {
+        "isotropic": _ours(rfr.optimize, plane),
+        "8 blocks": _ours(rfr.optimize, plane, spectrum=spectrum_of(8)),
+        "d = 24": _ours(rfr.optimize, plane | {"variance": "free"}, d=24, f2=1),
+    }
+    print("optimize: the default outputs of a 200 × 200 plane")
+    rates = interleaved_rates(workloads, repeats)
+    print_rates(rates, dict.fromkeys(list(workloads)[1:], "isotropic"))
+
+
 def main(repeats: int) -> None:
     with threadpool_limits(1):
         _evaluate(repeats)
         _optimize(repeats)
+        _planes(repeats)

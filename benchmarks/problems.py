@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from benchmarks import baseline
@@ -13,6 +14,12 @@ def lattice(ridgeless: bool, **sizes: int) -> dict[str, Any]:
     """It has no τ axis, and one λ when ridgeless, so every point is a distinct problem."""
     psi1, psi2, lam, snr, alpha = baseline.lattice(**sizes)
     return {"psi1": psi1, "psi2": psi2, "lam": 0 if ridgeless else lam, "snr": snr, "alpha": alpha}
+
+
+def plane(side: int) -> dict[str, Any]:
+    """One setting on each curve, at a fixed variance."""
+    psi = np.geomspace(0.1, 100, side)
+    return {"psi1": psi, "psi2": psi, "lam": 0.01, "snr": 1, "variance": 1}
 
 
 def scattered(ridgeless: bool, count: int) -> dict[str, Any]:
