@@ -198,7 +198,7 @@ class PowerLaws:
 
     def at(self, *exponents: float) -> Spectrum:
         """The one with these values of the `axes`."""
-        varied = dict(zip(self.axes, exponents, strict=True))
+        varied: dict[str, Any] = dict(zip(self.axes, exponents, strict=True))
         return Spectrum.power_law(**json.loads(self.definition), **varied)
 
 

@@ -32,7 +32,11 @@ def test_a_pickled_activation_or_spectrum_gives_the_results_of_a_new_one(name):
         return rfr.simulate(**given, d=20, psi1=2, psi2=3, lam=0.1, snr=1, repeats=1)
 
     loaded = pickle.loads(Path(__file__).with_name("objects.pickle").read_bytes())[name]
-    xr.testing.assert_identical(result(loaded), result(MAKERS[name]()))
+    old, new = result(loaded), result(MAKERS[name]())
+    # A pickle holds the last bits of exp and tanh from the CPU that made it.
+    xr.testing.assert_allclose(old, new, rtol=1e-12, atol=0)
+    xr.testing.assert_identical(old.coords, new.coords)
+    assert old.attrs == new.attrs
 
 
 def test_no_folder_or_module_has_a_public_name():
