@@ -14,7 +14,7 @@ from rfr_sweep.results.lattice import Picks, cut_until, spread
 from rfr_sweep.results.reading import within_read_limit
 from rfr_sweep.results.result import Result
 from rfr_sweep.tasks.traits import alike_values
-from rfr_sweep.variables import ABSCISSAS, INPUTS, OWN_DIMS
+from rfr_sweep.variables import ABSCISSAS, INPUTS
 
 _FIRST_FIGURES = ["best_lam", "objective", "test_error", "sensitivity", "excess"]
 _MOST_FIGURES = 6
@@ -140,10 +140,10 @@ def _choose_plane(
     spare = [dim for dim in result.sizes if dim not in asked.taken()]
     if asked.x is None and not spare:
         raise InputError("no axis is left for x: give --x, or fewer of --y, --rows and --cols")
-    x = asked.x or ([dim for dim in free if dim not in OWN_DIMS] or spare)[0]
-    others = [dim for dim in free if dim not in (x, *OWN_DIMS, *idle)]
+    x = asked.x or ([dim for dim in free if dim not in result.own_dims] or spare)[0]
+    others = [dim for dim in free if dim not in (x, *result.own_dims, *idle)]
     if asked.y is not None or not others:
-        own = (dim for dim in free if dim in OWN_DIMS)  # one panel shows all its values at once
+        own = (dim for dim in free if dim in result.own_dims)  # a panel shows all its values
         return x, asked.y or next(own, None)
     y = others[0]
     if _as_curves(result, x, y):
@@ -153,7 +153,7 @@ def _choose_plane(
 
 
 def _as_curves(result: Result, x: str, y: str | None) -> bool:
-    if y is None or y in OWN_DIMS:
+    if y is None or y in result.own_dims:
         return True
     coarse = result.sizes[y] < _FEWEST_FOR_A_MAP or not is_numeric(result.dataset[y])
     return not result.phases and (coarse or x in ABSCISSAS)

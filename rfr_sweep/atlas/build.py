@@ -35,7 +35,7 @@ from rfr_sweep.results.reading import Track, silently
 from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.selection import Selections, selected, standard_selections
 from rfr_sweep.results.status import completed
-from rfr_sweep.variables import ABSCISSAS, OWN_DIMS
+from rfr_sweep.variables import ABSCISSAS
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ def _plan(result: Result, options: Options) -> tuple[Result, Arrangement, Picks]
         if name not in result.sizes:
             varying = ", ".join(result.sizes) or "none"
             raise InputError(f"{name} is fixed in this store. Its axes are: {varying}")
-    if not set(result.sizes) - {"repeat", *OWN_DIMS}:
+    if not set(result.sizes) - {"repeat", *result.own_dims}:
         result = result.read({}, result.names).with_axes(result.fixed_inputs[:1])
     named = _named(options)
     arrangement = arrange(result, roles, named)

@@ -1,5 +1,7 @@
 """`write_atlas`: from a user's store or Dataset, and the options as they are typed, to an atlas."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from rfr_sweep.boundary.bisection import Indices, is_signed, magnitude
 from rfr_sweep.results.axes import Axis, is_numeric
-from rfr_sweep.results.lattice import foreign_dims
 from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import regimes
 from rfr_sweep.variables import Floats
@@ -37,7 +36,7 @@ class Planes:
     @cached_property
     def sizes(self) -> dict[str, int]:
         """The lengths of the dimensions along which the planes are stacked."""
-        within = {self.x, self.y, *foreign_dims("phase")}
+        within = {self.x, self.y, *self.result.own_dims}
         return {dim: size for dim, size in self.result.sizes.items() if dim not in within}
 
     @property
@@ -67,7 +66,7 @@ class Planes:
 
     @cached_property
     def _inputs(self) -> dict[str, NDArray[Any]]:
-        one = self.result.isel({d: 0 for d in foreign_dims("phase") if d in self.result.sizes})
+        one = self.result.isel({d: 0 for d in self.result.own_dims if d in self.result.sizes})
         return one.flat_inputs([self.x, self.y])
 
     def rescaled_from(self) -> Indices:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rfr_sweep.boundary import bisection
 from rfr_sweep.boundary.bisection import TABLES, Accuracy, Brackets, Indices, Mask, Sections, States
 from rfr_sweep.results.agreement import compare
-from rfr_sweep.results.lattice import Picks, foreign_dims
+from rfr_sweep.results.lattice import Picks
 from rfr_sweep.results.reading import Track, chunk_sizes, silently
 from rfr_sweep.results.result import Result, phase_and_label
 from rfr_sweep.results.status import completed, status
@@ -66,7 +66,7 @@ def transitions(
     """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
     scans = {name: bisection.scan_points(result.axis(name)) for name in axes}
     axes = [name for name in axes if result.sizes[name] > 1]
-    picks = picks | dict.fromkeys(foreign_dims("phase"), np.arange(1))
+    picks = picks | dict.fromkeys(result.own_dims, np.arange(1))
     most = min(points_per_block, int(_SECONDS_PER_BLOCK / result.seconds_per_state)) if axes else 0
     sections = {name: max(most // scans[name].size, 1) for name in axes}
     blocks = [(a, block) for a in axes for block in _blocks(result, a, sections[a], picks)]

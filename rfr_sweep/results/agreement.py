@@ -13,7 +13,7 @@ from rfr_sweep.results.lattice import cut_until, spread
 from rfr_sweep.results.reading import read, within_read_limit
 from rfr_sweep.results.result import Result
 from rfr_sweep.results.status import is_unwritten
-from rfr_sweep.variables import COUNTERS, OUTPUTS, OWN_DIMS, Phase
+from rfr_sweep.variables import COUNTERS, OUTPUTS, Phase
 
 _SECONDS = 0.03  # by the task's own estimate
 _FEWEST_CELLS, _MOST_CELLS_DECODED = 64, 2 * 10**7
@@ -31,7 +31,7 @@ def confirm(result: Result) -> None:
         return
     dataset, counts = result.dataset[compared], result.sizes
     most = max(_SECONDS / result.origin.seconds_per_point(result.inputs), _FEWEST_CELLS)
-    weights = {dim: 1 for dim in counts if dim not in {*COUNTERS, *OWN_DIMS}}
+    weights = {dim: 1 for dim in counts if dim not in {*COUNTERS, *result.own_dims}}
     counts = within_read_limit(dataset, counts, weights, most_decoded=_MOST_CELLS_DECODED)
     counts = cut_until(lambda cut: prod(cut.values()) <= most, counts, weights)
     picks = {dim: spread(dataset[dim], count) for dim, count in counts.items()}

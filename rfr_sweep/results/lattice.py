@@ -7,7 +7,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from rfr_sweep.results.axes import LOG_ATTRIBUTE, is_numeric
-from rfr_sweep.variables import OUTPUTS, OWN_DIMS
+from rfr_sweep.variables import INPUTS, OWN_DIMS
 
 Picks = dict[str, NDArray[np.intp]]  # ascending indices, by dimension
 Counts = dict[str, int]  # how many values are picked, by dimension
@@ -23,9 +23,10 @@ def sizes(dataset: xr.Dataset) -> dict[str, int]:
     return {str(dim): size for dim, size in dataset[names(dataset)[0]].sizes.items()}
 
 
-def foreign_dims(variable: str) -> set[str]:
-    """The dimensions that only other outputs have."""
-    return set(OWN_DIMS) - {OUTPUTS[variable].own_dim}
+def own_dims(dataset: xr.Dataset) -> set[str]:
+    """The dimensions that an output adds to the lattice. A user's axis may be called `k` too."""
+    inputs = (variable for name, variable in dataset.coords.variables.items() if name in INPUTS)
+    return set(OWN_DIMS) - {dim for variable in inputs for dim in variable.dims}
 
 
 def spread(coordinate: xr.DataArray, count: int) -> NDArray[np.intp]:

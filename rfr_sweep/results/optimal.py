@@ -14,7 +14,7 @@ from rfr_sweep.results.axes import value_labels
 from rfr_sweep.results.origin import origin_of
 from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.status import completed, status
-from rfr_sweep.variables import OWN_DIMS, PHASE_NAMES, Phase
+from rfr_sweep.variables import PHASE_NAMES, Phase
 
 MOST_CELLS = 2**20
 
@@ -51,7 +51,7 @@ def optimal_activation(best: xr.Dataset) -> Activation | xr.DataArray:
         raise InputError(
             f"optimal_activation needs a result of optimize, not of {result.origin.kind.name}"
         )
-    sizes = {dim: best.sizes[dim] for dim in result.sizes if dim not in OWN_DIMS}
+    sizes = {dim: best.sizes[dim] for dim in result.sizes if dim not in result.own_dims}
     if (cells := prod(sizes.values())) > MOST_CELLS:
         raise InputError(
             f"the result has {cells:,} cells, and optimal_activation takes up to {MOST_CELLS:,}: "

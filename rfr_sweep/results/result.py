@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.errors import InputError, unknown_name
 from rfr_sweep.results.axes import LOG_ATTRIBUTE, Axis, is_logarithmic, is_numeric
-from rfr_sweep.results.lattice import Picks, foreign_dims, names, sizes
+from rfr_sweep.results.lattice import Picks, names, own_dims, sizes
 from rfr_sweep.results.origin import Origin, origin_of
 from rfr_sweep.results.reading import Track, read, silently
 from rfr_sweep.tasks.task import Phases
@@ -58,6 +58,14 @@ class Result:
     def sizes(self) -> dict[str, int]:
         return sizes(self.dataset)
 
+    @cached_property
+    def own_dims(self) -> set[str]:
+        return own_dims(self.dataset)
+
+    def foreign_dims(self, output: str) -> set[str]:
+        """The dimensions that only other outputs have."""
+        return self.own_dims - {OUTPUTS[output].own_dim}
+
     def axis(self, name: str) -> Axis:
         return Axis.of(self.dataset[name])
 
@@ -98,7 +106,8 @@ class Result:
 
     def repeating_axes(self, output: str) -> set[str]:
         """The axes along which `output` stays the same, or is only rescaled or shifted."""
-        return self.origin.kind.traits.repeating_axes(self.given, output) | foreign_dims(output)
+        along_inputs = self.origin.kind.traits.repeating_axes(self.given, output)
+        return along_inputs | self.foreign_dims(output)
 
     @property
     def phases(self) -> Phases | None:
@@ -136,14 +145,20 @@ class Result:
 
     def states_along(self, name: str, values: Floats) -> Floats:
         """The optimum on this lattice, with other `values` for the axis `name`, which goes last."""
-        points = self.inputs | {name: xr.Variable(name, values)}
+        across = {dim: size for dim, size in self.sizes.items() if dim != name}
+        # Numbers for names, since an order parameter's own dimension may have that of a user's.
+        dims = {dim: str(at) for at, dim in enumerate([*across, name])}
+        points = {
+            key: xr.Variable([dims[str(dim)] for dim in variable.dims], variable.values)
+            for key, variable in (self.inputs | {name: xr.Variable(name, values)}).items()
+        }
         found = points | self.origin.searcher.solve(points, self._state_outputs)
-        dims = [*(dim for dim in self.sizes if dim != name), name]
-        inputs = [dim for dim in dims if dim not in OWN_DIMS]
-        arrays = {k: v.set_dims([*inputs, *OWN_DIMS & {*v.dims}]).values for k, v in found.items()}
-        states = xr.Variable(("state", *inputs), self._states(arrays)).set_dims(["state", *dims])
-        across = (self.sizes[dim] for dim in dims[:-1])
-        return np.broadcast_to(states.values, (len(states), *across, values.size))
+        arrays = {
+            key: variable.set_dims([*dims.values(), *OWN_DIMS & {*variable.dims}]).values
+            for key, variable in found.items()
+        }
+        states = self._states(arrays)
+        return np.broadcast_to(states, (len(states), *across.values(), values.size))
 
     def objective_at(self, points: Arrays) -> Floats:
         return self.origin.searcher.solve_scattered(points, ["objective"])["objective"]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.results.lattice import Picks
 from rfr_sweep.results.result import Result, regime_of
-from rfr_sweep.variables import OUTPUTS, OWN_DIMS, Phase
+from rfr_sweep.variables import OUTPUTS, Phase
 
 _GAPS = "gaps"
 
@@ -99,7 +99,7 @@ def _unless_pending(known: xr.DataArray, empty: xr.DataArray, cells: Result) -> 
     """In an unfinished run, a NaN is still to come, unless the task is undefined there."""
     if cells.dataset.attrs.get("complete", True):
         return known
-    empty = empty.all(OWN_DIMS & set(empty.dims))  # a point need not fill its own dimension
+    empty = empty.all(cells.own_dims & set(empty.dims))  # a point need not fill its own dimension
     return known.where(
         ~empty | cells.origin.kind.traits.undefined_at(cells.given), Phase.NOT_COMPUTED.value
     )

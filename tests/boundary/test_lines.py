@@ -143,3 +143,16 @@ def test_a_jump_on_the_sphere_has_its_critical_point():
     cuts = rfr.optimize(psi1=[1.8, 1.01 * psi1], psi2=[0.97 * psi2, 1.03 * psi2], **setting)
     assert list(rfr.boundaries(cuts, "psi2").psi1) == [1.8]
     assert 1.8 < psi1 < 2.2
+
+
+@pytest.mark.parametrize(
+    "model", [{"lam": 0, "snr": 1}, {"teacher": "relu", "d": 4, "lam": 1, "variance": "free"}]
+)
+def test_a_users_axis_may_have_the_name_of_an_outputs_own_dimension(model):
+    """`shares` lies along k, and so does the width in `psi1=k * d`."""
+    named, plain = (
+        rfr.boundaries(rfr.optimize(psi1=[0.5, 20], psi2=xr.DataArray([2, 3], dims=dim), **model))
+        for dim in ("k", "other")
+    )
+    assert set(named.psi2) == {2, 3}
+    pd.testing.assert_frame_equal(named, plain)

@@ -12,10 +12,9 @@ from rfr_sweep.atlas.arrangement import Roles
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.agreement import confirm
 from rfr_sweep.results.axes import Axis, value_labels
-from rfr_sweep.results.lattice import spread
+from rfr_sweep.results.lattice import own_dims, spread
 from rfr_sweep.results.result import Result, prepared
 from rfr_sweep.results.status import completed, regimes
-from rfr_sweep.variables import OWN_DIMS
 
 _MOST_VALUES = 2048  # along one side, which is more than a figure has pixels
 _MOST_FACETS = 24  # values of `row`, `col` or `hue`
@@ -87,7 +86,7 @@ def _check(result: Result, roles: dict[str, str]) -> None:
 
 def _remedy(dataset: xr.Dataset, roles: dict[str, str], extra: list[str]) -> str:
     """A call that works: what varies replaces a fixed x or y, and the rest is selected."""
-    spare, roles = [dim for dim in extra if dim not in OWN_DIMS], dict(roles)
+    spare, roles = [dim for dim in extra if dim not in own_dims(dataset)], dict(roles)
     for role in ("x", "y"):
         if spare and dataset[roles[role]].size == 1:
             roles[role] = spare.pop(0)

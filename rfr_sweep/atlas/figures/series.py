@@ -41,10 +41,10 @@ from rfr_sweep.atlas.figures.values import (
 from rfr_sweep.atlas.marks import GAPS
 from rfr_sweep.boundary.survey import Diagram, Diagrams
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
-from rfr_sweep.results.lattice import foreign_dims, sizes
+from rfr_sweep.results.lattice import own_dims, sizes
 from rfr_sweep.results.origin import Origin
 from rfr_sweep.results.result import Result, regime_of
-from rfr_sweep.variables import ABSCISSAS, OUTPUTS, OWN_DIMS, PHASE_NAMES, Floats, Phase
+from rfr_sweep.variables import ABSCISSAS, OUTPUTS, PHASE_NAMES, Floats, Phase
 
 # For use with matplotlib.style.context. It starts from the defaults, since the margins are fixed.
 PRINT_STYLE: list[Any] = [
@@ -86,7 +86,7 @@ def figures(
         others = {dim: size for dim, size in cells.sizes.items() if dim not in arrangement.plane}
         numbers = np.arange(len(planes)).reshape(list(others.values()))
         plane = xr.DataArray(numbers, dims=list(others))
-        plane = plane.isel(dict.fromkeys(foreign_dims("phase"), 0), missing_dims="ignore")
+        plane = plane.isel(dict.fromkeys(cells.own_dims, 0), missing_dims="ignore")
         cells = cells.holding(cells.dataset.assign_coords({PLANE: plane}))
     drawings: dict[str, Callable[[], Figure]] = {}
     for name in variables:
@@ -261,7 +261,7 @@ class Series:
         if self.arrangement.y is None:
             return [style.INK]
         coordinate = self.values[self.arrangement.y]
-        if self.arrangement.y in OWN_DIMS:
+        if self.arrangement.y in own_dims(self.values):
             return [style.INK] * coordinate.size
         if is_numeric(coordinate):
             return list(colormaps["viridis"](np.linspace(0, 0.88, coordinate.size)))
@@ -300,7 +300,7 @@ class Series:
             apart = self._scale.apart(page[self.name].values).values()
             swatches = (swatch(style.equation(self.name, value), c) for value, c in apart)
             return [Entry(Group.REGIONS, 0, handle) for handle in swatches]
-        if self.arrangement.as_curves and self.arrangement.y not in (None, *OWN_DIMS):
+        if self.arrangement.as_curves and self.arrangement.y not in (None, *own_dims(self.values)):
             pens = (panels.Pen(colour, panels.CURVE_WIDTH) for colour in self._curve_colours)
             return curve_entries(self._equations(str(self.arrangement.y)), pens)
         return []

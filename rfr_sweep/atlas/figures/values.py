@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.atlas.arrangement import Arrangement
-from rfr_sweep.results.lattice import foreign_dims, spread
+from rfr_sweep.results.lattice import spread
 from rfr_sweep.results.result import Result, regime_of
 from rfr_sweep.results.status import status_of
 from rfr_sweep.variables import ABSCISSAS, Phase
@@ -21,7 +21,7 @@ def figure_values(cells: Result, arrangement: Arrangement, name: str) -> xr.Data
     for dim in cells.repeating_axes(name) - cells.rescaling_axes:  # those, only on request
         if dim in cells.sizes and dim not in arrangement.plane:
             values = values.isel({dim: spread(cells.dataset[dim], 1)})
-    foreign = foreign_dims(name) - {arrangement.x}
+    foreign = cells.foreign_dims(name) - {arrangement.x}
     values = values.isel(dict.fromkeys(foreign, 0), drop=True, missing_dims="ignore")
     return _averaged(_without_blank_panels(values, arrangement, name), arrangement, name)
 

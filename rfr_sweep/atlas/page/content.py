@@ -14,7 +14,6 @@ from rfr_sweep.atlas import marks, style
 from rfr_sweep.atlas.ticks import ticks_of
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import Axis, is_numeric, value_labels
-from rfr_sweep.results.lattice import foreign_dims
 from rfr_sweep.results.result import Result, phase_and_label
 from rfr_sweep.results.winners import AXIS, TIE, score_of, winner_status, winners
 from rfr_sweep.variables import OUTPUTS, Phase
@@ -93,7 +92,7 @@ def kinds_content(name: str, label: str | None) -> Json | None:
 
 def variable_content(cells: Result, name: str, regimes: xr.DataArray) -> Json:
     """The phase and the label take their values from the `regimes`, which cover more cells."""
-    own = names_of(name) | {"ignores": sorted(foreign_dims(name))}
+    own = names_of(name) | {"ignores": sorted(cells.foreign_dims(name))}
     if kinds := kinds_content(name, cells.phases.label if cells.phases else None):
         return own | kinds | ({} if name == "phase" else every_cell_content(regimes))
     # The entries along an output's own dimension change their numbers where a pair appears.

@@ -12,7 +12,7 @@ from rfr_sweep.atlas.page.content import Json, array_content, packed
 from rfr_sweep.boundary.survey import Diagram, Survey
 from rfr_sweep.boundary.transitions import CELL
 from rfr_sweep.results.axes import Axis
-from rfr_sweep.results.lattice import Picks, foreign_dims
+from rfr_sweep.results.lattice import Picks
 from rfr_sweep.results.result import regime_of
 from rfr_sweep.variables import Floats
 
@@ -20,7 +20,7 @@ _BREAK = np.full((1, 2), np.nan)
 
 
 def lines_content(survey: Survey, picks: Picks) -> Json | None:
-    whole, foreign = survey.whole, foreign_dims("phase")
+    whole, foreign = survey.whole, survey.whole.own_dims
     plane = [dim for dim in survey.axes if dim not in foreign]
     if not whole.crossable(plane):
         return None
