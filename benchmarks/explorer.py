@@ -26,6 +26,7 @@ _TIME_A_MOVE = """position => new Promise(done => {
     const [start, times] = [performance.now(), {}];
     const observer = new MutationObserver(() => {
         const text = progress.textContent;
+        if (!text.includes("cells")) return;
         requestAnimationFrame(() => setTimeout(() => {
             const seconds = (performance.now() - start) / 1000;
             times.first ??= seconds;

@@ -23,10 +23,11 @@ def explore(source: str | None, port: int, no_browser: bool) -> None:
     from rfr_sweep.explorer.server import Server
 
     server = Server(opening_of(source), port)
-    click.echo(server.address)
-    click.echo(
-        "Open that address. Ctrl-C ends the explorer.\n"
-        f"From another machine, first run: ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST",
-        err=True,
-    )
-    serve_until_stopped(server, not no_browser)
+    tunnel = f"ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST"
+
+    def announce() -> None:
+        click.echo(server.address)
+        click.echo("Open that address. Ctrl-C ends the explorer.", err=True)
+        click.echo(f"From another machine, first run: {tunnel}", err=True)
+
+    serve_until_stopped(server, not no_browser, announce)

@@ -56,6 +56,7 @@ class Model:
     fixed: Mapping[str, Any] = field(default_factory=dict)  # arguments that leave no choice
     first_cells: int = 32  # along a side of the first picture
     has_curve: bool = False  # whether `landscape` and `certify` serve it
+    needs_ridge: bool = False  # whether it refuses λ = 0
 
     @property
     def kind(self) -> type[Task]:
@@ -82,12 +83,14 @@ MODELS = {
         ("teacher", *_WIDTHS, "d", "tau", "lam"),
         _changed(psi1={"high": 1e4}, psi2={"high": 1e4}, d={"default": 10}, tau={"default": 0.1}),
         _FREE,
+        needs_ridge=True,
     ),
     "quadratic": Model(
         "finite d, quadratic",
         (*_WIDTHS, "d", "f1", "snr", "f2", "alpha", "tau", "f_star", "lam"),
         _changed(tau={"default": 0.5}, alpha={"default": 0}),
         _FREE,
+        needs_ridge=True,
     ),
     "power_law": Model("power-law spectrum", (*_WIDTHS, *POWER_LAW, *_SETTING)),
     "spectrum": Model("your spectrum", ("spectrum", *_WIDTHS, *_SETTING)),
@@ -145,6 +148,8 @@ class Catalogue:
             domain = Domain(1, whole=True)
             names = {"name": name, "symbol": name, "title": "Number of eigenvalues"}
         slider = model.sliders.get(name, SLIDERS[name])
+        if name == "lam" and model.needs_ridge:
+            slider = replace(slider, first=None)
         least = domain.low if domain.with_low else max(domain.low + 1 / _FARTHEST, -_FARTHEST)
         return {
             **names,

@@ -11,7 +11,7 @@ import xarray as xr
 
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.errors import InputError
-from rfr_sweep.explorer.catalogue import MODELS, POWER_LAW, SLIDERS
+from rfr_sweep.explorer.catalogue import MODELS, POWER_LAW, SLIDERS, Model
 from rfr_sweep.results.axes import is_logarithmic
 from rfr_sweep.results.lattice import typical_index
 from rfr_sweep.results.origin import origin_of
@@ -45,15 +45,12 @@ def opening_of(source: Source | None) -> Opening:
     if plan.task.model.chosen_by in FILE_ARGUMENTS:
         raise InputError("the explorer solves models and reads no rows: for your data, use advise")
     own = _own_items(plan)
-    values = {key: next(iter(items)) for key, items in own.items()}
     model = _model_of(plan, own)
-    if model == "power_law":
-        values |= {k: v for k, v in own["spectrum"][values["spectrum"]].items() if k in POWER_LAW}
-    swept = {n: np.unique(v.values) for n, v in plan.inputs.variables.items() if n in SLIDERS}
-    values |= {"f2": 0} | plan.task.attrs()
+    offered, swept = MODELS[model].inputs, _numbers_of(plan, MODELS[model])
+    values = _settings_of(plan, own, model)
     values |= {n: v[typical_index(xr.DataArray(v, name=n))].item() for n, v in swept.items()}
-    offered = MODELS[model].inputs
-    windows = {n: window for n, v in swept.items() if n in offered and (window := _window(v))}
+    free = [name for name in swept if name not in plan.task.closed_axes()]
+    windows = {name: window for name in free if (window := _window(name, swept[name]))}
     longest = sorted(windows, key=lambda name: -min(swept[name].size, _LONG))[:2]
     note = f"The explorer shows optimize at these inputs, and not {plan.task.name}."
     return Opening(
@@ -66,8 +63,24 @@ def opening_of(source: Source | None) -> Opening:
     )
 
 
+def _numbers_of(plan: Plan, model: Model) -> dict[str, np.ndarray]:
+    """The ascending values of each numeric input that the plan has and the model can take."""
+    variables = plan.inputs.variables
+    found = {n: np.unique(v.values) for n, v in variables.items() if n in SLIDERS}
+    if model.needs_ridge and "lam" in found:  # another task's plan may be ridgeless
+        found["lam"] = found["lam"][found["lam"] > 0]
+    return {name: values for name, values in found.items() if name in model.inputs and values.size}
+
+
+def _settings_of(plan: Plan, own: dict[str, dict[str, Any]], model: str) -> dict[str, Any]:
+    """The values that are not among the plan's numeric inputs, or that its task takes as 0."""
+    names = {key: next(iter(items)) for key, items in own.items()}
+    law = own["spectrum"][names["spectrum"]] if model == "power_law" else {}
+    return {"f2": 0, "alpha": 0} | names | law | plan.task.attrs()
+
+
 def _plan_of(source: Source) -> Plan:
-    if isinstance(source, xr.Dataset | xr.DataArray):
+    if isinstance(source, xr.Dataset):
         return origin_of(source).plan
     if isinstance(source, Mapping):
         return read_spec(source).plan
@@ -101,8 +114,8 @@ def _model_of(plan: Plan, own: dict[str, dict[str, Any]]) -> str:
     return "quadratic" if plan.task.model.chosen_by == "d" or "f2" in inputs else "paper"
 
 
-def _window(values: np.ndarray) -> dict[str, Any] | None:
+def _window(name: str, values: np.ndarray) -> dict[str, Any] | None:
     """From the first to the last of ascending values, without ∞, and without 0 on a log scale."""
-    log = is_logarithmic(values)
+    log = is_logarithmic(values) and (SLIDERS[name].log or bool(values[0] > 0))
     inner = values[np.isfinite(values) & ((values > 0) | (not log))].tolist()
     return {"low": inner[0], "high": inner[-1], "log": log} if len(inner) > 1 else None

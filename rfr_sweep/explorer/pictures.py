@@ -43,7 +43,7 @@ def cells(request: Request, job: Job) -> Json:
     inputs = plan.inputs.variables
     notes = [*job.warnings, *plan.task.caveats(inputs), *plan.task.advice(inputs)]
     places = [found[axis].values.tolist() for axis in request.axes]
-    return answer | {"places": places, "warnings": list(dict.fromkeys(notes))}
+    return answer | {"places": places, "warnings": notes}
 
 
 def lines(request: Request, job: Job) -> Json | None:
@@ -57,7 +57,7 @@ def lines(request: Request, job: Job) -> Json | None:
         [diagram] = survey.diagrams({}).values()
     else:
         [diagram] = uprights(survey, {}, result.axis(request.axes[0]))
-    return diagram_content(diagram, _listed)
+    return diagram_content(diagram, _listed) | {"warnings": list(dict.fromkeys(job.warnings))}
 
 
 def regimes(request: Request, job: Job) -> xr.Dataset:

@@ -37,14 +37,17 @@ def explanation(request: Request, job: Job) -> Json:
     if (phase := Phase(best.phase.item())) == Phase.UNDEFINED:
         meaning = request.model.phases.meanings.get(phase, "")
         return {"notes": [f"The optimum is undefined here. {meaning}".strip()]}
+    job.warnings.clear()  # those of the setting show beside the picture already
     sigma: Any = rfr.optimal_activation(best)
-    x, infinite = arguments_drawn(request.arguments.get("d")), _infinite_moments(best)
+    shortfalls = list(job.warnings)
+    inputs = request.arguments
+    x, infinite = arguments_drawn(inputs.get("d")), _infinite_moments(best)
     notes = [f"Here {' = '.join(infinite)} = ∞. {LIMIT_NOTE}"] if infinite else []
-    if phase == Phase.LINEAR and best.lam == 0 and min(psi1_of(best.coords), best.psi2) > 1:
+    if phase == Phase.LINEAR and inputs["lam"] == 0 and min(psi1_of(inputs), inputs["psi2"]) > 1:
         notes.append(_ONLY_A_LIMIT)
     name = "σ" if infinite else "optimal"
     return {
-        "notes": [*notes, _beside_relu(request, best)],
+        "notes": [*notes, _beside_relu(request, best), *shortfalls],
         "activation": {"name": name, "x": x.tolist(), "y": _finite(sigma.realisation(x))},
         "formula": sigma.realisation.formula,
         "landscape": _landscape(request, best) if request.model.has_curve else None,
@@ -82,7 +85,7 @@ def _optimum(request: Request) -> xr.Dataset:
 
 def _infinite_moments(best: xr.Dataset) -> list[str]:
     if "moments" in best:
-        return [moment_symbol(k + 1) for k in np.flatnonzero(np.isinf(best.moments.values))]
+        return [moment_symbol(k) for k, mu in enumerate(best.moments.values, 1) if np.isinf(mu)]
     return [OUTPUTS[name].symbol for name in ("mu1", "mu_star") if np.isinf(best[name])]
 
 

@@ -10,6 +10,7 @@ import signal
 import sys
 import threading
 import webbrowser
+from collections.abc import Callable
 from typing import NoReturn
 
 from rfr_sweep.errors import InputError
@@ -17,10 +18,13 @@ from rfr_sweep.explorer.opening import Opening
 from rfr_sweep.explorer.server import Server
 
 
-def serve_until_stopped(server: Server, browser: bool) -> None:
-    """The process ends at once on Ctrl-C or SIGTERM."""
+def serve_until_stopped(server: Server, browser: bool, announce: Callable[[], None]) -> None:
+    """From the moment that it calls `announce`, the process ends at once on Ctrl-C or SIGTERM."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _end)
+    announce()
+    # A browser inherits standard output. Whoever reads that to its end would wait for it.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if browser and _has_screen():
         address = server.address_for_one_visit()
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
@@ -49,9 +53,9 @@ def main() -> None:
     except InputError as error:
         print(json.dumps({"error": str(error)}))
         return
-    print(json.dumps({"address": server.address}), flush=True)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    serve_until_stopped(server, given["browser"])
+    answer = json.dumps({"address": server.address})
+    serve_until_stopped(server, given["browser"], lambda: print(answer, flush=True))
 
 
 if __name__ == "__main__":

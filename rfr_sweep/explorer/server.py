@@ -5,13 +5,14 @@ import json
 import os
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property, partial
 from importlib.resources import files
 from typing import Any
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from rfr_sweep.api.in_memory import THREADS_VARIABLE
 from rfr_sweep.atlas.page.document import document
@@ -41,8 +42,6 @@ _ANSWERS: dict[str, Callable[[Request, Job], Any]] = {
     "code": exports.code,
 }
 _FIGURES = {"pdf": "application/pdf", "svg": "image/svg+xml"}
-
-Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 class Server:
@@ -85,9 +84,9 @@ class Server:
         await asyncio.Event().wait()
 
     @web.middleware
-    async def _guard(self, asked: web.Request, handler: Handler) -> web.StreamResponse:
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         # Another site's name could be made to point here. The port is free, for the sake of ssh -L.
-        host, token = asked.headers.get("Host", "").lower(), asked.query.get("token", "")
+        host, token = request.headers.get("Host", "").lower(), request.query.get("token", "")
         name, _, port = host.rpartition(":")
         if (name if port.isdigit() else host) not in _OWN_NAMES:
             raise web.HTTPForbidden(text="The explorer answers only as localhost or 127.0.0.1.")
@@ -99,7 +98,7 @@ class Server:
                 text="Open the address that the explorer printed, with its token."
             )
         try:
-            response = await handler(asked)
+            response = await handler(request)
         except InputError as error:
             response = web.Response(status=400, text=str(error))
         response.headers.update(_HEADERS)
@@ -113,26 +112,26 @@ class Server:
         source = files("rfr_sweep.explorer") / "live"
         return document("rfr-sweep explorer", content, source, has_server=True)
 
-    async def _page(self, asked: web.Request) -> web.Response:
+    async def _page(self, request: web.Request) -> web.Response:
         response = web.Response(body=self._document, content_type="text/html", charset="utf-8")
         response.enable_compression()
         return response
 
-    async def _status(self, asked: web.Request) -> web.Response:
+    async def _status(self, request: web.Request) -> web.Response:
         return web.json_response({"isCompiling": self._workers.is_compiling})
 
-    async def _read(self, asked: web.Request) -> Request:
-        if (size := asked.content_length or 0) > MOST_BYTES:  # without waiting for the body
+    async def _read(self, request: web.Request) -> Request:
+        if (size := request.content_length or 0) > MOST_BYTES:  # without waiting for the body
             raise web.HTTPRequestEntityTooLarge(MOST_BYTES, size)
-        return Request.read(await asked.read(), self._catalogue)
+        return Request.read(await request.read(), self._catalogue)
 
-    async def _answer(self, answer: Callable[..., Any], asked: web.Request) -> web.Response:
-        request = await self._read(asked)
-        found = await self._workers.run((answer, request.model.title), partial(answer, request))
+    async def _answer(self, answer: Callable[..., Any], request: web.Request) -> web.Response:
+        view = await self._read(request)
+        found = await self._workers.run((answer, view.model.title), partial(answer, view))
         return web.json_response(found, dumps=partial(json.dumps, allow_nan=False))
 
-    async def _figure(self, kind: str, asked: web.Request) -> web.Response:
-        work = partial(exports.figure, await self._read(asked), kind=kind)
+    async def _figure(self, kind: str, request: web.Request) -> web.Response:
+        work = partial(exports.figure, await self._read(request), kind=kind)
         # All figures share a lane, since Matplotlib cannot draw in two threads.
         return web.Response(
             body=await self._workers.run("figure", work), content_type=_FIGURES[kind]

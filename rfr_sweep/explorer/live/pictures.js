@@ -1,7 +1,7 @@
 // The pictures of a view: a coarse one at once, then finer ones and the exact lines, as time allows.
 
 import { formatValue, unpack } from "page/numbers.js";
-import { clamp, content, element, look, sizeOf } from "page/page.js";
+import { Refusal, clamp, content, element, look, sizeOf } from "page/page.js";
 import { middleOf, planeAxes, scaled, unscaled } from "page/ranges.js";
 import { ONE_ROW } from "page/sources.js";
 import { followPicture, viewRequest } from "source/lattice.js";
@@ -9,6 +9,7 @@ import { ask } from "source/server.js";
 import { fixedInputs, numberOf } from "source/views.js";
 
 const GRACE = 120; // milliseconds that a first picture may still take, so that a drag shows some
+const NOTICEABLE = 250; // milliseconds, after which a wait for it is announced
 const [SHARP, FINEST] = [512, 1024]; // cells along an axis
 const MOST_FOR_LINES = 256;
 const [PROMPT, BEFORE_LINES, LONGEST] = [0.3, 0.15, 2.5]; // seconds of solving
@@ -61,25 +62,41 @@ async function solved(view, num, signal, grace) {
   };
 }
 
+function firstPicture(view, signal) {
+  const timer = setTimeout(() => (element("progress").textContent = "solving…"), NOTICEABLE);
+  return solved(view, view.model.firstCells, signal, GRACE).finally(() => clearTimeout(timer));
+}
+
+// The `lines` or null, and the `warnings` of their search. If it fails, the cells are still right.
+async function searched(view, num, signal) {
+  try {
+    const lines = await ask("lines", viewRequest(view, Math.min(num, MOST_FOR_LINES)), signal);
+    return { lines, warnings: lines?.warnings ?? [] };
+  } catch (error) {
+    if (!(error instanceof Refusal || signal.aborted)) throw error;
+    return { lines: null, warnings: [`No exact lines: ${error.message}`] };
+  }
+}
+
 export async function* pictures(view, signal) {
-  let picture = await solved(view, view.model.firstCells, signal, GRACE);
-  let [search, lines] = [null, undefined]; // the promise of the lines, and what it gave
-  const findLines = (num) => ask("lines", viewRequest(view, Math.min(num, MOST_FOR_LINES)), signal);
+  let picture = await firstPicture(view, signal);
+  let [search, found] = [null, null]; // the promise of `searched`, and what it gave
   // A first picture's time may hold that of compiling.
   const isFirst = () => picture.num === view.model.firstCells;
   const canRefine = () => picture.num < screenCells() && (isFirst() || picture.seconds < LONGEST);
-  const areLinesNext = () => lines === undefined && !isFirst() && (picture.num >= SHARP || picture.seconds > BEFORE_LINES);
+  const areLinesNext = () => !found && !isFirst() && (picture.num >= SHARP || picture.seconds > BEFORE_LINES);
   for (;;) {
     const next = areLinesNext() ? "finding the lines…" : canRefine() ? "refining…" : null;
-    const found = lines === undefined ? null : lines ? "exact lines" : "no exact lines in this view";
+    const outcome = found && (found.lines ? "exact lines" : "no exact lines in this view");
+    const warnings = [...new Set([...picture.warnings, ...(found?.warnings ?? [])])];
     followPicture(picture);
-    yield { ...picture, lines, progress: [picture.size, found, next].filter(Boolean).join(" · ") };
+    yield { ...picture, lines: found?.lines, warnings, progress: [picture.size, outcome, next].filter(Boolean).join(" · ") };
     if (!next) return;
     if (areLinesNext()) {
-      lines = await (search ?? findLines(picture.num));
+      found = await (search ?? searched(view, picture.num, signal));
     } else {
-      // Lines take longest, so they start beside the sharp picture. If they fail, that shows when they are due.
-      if (finer(picture) >= SHARP) (search ??= findLines(SHARP)).catch(() => {});
+      // Lines take longest, so they start beside the sharp picture.
+      if (!found && finer(picture) >= SHARP) search ??= searched(view, SHARP, signal);
       picture = await solved(view, finer(picture), signal);
     }
     signal.throwIfAborted();

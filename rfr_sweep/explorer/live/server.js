@@ -2,8 +2,9 @@
 
 import { Refusal, element } from "page/page.js";
 
-const COMPILING = "Compiling this model's kernels. That happens once, and can take half a minute.";
+const COMPILING = "Compiling this model's kernels. That happens once, and can take a minute.";
 const GONE = "The server has gone. Start rfr-sweep explore again, and add this address's part from # on to the new one.";
+const PATIENCE = 15_000; // milliseconds. A suspended server, or a dead tunnel, refuses nothing and answers nothing.
 const [WHILE_WAITING, WHILE_IDLE] = [300, 2000]; // milliseconds between two looks at the server
 
 let [waiting, isGone] = [0, false];
@@ -42,7 +43,8 @@ export async function watchServer(drawAfresh) {
     await new Promise((resolve) => setTimeout(resolve, WHILE_WAITING));
     if (!waiting && idle < WHILE_IDLE && !element("server").textContent.startsWith(COMPILING)) continue;
     idle = 0;
-    const status = await fetch(addressOf("status")).then((response) => response.json()).catch(() => null);
+    const looking = fetch(addressOf("status"), { signal: AbortSignal.timeout(PATIENCE) });
+    const status = await looking.then((response) => response.json()).catch(() => null);
     if (status && isGone) drawAfresh(); // a tunnel is back
     showServer(status ? (status.isCompiling ? COMPILING : "") : GONE);
   }

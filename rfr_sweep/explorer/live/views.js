@@ -87,7 +87,9 @@ export function viewOf(fields) {
     return axis && { ...axis, log: { log: true, linear: false }[scales[i]] ?? axis.log };
   });
   const cell = Object.fromEntries(model.inputs.filter(({ name }) => fields.has(name)).map(({ name }) => [name, fields.get(name)]));
-  return { model, x, y, cell, variable: named(model.variables, fields.get("show")), picked: fields.has(x?.name) };
+  const isLacking = fields.has("model") && fields.get("model") !== model.name;
+  const notice = isLacking ? `This explorer has no model "${fields.get("model")}", so this is another view. A spec's own spectra need the explorer to be started with that spec.` : "";
+  return { model, x, y, cell, notice, variable: named(model.variables, fields.get("show")), picked: fields.has(x?.name) };
 }
 
 export function fieldsOf(view) {

@@ -42,7 +42,7 @@ export function viewFromFragment(fragment) {
     fitsColours: fields.get("colours") === "view",
   });
   const isKept = !zoom || shownRanges(view).every((range, i) => isNear(range, zoom[i]));
-  return { ...view, notice: isKept ? "" : MOVED };
+  return { ...view, notice: view.notice || (isKept ? "" : MOVED) };
 }
 
 export function fragmentFromView(view) {

@@ -94,18 +94,18 @@ function showControls() {
   element("notice").textContent = view.notice;
 }
 
-// The button is off until its work is done.
+// Until its work is done the button is off, and says so.
 function addSaveButton({ id, text, title, save = () => picture && savePicture(picture, view, id) }) {
   const button = add(element("saving"), "button", { type: "button", id: `save-${id}`, textContent: text, title });
   button.onclick = async () => {
-    button.disabled = true;
+    Object.assign(button, { disabled: true, textContent: `${text}…` });
     try {
       await save(view);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       element("notice").textContent = `No ${text}: ${error.message}`;
     } finally {
-      button.disabled = false;
+      Object.assign(button, { disabled: false, textContent: text });
     }
   };
 }
