@@ -62,11 +62,14 @@ def as_slice(indices: Indices) -> slice | None:
 
 
 def copy_runs(shard: ShardFile, runs: Runs, result: NDArray[Any]) -> None:
+    """Set the places of `result` that the runs name to the shard's cells."""
     for box in product(*runs):
         chunk, sources, picks, targets, _ = zip(*box, strict=True) if box else [()] * 5
-        if (cells := shard.chunk(chunk)) is not None:
-            cells = cells[sources]
-            for axis, indices in enumerate(picks):
-                if indices is not None:
-                    cells = cells.take(indices, axis)
-            result[targets] = cells
+        if (cells := shard.chunk(chunk)) is None:  # Zarr drops a chunk of fill on writing it again
+            result[targets] = shard.array.fill
+            continue
+        cells = cells[sources]
+        for axis, indices in enumerate(picks):
+            if indices is not None:
+                cells = cells.take(indices, axis)
+        result[targets] = cells

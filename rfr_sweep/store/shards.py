@@ -142,7 +142,7 @@ class ShardFile:
             raise DamagedError("its length differs from what its index says")
 
     def chunk(self, position: Shape) -> NDArray[Any] | None:
-        """The cells of one chunk, or None if it lies beyond the lattice's edge."""
+        """The cells of one chunk, or None if the file leaves it out, as beyond the lattice."""
         start, size = self._spans[position].tolist()
         if start == _ABSENT:
             return None

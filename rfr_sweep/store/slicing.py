@@ -26,16 +26,15 @@ def read_directly(dataset: xr.Dataset, folder: Path, tiling: Tiling, root: Docum
         document = documents.get(array.name, {})
         if array.shape and document.get("codecs") == shard_codecs(array):
             old = dataset[array.name].variable
-            lazy = indexing.LazilyIndexedArray(_Shards(folder, array, document["fill_value"]))
+            lazy = indexing.LazilyIndexedArray(_Shards(folder, array))
             direct[array.name] = xr.Variable(old.dims, lazy, old.attrs, old.encoding)
     return dataset.assign(direct)
 
 
 class _Shards(BackendArray):
-    def __init__(self, folder: Path, array: StoredArray, fill: Any) -> None:
+    def __init__(self, folder: Path, array: StoredArray) -> None:
         self.folder, self.array = folder, array
         self.shape, self.dtype = array.shape, np.dtype(array.dtype)
-        self.fill = self.dtype.type(fill)
 
     def __getitem__(self, key: Any) -> NDArray[Any]:
         support = indexing.IndexingSupport.OUTER
@@ -43,7 +42,7 @@ class _Shards(BackendArray):
 
     def _read(self, key: tuple[Any, ...]) -> NDArray[Any]:
         wanted = [np.arange(size)[part] for size, part in zip(self.shape, key, strict=True)]
-        values = np.full([index.size for index in wanted], self.fill)
+        values = np.full([index.size for index in wanted], self.array.fill, self.dtype)
         indices = list(map(np.atleast_1d, wanted))
         for position, runs in shards_under(indices, self.array.shard, self.array.chunk):
             path = self.folder / self.array.key(position)

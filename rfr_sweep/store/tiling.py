@@ -42,6 +42,11 @@ class StoredArray:
     chunk: Shape
     digits: int | None = None  # that are kept, if its floats are rounded
 
+    @property
+    def fill(self) -> float:
+        """What a reader gets for a cell that no file holds."""
+        return np.nan if np.dtype(self.dtype).kind == "f" else 0
+
     def key(self, position: Shape) -> str:
         """The file that holds this array's part of the tile at `position`."""
         own = (0,) * (len(self.shape) - len(position))

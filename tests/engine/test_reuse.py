@@ -214,6 +214,25 @@ def test_a_damaged_shard_is_computed_and_left_alone(old, store, log, undisturbed
         assert f"40 {reason}" in said.out
 
 
+class Gapped(Counting):
+    def compute(self, box, out, device):
+        super().compute(box, out, device)
+        np.copyto(out["objective"], np.nan, where=box.inputs["psi1"] > 4)
+
+
+def test_a_chunk_of_nan_that_xarray_has_dropped_is_copied_as_nan(tmp_path):
+    """Saving a store over itself writes its shards again, without the chunks that are all fill."""
+    psi, tiles = np.arange(1.0, 9), TileLimits(chunk_cells=16, one_chunk_points=1)
+    old = run(counting_spec(Gapped(), psi1=psi, snr=psi), tmp_path / "old", tiles=tiles)
+    size = (shard := old / "objective/c/0/0").stat().st_size
+    xr.open_zarr(old, chunks=None).load().to_zarr(old, mode="r+")
+    assert shard.stat().st_size < size
+    wider = {"psi1": psi[::-1], "snr": [*psi, 9]}
+    new = run(spec := counting_spec(Gapped(), **wider), tmp_path / "new", old, tiles)
+    fresh = run(counting_spec(Gapped(), **wider), tmp_path / "fresh", tiles=tiles)
+    assert (contents(new), spec.plan.task.points) == (contents(fresh), 8)
+
+
 def set_attributes(**attrs):
     return lambda old: Store.find(storage_at(old)).set_attributes(**attrs)
 
