@@ -24,6 +24,7 @@ from rfr_sweep.text import format_bytes
 from rfr_sweep.variables import Floats
 
 STANDARD_ERRORS = 2  # by which two errors must differ to be told apart
+LEAST_LEAD = 1e-3  # and by this share. Models that all but predict the mean differ so, row by row.
 
 _FEWEST_ROWS, _MOST_HELD_OUT = 20, 20_000
 _UNEVEN_COLUMNS = 30  # the largest standard deviation over the median one
@@ -50,7 +51,8 @@ class Measured:
         """
         lead = Measured(other.losses - self.losses)
         is_far_behind = other.mean > 2 * (self.mean + STANDARD_ERRORS * self.standard_error)
-        return is_far_behind or lead.mean > STANDARD_ERRORS * lead.standard_error
+        is_behind = lead.mean > max(STANDARD_ERRORS * lead.standard_error, LEAST_LEAD * other.mean)
+        return is_behind or is_far_behind
 
 
 @dataclass(frozen=True)

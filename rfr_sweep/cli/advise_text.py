@@ -4,7 +4,7 @@ import json
 from textwrap import fill
 from typing import Any
 
-from rfr_sweep.api.advice import STANDARD_ERRORS, Advice, Candidate, Measured
+from rfr_sweep.api.advice import LEAST_LEAD, STANDARD_ERRORS, Advice, Candidate, Measured
 from rfr_sweep.models.data.scales import AUTO
 from rfr_sweep.text import counted
 
@@ -86,7 +86,8 @@ def _verdict(advice: Advice) -> str:
     if advice.tied:
         sentences.append(
             f"On the held-out rows it cannot be told apart from {', '.join(advice.tied)}: they "
-            f"differ from it by less than {STANDARD_ERRORS} standard errors of the difference."
+            f"differ from it by less than {STANDARD_ERRORS} standard errors of the difference, "
+            f"or by less than {LEAST_LEAD:.1%}."
         )
     elif not advice.better:
         sentences.append("On the held-out rows it beats every other activation.")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rfr_sweep.tables.names import listed
+from rfr_sweep.tables.names import ROW_LABEL, listed
 from rfr_sweep.tables.options import to_call_missing, to_drop
 from rfr_sweep.tables.sizes import spreads
 from rfr_sweep.text import counted
@@ -34,12 +34,24 @@ def doubts(x: NDArray[Any], y: NDArray[Any], names: Sequence[str]) -> Iterator[s
     yield from _repeated_rows(x, y)
 
 
-def counting_rows(name: str, values: Floats) -> Iterator[str]:
-    """A time or a serial number. If the rows are sorted by the target, it gives the target away."""
+def like_a_label(name: str, values: Floats) -> Iterator[str]:
+    """Of an input that may be none. If the rows are sorted by the target, it gives that away."""
+    remedy = f"It is an input, unless you give {to_drop([name])}."
+    if _counts_rows(values):
+        yield f"Column {name!r} counts the rows. {remedy}"
+    elif ROW_LABEL.fullmatch(name) and not (values % 1).any() and _is_mostly_distinct(values):
+        yield f"Column {name!r} may only label the rows, though some values repeat. {remedy}"
+
+
+def _counts_rows(values: Floats) -> bool:
+    """As a time or a serial number does, and the hour of the day does not."""
     steps = np.diff(values)
     is_stepping = len(steps) > 1 and 2 * max(np.sum(steps == 1), np.sum(steps == -1)) > len(steps)
-    if is_stepping and len(np.unique(values)) > 0.9 * len(values):  # and not the hour of the day
-        yield f"Column {name!r} counts the rows. It is an input, unless you give {to_drop([name])}."
+    return bool(is_stepping) and _is_mostly_distinct(values)
+
+
+def _is_mostly_distinct(values: Floats) -> bool:
+    return len(np.unique(values)) > 0.9 * len(values)
 
 
 def _ends_in_a_total(x: NDArray[Any], y: NDArray[Any]) -> bool:
@@ -47,7 +59,7 @@ def _ends_in_a_total(x: NDArray[Any], y: NDArray[Any]) -> bool:
 
     def is_sum(values: NDArray[Any]) -> bool:
         last, others = float(values[-1]), values[:-1].astype(float)
-        return np.count_nonzero(others) > 2 and isclose(last, others.sum(), rel_tol=1e-3)
+        return isclose(last, others.sum(), rel_tol=1e-3) and int(np.count_nonzero(others)) > 2
 
     return is_sum(y) and (abs(float(y[-1])) > 2 * abs(y[:-1]).max() or any(map(is_sum, x.T)))
 
@@ -95,9 +107,9 @@ def _stands_apart(value: float, count: int, others: Floats, counts: NDArray[np.i
 
 def _repeated_rows(x: NDArray[Any], y: NDArray[Any]) -> Iterator[str]:
     """Columns of few values give equal rows by chance, and as many if the target is shuffled."""
-    of_x, of_y = _hashes(x), _hashes(y[:, None], seed=1)
+    of_x, of_y = _hashes(x), _hashes(y[:, None])
     shuffled = np.random.default_rng(0).permutation(of_y)
-    repeats, by_chance = (len(y) - len(pd.unique(of_x + each)) for each in (of_y, shuffled))
+    repeats, by_chance = (_count_copies(of_x, each) for each in (of_y, shuffled))
     if repeats - by_chance >= max(_SHARE_OF_REPEATS * len(y), _FEWEST_REPEATS):
         yield (
             f"{repeats:,} of the {len(y):,} rows are repeats of others, in the target too. If "
@@ -106,11 +118,23 @@ def _repeated_rows(x: NDArray[Any], y: NDArray[Any]) -> Iterator[str]:
         )
 
 
-def _hashes(x: NDArray[Any], seed: int = 0) -> NDArray[np.int64]:
+def _count_copies(of_x: NDArray[np.int64], of_y: NDArray[np.int64]) -> int:
+    """The rows that repeat an earlier one. Both arguments hold a hash for each row.
+
+    Inputs that also occur with another target do not count, since no model can learn them by heart.
+    """
+    group, distinct = pd.factorize(of_x)
+    targets = np.empty(len(distinct), np.int64)
+    targets[group] = of_y  # any one of each group's
+    is_mixed = np.bincount(group, of_y != targets[group]) > 0
+    return int((np.bincount(group) - 1)[~is_mixed].sum())
+
+
+def _hashes(x: NDArray[Any]) -> NDArray[np.int64]:
     """One number for each row, which ignores its last digits."""
     low, unit = x.min(axis=0).astype(float), spreads(x)
     unit[unit == 0] = np.inf
-    factors = np.random.default_rng(seed).integers(2**63, size=len(low))
+    factors = np.random.default_rng(0).integers(2**63, size=len(low))
     blocks = np.array_split(x, x.size // _CELLS_AT_ONCE + 1)
     steps = (np.rint((block - low) / unit / _ALIKE).astype(np.int64) for block in blocks)
     return np.concatenate([each @ factors for each in steps])

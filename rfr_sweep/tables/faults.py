@@ -23,6 +23,7 @@ def stray_cells(sheet: Sheet, name: str, column: Column, is_target: bool) -> Ite
     places = [f"{cell!r}, in {sheet.place(row)}" for cell, row in zip(cells, named, strict=True)]
     if others := len(rows) - len(named):
         places.append(f"and more in {counted(others, f'other {sheet.unit}')}")
+    is_widespread = len(set(texts[rows])) > _MOST_CELLS_NAMED or np.isnan(column.numbers).all()
     if MAYBE_THOUSANDS.fullmatch(cells[0]):
         remedy = (
             f"{cells[0]} may have a decimal mark or a thousands separator, so save the numbers "
@@ -30,7 +31,7 @@ def stray_cells(sheet: Sheet, name: str, column: Column, is_target: bool) -> Ite
         )
     elif not texts[rows[0]]:
         remedy = f"numbers must lie within ±{LARGEST_VALUE:g}, so correct it"
-    elif any(map(str.isdigit, cells[0])) and len(set(texts[rows])) > _MOST_CELLS_NAMED:
+    elif any(map(str.isdigit, cells[0])) and is_widespread:
         remedy = "save plain numbers, without units or thousands separators"
     else:
         remedy = f"correct it, or leave such rows out with {to_call_missing(cells[0])}"

@@ -30,11 +30,19 @@ def read_sheet(path: Path, reading: Reading) -> Sheet:
             )
         if suffix in _PARQUET:
             reading.refuse(("encoding", "header"), "does not apply to a Parquet file")
-            return Sheet.of(pd.read_parquet(path))
+            return _read_parquet(path)
         if suffix in _WORKBOOKS and _is_binary(path):
             reading.refuse(["encoding"], "does not apply to a workbook")
             return _read_workbook(path, reading)
         return read_csv_file(path, reading)
+
+
+def _read_parquet(path: Path) -> Sheet:
+    """pandas makes an index again of the columns that it wrote from one."""
+    sheet = Sheet.of(frame := pd.read_parquet(path))
+    for name in filter(None, frame.index.names):
+        sheet.notes.append(f"Column {name!r} was saved as the index, so it is no input.")
+    return sheet
 
 
 def _is_binary(path: Path) -> bool:

@@ -21,10 +21,19 @@ _DRESSED_NUMBER = re.compile(
     r"[-+(]?[$€£¥]?\s?[-+]?(\d{1,3}([,.'’\s]\d{3})+([.,]\d+)?|\d*[.,]?\d+([eE][-+]?\d+)?)"
     r"\s?[%$€£)]?"
 )
-_DATE_OR_TIME = re.compile(
-    r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|\d+ days?)([ t].*)?"
-    r"|\d\d?:\d\d.*"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)\.?"
 )
+_DATES = (  # in lower case. A time may follow.
+    r"\d{4}[-/]\d\d?([-/]\d\d?)?",  # 2024-01-31
+    r"\d{4}\.\d\d?\.\d\d?",  # 2024.01.31
+    r"\d{8}(?=t\d)",  # 20240131T120000
+    r"\d\d?[-/.]\d\d?[-/.](\d\d){1,2}",  # 31.01.24
+    rf"(\d\d?\.?[-/ ]?)?{_MONTH}[-/ ]?(\d\d?, )?(\d\d){{1,2}}",  # 31-Jan-24; January 31, 2024
+    r"\d+ days?",
+)
+_DATE_OR_TIME = re.compile(rf"({'|'.join(_DATES)})([ t].*)?|\d\d?:\d\d.*")
 
 
 class Kind(Enum):
@@ -39,7 +48,7 @@ class Kind(Enum):
 
 
 def labels_rows(name: str, column: Column, is_first: bool) -> bool:
-    """All whole numbers or all text. A mixture may hide a row that is no data, such as a total."""
+    """All numbers or all text. A mixture may hide a row that is no data, such as a total."""
     name, numbers = name.strip("'"), column.numbers[~np.isnan(column.numbers)]
     is_unnamed = bool(UNNAMED.fullmatch(name))
     is_counter = COUNTER.fullmatch(name) and _leaves_few_gaps(numbers)
@@ -48,6 +57,8 @@ def labels_rows(name: str, column: Column, is_first: bool) -> bool:
     if column.is_text.any():
         texts = column.all_texts[column.is_text]
         return not len(numbers) and (is_unnamed or pd.Index(texts).is_unique)
+    if not name:  # which cannot be an input. pandas' index and R's row names may hold fractions.
+        return len(numbers) > 0
     exact = numbers[np.abs(numbers) < 2**53]  # longer labels are equal as floats
     is_whole = len(numbers) > 0 and np.isfinite(numbers).all() and (numbers % 1 == 0).all()
     return bool(is_whole and (is_unnamed or pd.Index(exact).is_unique))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from rfr_sweep.errors import InputError
@@ -18,6 +18,7 @@ MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|nan)", re.IGNORECASE)
 _WITH_MARK = {mark: re.compile(rf"[+-]?\d*[{mark}]\d+([eE][+-]?\d+)?") for mark in ".,"}
+_COLUMN_NUMBER = re.compile(r"0|[1-9]\d{0,4}")
 _MOST_CELLS = 100_000  # of the body, that are looked at
 _YEARS = range(1700, 2200)
 _COMMENT_MARKS = ("#", "%")
@@ -96,7 +97,7 @@ def _as_header(row: _Candidate, reading: Reading) -> tuple[bool, bool, int]:
     """How much it looks like one. A title or a row of data can hold the target's name too."""
     filled = [cell for cell in row.cells if cell]
     has_target = spelling(str(reading.target)) in spellings(filled)
-    names = len(filled) - (0 if _is_numbered(filled) else _count_numbers(filled))
+    names = len(filled) - (0 if _is_numbered(row.cells) else _count_numbers(filled))
     return has_target, has_target and row.is_above_numbers, names + len(filled) * has_target
 
 
@@ -114,9 +115,11 @@ def _count_numbers(cells: Iterable[str]) -> int:
     return len(list(filter(_NUMBER.fullmatch, cells)))
 
 
-def _is_numbered(filled: Cells) -> bool:
-    """As pandas names the columns of an array."""
-    return all(cell == str(number) for number, cell in enumerate(filled))
+def _is_numbered(cells: Cells) -> bool:
+    """As pandas names the columns of an array. Beside its unnamed index, some may be lacking."""
+    numbers = [int(cell) if _COLUMN_NUMBER.fullmatch(cell) else -1 for cell in cells if cell]
+    is_rising = all(low < high for low, high in pairwise([-1, *numbers]))
+    return is_rising and (not cells[0] or numbers == list(range(len(numbers))))
 
 
 def _refuse_data(rows: list[Row], body: list[Cells]) -> None:
@@ -153,19 +156,36 @@ def _numbers_are_names(header: Cells, body: list[Cells]) -> bool:
     are_years &= len(years) == _count_numbers(filled)
     is_a_value = any(cells[0] == header[0] for cells in body)
     names_labels = are_years or may_label_rows(header[0])
-    return _is_numbered(filled) or (names_labels and not is_a_value)
+    is_numbered = _is_numbered(header) and (_is_numbered(filled) or _begins_with_labels(body))
+    return is_numbered or (names_labels and not is_a_value)
 
 
 def _fitted(names: Cells, body: list[Cells]) -> Cells:
     """The names over their columns, where the program that wrote them left them one place off."""
     if names[0] in _COMMENT_MARKS and all(len(cells) < len(names) for cells in body):  # NumPy's
         return [name.rstrip(",") for name in names[1:]]
-    is_one_short = all(len(cells) == len(names) + 1 and cells[-1] for cells in body)
-    if is_one_short and names[0] and not may_label_rows(names[0]):  # R's write.table
-        labels = [cells[0] for cells in body]
-        if len(set(labels)) == len(labels) and not any(map(_WITH_MARK["."].fullmatch, labels)):
-            return ["", *names]
-    return names
+    return ["", *names] if _lacks_first_name(names, body) else names
+
+
+def _lacks_first_name(names: Cells, body: list[Cells]) -> bool:
+    """As in R's write.table, which gives no name to its column of row names.
+
+    Not if the rows only end in a separator, or if a first name such as id fits only the first cell.
+    """
+    if not names[0] or any(len(cells) != len(names) + 1 for cells in body):
+        return False
+    ends_in_values = 2 * sum(bool(cells[-1]) for cells in body) > len(body)
+    is_in_place = may_label_rows(names[0]) and _has_fractions(cells[1] for cells in body)
+    return ends_in_values and _begins_with_labels(body) and not is_in_place
+
+
+def _begins_with_labels(body: list[Cells]) -> bool:
+    labels = {cells[0] for cells in body if cells[0]}
+    return len(labels) == len(body) and not _has_fractions(labels)
+
+
+def _has_fractions(cells: Iterable[str]) -> bool:
+    return any(form.fullmatch(cell) for cell in cells for form in _WITH_MARK.values())
 
 
 def _numbered(body: list[Cells]) -> Cells:

@@ -12,13 +12,20 @@ UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?)?")  # the second is how pandas rea
 _NUMBER = r"(no|nr|num|number|nos|#)"
 _COUNTED = (
     r"(row|line|serial|ser|sr|sl|obs|observation|record|rec|case|entry|item|instance|sample"
-    r"|subject|patient|participant|respondent|seq|sequence)"
+    r"|subject|patient|participant|respondent|student|customer|employee|seq|sequence)"
 )
+_IDENTIFIER = r"(.*[\W_])?(id|idx|index|identifier)"
+_NUMBER_OF_A_THING = rf"({_COUNTED}|{_IDENTIFIER}|s)[\W_]*({_NUMBER}|n)"
 ROW_LABEL = re.compile(
-    rf"(?i:(.*[\W_])?(id|idx|index|identifier)|row|(no|nr|#|n[°º]|s[\W_]*({_NUMBER}|n)"
-    rf"|{_COUNTED}[\W_]*({_NUMBER}|n|names?|labels?))\.?)|.*[a-z]I[dD]"
+    rf"(?i:{_IDENTIFIER}|row|(no|nr|#|n[°º]|{_NUMBER_OF_A_THING}|{_COUNTED}[\W_]*(name|label)s?)\.?)"
+    r"|.*[a-z]I[dD]"
 )
-COUNTER = re.compile(rf"({_COUNTED}|{_NUMBER})\.?", re.IGNORECASE)  # or a quantity, such as "obs"
+# These may also name a quantity, as "obs" may. The last three are how R, Spark and pandas call an
+# unnamed first column once they have read it.
+COUNTER = re.compile(
+    rf"({_COUNTED}|{_NUMBER})\.?|order|instant|key|\.\.\.1|_c0|level_0",
+    re.IGNORECASE,
+)
 _MOST_LISTED, _LONGEST_MESSAGE = 30, 600
 
 

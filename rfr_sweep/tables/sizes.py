@@ -28,7 +28,7 @@ def without_rounding(x: NDArray[Any], names: Sequence[str]) -> tuple[NDArray[Any
     is_rounded = (spreads(x) == 0) & (low != x.max(axis=0))
     if not is_rounded.any():
         return x, []
-    rounded = listed([names[index] for index in np.flatnonzero(is_rounded)])
+    rounded = listed([names[index] for index in np.flatnonzero(is_rounded).tolist()])
     note = f"What varies only by rounding counts as constant: {rounded}."
     return np.where(is_rounded, low, x), [note]
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from rfr_sweep.errors import InputError
 from rfr_sweep.tables.cells import Mask, Sheet
-from rfr_sweep.tables.doubts import counting_rows, doubts
+from rfr_sweep.tables.doubts import doubts, like_a_label
 from rfr_sweep.tables.encoder import Encoder, Feature, distinct_names
 from rfr_sweep.tables.faults import stray_cells, too_many_gaps
 from rfr_sweep.tables.files import read_sheet
@@ -163,7 +163,9 @@ class _Sorting:
         self._inputs[index], self._gaps[name] = kind, column.is_missing
         if not self._sheet.names[index]:
             place = self._sheet.place(int(column.is_missing.argmin()))
-            self._faults.append(f"column {index + 1} has values, as in {place}, but no name")
+            self._faults.append(
+                f"column {index + 1} has values, as in {place}, but no name: name it, or remove it"
+            )
         elif kind is Kind.NUMBERS:
             self._faults += stray_cells(self._sheet, name, column, is_target=False)
 
@@ -215,7 +217,7 @@ class _Sorting:
     def _feature(self, index: int, kind: Kind, rows: Mask) -> Feature:
         name, column = self._names[index], self._columns[index]
         if kind is Kind.NUMBERS:
-            self._notes += counting_rows(name, column.numbers[rows])
+            self._notes += like_a_label(name, column.numbers[rows])
             return Feature(name)
         words = sorted(set(column.words()[rows]))
         if set(words) <= set(TRUTHS):

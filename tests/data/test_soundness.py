@@ -82,7 +82,7 @@ def test_a_code_for_missing_spoils_the_fit_until_it_is_given():
         assert tuned(frame, missing=-200).test_error < 0.02
 
 
-@pytest.mark.parametrize("name", ["id", "row.names", "Serial No.", "S.No", "Obs", "Sr. No."])
+@pytest.mark.parametrize("name", ["id", "row.names", "Serial No.", "S.No", "Obs", "Sr. No.", "ID#"])
 def test_a_serial_number_does_not_give_a_sorted_target_away(name):
     frame = FRAME.assign(y=np.sort(NOISE))
     frame.insert(0, name, np.delete(np.arange(1, 202), 50))
@@ -158,6 +158,10 @@ def test_a_few_huge_losses_do_not_hide_a_loser():
     sound = Measured(0.03 * NOISE[:40] ** 2)
     assert sound.beats(Measured(np.r_[6, sound.losses[1:]]))
     assert not sound.beats(Measured(np.r_[0.2, sound.losses[1:]]))
+
+
+def test_a_steady_lead_counts_only_if_it_matters():
+    assert [Measured(A**2).beats(Measured(A**2 + lead)) for lead in (1e-5, 0.01)] == [False, True]
 
 
 def test_a_leader_that_loses_to_the_mean_is_not_advised(advise):

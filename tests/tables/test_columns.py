@@ -39,6 +39,11 @@ def changed(column, rows, value, frame=FRAME):
         ([f"name {n % 40}" for n in NUMBER], np.empty((ROWS, 0)), "text with many values"),
         (pd.to_datetime(NUMBER % 3, unit="D"), np.empty((ROWS, 0)), "dates"),
         (["01.02.2024", "02.02.2024", None] * 20, np.empty((ROWS, 0)), "dates"),
+        *[
+            (pd.to_datetime(NUMBER % 3 * 40, unit="D").strftime(form), np.empty((ROWS, 0)), "dates")
+            for form in ("%d %B %Y", "%b %d, %Y", "%d-%b-%y", "%b-%y", "%Y.%m.%d", "%Y%m%dT%H%M")
+        ],
+        (["May", "June"] * 30, 1 - NUMBER % 2, "1 for 'may'"),
         ("Leeds", np.empty((ROWS, 0)), "only one text"),
     ],
 )
@@ -120,6 +125,7 @@ def test_a_code_is_found_in_single_precision():
         {"a": NUMBER % 12 - 1},  # degrees of frost and above
         {"a": NUMBER % 24},  # the hour
         {"a": (FRAME.a > 0) * 1, "y": FRAME.y.round()},  # equal rows by chance
+        {"a": NUMBER % 4, "y": 3 * (NUMBER % 4) + (FRAME.y > 0)},  # and more where y follows a
         {"y": np.isin(NUMBER, [7, ROWS - 1]) * 1},  # the last equals the sum of the others
     ],
 )
@@ -127,7 +133,7 @@ def test_ordinary_numbers_draw_no_note(columns, read):
     assert read(FRAME.assign(**columns)).notes == ()
 
 
-@pytest.mark.parametrize("name", ["obs", "'OBS'", "Number", "sample"])
+@pytest.mark.parametrize("name", ["obs", "'OBS'", "Number", "sample", "Order", "...1"])
 def test_a_name_that_may_be_a_quantity_labels_the_rows_only_if_they_are_counted(name, read):
     shuffled = np.random.default_rng(0).permutation(ROWS + 5)[:ROWS]
     assert read(FRAME.assign(**{name: shuffled})).x.shape == (ROWS, 1)
@@ -157,10 +163,18 @@ def test_a_total_is_pointed_out(frame, read):
     assert "is a total" in note
 
 
-@pytest.mark.parametrize("column", [{"year": 1950 + NUMBER + (NUMBER > 20)}, {"id": NUMBER % 59}])
-def test_a_counter_that_is_no_label_stays_an_input_with_a_note(column, read):
-    table = read(FRAME.assign(**column))
-    assert table.x.shape == (ROWS, 2) and "counts the rows" in table.notes[0]
+@pytest.mark.parametrize(
+    ("name", "values", "note"),
+    [
+        ("year", 1950 + NUMBER + (NUMBER > 20), "counts the rows"),
+        ("id", NUMBER % 59, "counts the rows"),
+        ("id", (NUMBER % 59) ** 2, "may only label the rows"),
+    ],
+)
+def test_a_counter_that_is_no_label_stays_an_input_with_a_note(name, values, note, read):
+    table = read(FRAME.assign(**{name: values}))
+    assert table.x.shape == (ROWS, 2) and note in table.notes[0]
+    assert f"--drop {name}" in table.notes[0]
 
 
 @pytest.mark.parametrize(

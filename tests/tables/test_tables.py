@@ -85,6 +85,10 @@ SAME = {
     ),
     "index from R": text_of(FRAME.rename(str), index=True, index_label=False, sep=" ", quoting=2),
     "index from R, with commas": text_of(index=True, index_label=False),
+    "index from R, beside an id": text_of(
+        FRAME.set_axis(GAPPED).reset_index(names="id"), index=True, index_label=False
+    ),
+    "index of fractions": text_of(FRAME.set_axis(GAPPED / 10), index=True),
     "index with a gap": text_of(FRAME.set_axis(GAPPED), index=True, index_label="row.names"),
     "serial index": text_of(FRAME.set_axis(GAPPED), index=True, index_label="Serial No."),
     "index of 19 digits": text_of(FRAME.set_axis(10**18 + GAPPED), index=True, index_label="id"),
@@ -116,6 +120,7 @@ REFUSED = [
     (text_of() + '1,2,3,"4\n5,6,7,8\n', "line 32 opens a quote"),
     ('"Sales\n' + text_of(), "line 1 opens a quote"),
     (text_of(FRAME.assign(b=[f"{n}%" for n in range(30)])), "'0%', in line 2.* plain numbers"),
+    (text_of(FRAME.assign(b=["5%", "7%"] * 15)), "'5%', in line 2.* plain numbers"),
     (text_of(FRAME.assign(b=["-"] * 18 + list(range(12)))), "'-', in line 2.* --missing -"),
     (gzip.compress(text_of().encode()), "needs its suffix"),
     (text_of(FRAME.assign(**{"Sale price": "high"})), "target 'Sale price' holds text"),
@@ -123,6 +128,7 @@ REFUSED = [
     (text_of(index=True) + "Total,1,2,3,4\n", "column 1 has values.* no name"),
     (text_of(index=True, index_label="id") + "Total,1,2,3,4\n", "'Total', in line 32"),
     (text_of() + text_of(), "'a', in line 32"),
+    (text_of(index=True, index_label="id").replace(",rooms", ""), "line 2 has 5 values"),
     (text_of(FRAME.assign(**{"Sale price": 3})), "target 'Sale price' is constant"),
     (text_of().replace(".", ","), "line 2 has 7 values, but the header names 4"),
     ("a\tSale price\n1,250\t3\n12,000\t4\n", "1,250 may have .* a thousands separator"),
@@ -164,18 +170,31 @@ def test_without_a_header_the_columns_are_numbered(title, form, saved):
     np.testing.assert_array_equal(np.c_[table.x, table.y], np.c_[X, Y])
 
 
-@pytest.mark.parametrize("first", ["?,?,?,1", "?,?,?,?"])
+@pytest.mark.parametrize("first", ["?,?,?,1", "?,?,?,?", ",1,2,3"])
 def test_a_row_of_missing_values_is_no_header(first, saved):
     with pytest.raises(InputError, match="no header, give --no-header"):
         read_examples(saved(f"{first}\n{text_of(header=False)}"), 1)
 
 
-@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize(
+    ("names", "index"), [(range(4), False), (range(4), True), ([1, 2, 5, 10], True)]
+)
 @pytest.mark.parametrize("target", range(4))
-def test_pandas_numbers_for_columns_are_a_header(index, target, saved):
-    table = read_examples(saved(text_of(FRAME.set_axis(range(4), axis=1), index=index)), target)
+def test_pandas_numbers_for_columns_are_a_header(names, index, target, saved):
+    table = read_examples(saved(text_of(FRAME.set_axis(names, axis=1), index=index)), names[target])
     np.testing.assert_array_equal(table.x, np.delete(FRAME, target, axis=1))
     np.testing.assert_array_equal(table.y, FRAME.iloc[:, target])
+
+
+def test_a_table_from_r_may_leave_its_last_cell_empty(saved):
+    text = text_of(with_cell("rooms", None), index=True, index_label=False)
+    np.testing.assert_array_equal(read_examples(saved(text), "Sale price").x, np.delete(X, 5, 0))
+
+
+def test_an_index_in_a_parquet_file_is_not_left_out_in_silence(tmp_path):
+    FRAME.set_index("a").to_parquet(tmp_path / "t.parquet")
+    [note] = read_examples(tmp_path / "t.parquet", "b").notes
+    assert "'a' was saved as the index" in note
 
 
 def test_years_beside_a_column_of_names_are_a_header(saved):
