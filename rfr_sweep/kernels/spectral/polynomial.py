@@ -41,7 +41,7 @@ def best_polynomials(
     counts = np.count_nonzero(tables[..., 0], axis=1)
     flat = np.ascontiguousarray(points).reshape(-1, 4)
     _search(tables, places, counts, flat, np.empty((2, places.shape[1])), found)
-    return Polynomials(*(array.reshape(shape + array.shape[1:]) for array in found))
+    return Polynomials._make(array.reshape(shape + array.shape[1:]) for array in found)
 
 
 @kernel

@@ -1,10 +1,14 @@
 """The best activation for any teacher on the sphere, with the scale free: a search over ε.
 
-`threshold.py` has the best shares at a noise per mode ν and a tightness ε. At each ν a minimum in ε
-gives a new Y, and with it a lower ν = Y/ψ₂. That is Dinkelbach's method, and converges as Newton's.
+`threshold.py` derives the best shares t of the degrees from two numbers: the noise per mode ν, and
+the *tightness* ε, which grows from 0 to ∞ as the shares use up the width. The search minimises
+Y = E + τ². At each ν a minimum in ε gives a new Y, and with it a lower ν = Y/ψ₂. That is
+Dinkelbach's method, and converges as Newton's.
 
-Beside a width at which some degrees just fit, there can be a second minimum. To be the lower one,
-its valley must be about as wide as it is far. So the search looks for it in steps that grow.
+Y has a *kink* at each ε where a degree switches on, or becomes unshrunk (t = 1). Beside a width at
+which some degrees just fit, there can be a second minimum. To be the lower one, it must be about as
+broad as it is far from the first. So a scan to both sides looks for it in steps that grow. That is
+not proved, and `scripts/random-starts` tests it.
 """
 
 from math import inf
@@ -23,21 +27,25 @@ from rfr_sweep.theory.spectral.threshold import (
     load_of,
     room_of,
     share_of,
+    threshold_of,
 )
 from rfr_sweep.variables import Floats
 
 _MOST_STEPS = 400
 _ROUGH, _EXACT = 1e-2, 1e-14  # relative accuracies of ε
-_SETTLED = 1e-11
+_SETTLED = 1e-11  # a relative change of ν that ends its iteration
 
-# The look for another minimum. Its lengths are relative to ε.
+# The scan for another minimum. Its steps and distances are relative to ε.
 _TIGHTEST = 16.0  # where trials met two minima, both had ε < 7
 _STEP_GROWTH, _LONGEST_STEP = 1.15, 0.4
-_WIDEST_BOWL, _NARROWEST_BOWL, _FLAT = 0.25, 1e-6, 0.1
-_LOOSEST_CREST, _NARROWEST_CREST = 0.5, 1e-3
+_MOST_REACH, _LEAST_REACH = 0.25, 1e-6  # of the plain stretch beside a minimum
+_FLAT = 0.1  # a curvature so low that two minima may be about to merge
+_LOOSEST_KINK, _CLOSEST_TO_KINK = 0.5, 1e-3  # the least ε of a kink to close in on, and how near
 
 
 class Minimum(NamedTuple):
+    """A local minimum of Y."""
+
     rule: Rule
     error: float  # the test error, less the teacher's remainder
     nu: float  # that its shares give
@@ -45,8 +53,15 @@ class Minimum(NamedTuple):
 
 @inlined
 def _minimum_of(problem: Problem, rule: Rule) -> Minimum:
+    """The rule with its error, and with the ν that follows from that."""
     error, nu = error_of(problem, rule)
     return Minimum(rule, error, nu)
+
+
+@inlined
+def _lower(one: Minimum, other: Minimum) -> Minimum:
+    """The one with the lower error. A tie goes to the first."""
+    return other if other.error < one.error * (1 - 16 * ROUNDING) else one
 
 
 @called
@@ -55,12 +70,12 @@ def _root_between(problem: Problem, nu: float, old: Fit, new: Fit, accuracy: flo
     weight = old.slope
     for _ in range(_MOST_STEPS):
         before, last = old.rule.tightness, new.rule.tightness
-        is_void = max(abs(old.slope), abs(new.slope)) == 1
-        narrow = abs(last - before) <= (_EXACT if is_void else accuracy) * last
+        has_only_sign = max(abs(old.slope), abs(new.slope)) == 1  # so the interval is halved
+        narrow = abs(last - before) <= (_EXACT if has_only_sign else accuracy) * last
         if narrow or abs(new.slope) <= accuracy:
             break
         tightness = last + (before - last) * (new.slope / (new.slope - weight))
-        if is_void or max(before, last) > 4 * min(before, last):
+        if has_only_sign or max(before, last) > 4 * min(before, last):
             tightness = sqrt(before) * sqrt(last)
         if abs(tightness - last) < _EXACT / 2 * last:
             tightness = last * (1 + (_EXACT if before > last else -_EXACT) / 2)
@@ -106,17 +121,24 @@ def _descended(problem: Problem, nu: float, tightness: float) -> Minimum:
 
 
 @inlined
-def _before_a_crest(problem: Problem, nu: float, left: Fit, right: Fit) -> tuple[Fit, Fit]:
+def _are_alike(one: Fit, other: Fit) -> bool:
+    """Whether the same degrees are on, and the same ones unshrunk. Else Y has a kink between."""
+    return one.rule.degrees_on == other.rule.degrees_on and one.unshrunk == other.unshrunk
+
+
+@inlined
+def _closer_to_kink(problem: Problem, nu: float, left: Fit, right: Fit) -> tuple[Fit, Fit]:
     """Two fits from `left` to `right`, whose slopes differ in sign if there is a minimum between.
 
-    Where some degrees all but fill the width, Y can rise briefly before the next one switches on.
+    Where some degrees all but fill the width, Y can fall at both ends, and yet rise briefly just
+    before a kink. Halving the interval towards the kink finds that.
     """
-    while left.slope < 0 and right.slope < 0 and left.rule.count < right.rule.count:
+    while left.slope < 0 and right.slope < 0 and not _are_alike(left, right):
         low, high = left.rule.tightness, right.rule.tightness
-        if high < _LOOSEST_CREST or high - low < _NARROWEST_CREST * high:
+        if high < _LOOSEST_KINK or high - low < _CLOSEST_TO_KINK * high:
             break
         middle = fit_at(problem, nu, (low + high) / 2)
-        is_before = middle.slope < 0 and middle.rule.count < right.rule.count
+        is_before = middle.slope < 0 and not _are_alike(middle, right)
         left, right = (middle, right) if is_before else (left, middle)
     return left, right
 
@@ -128,16 +150,27 @@ def _beside(problem: Problem, nu: float, fit: Fit, step: float, rising: bool) ->
 
 
 @inlined
-def _plain_reach(problem: Problem, nu: float, bottom: Fit, rising: bool) -> float:
-    """A step from a minimum within which Y is a plain bowl: it has no kink, and is not flat."""
-    reach = _WIDEST_BOWL
-    while reach > _NARROWEST_BOWL:
-        rim = _beside(problem, nu, bottom, reach, rising)
-        is_smooth = rim.rule.count == bottom.rule.count and rim.unshrunk == bottom.unshrunk
-        if is_smooth and (rim.slope if rising else -rim.slope) > _FLAT * reach:
+def _plain_reach(problem: Problem, nu: float, minimum: Fit, rising: bool) -> float:
+    """How far from a minimum Y has no kink and is not flat, which sets the scan's first step."""
+    reach = _MOST_REACH
+    while reach > _LEAST_REACH:
+        end = _beside(problem, nu, minimum, reach, rising)
+        if _are_alike(end, minimum) and (end.slope if rising else -end.slope) > _FLAT * reach:
             break
         reach /= 4
     return reach
+
+
+@inlined
+def _is_last(problem: Problem, nu: float, fit: Fit, rising: bool) -> bool:
+    """Whether the scan can stop, since no minimum lies further that way."""
+    tightness, slope = fit.rule.tightness, fit.slope
+    if rising:  # the strongest degree alone has one minimum
+        is_alone = tightness * nu >= degree_at(problem, 1).per_mode
+        return tightness > _TIGHTEST or (is_alone and slope > 0)
+    # A minimum has 2θ = ε (ē + 2ν), and ē is below the highest r. Here θ is twice that.
+    is_too_high = threshold_of(fit.rule) > tightness * (degree_at(problem, 0).per_mode + 2 * nu)
+    return tightness > _TIGHTEST or slope == -1 or is_too_high
 
 
 @called
@@ -146,23 +179,19 @@ def _lowest_around(problem: Problem, start: Minimum) -> Minimum:
     best, nu, (strongest, rho, _) = start, start.nu, degree_at(problem, 0)
     if strongest < 2 * nu or problem.psi1 < rho / 2:  # no degree is near to being unshrunk
         return best
-    # At a minimum the strongest degree alone makes h/ψ₁, and so ε, more than this.
-    loosest = nu / (8 * strongest) * min(rho / problem.psi1, 1.0)
-    bottom, second = fit_at(problem, nu, start.rule.tightness), degree_at(problem, 1).per_mode
+    minimum = fit_at(problem, nu, start.rule.tightness)
     for rising in (False, True):
-        step = _plain_reach(problem, nu, bottom, rising) * (_STEP_GROWTH - 1)
-        old = Fit(bottom.rule, 0.0, bottom.unshrunk)
+        step = _plain_reach(problem, nu, minimum, rising) * (_STEP_GROWTH - 1)
+        old = Fit(minimum.rule, 0.0, minimum.unshrunk)
         for _ in range(_MOST_STEPS):
-            if not loosest < old.rule.tightness < _TIGHTEST:
+            if _is_last(problem, nu, old, rising):
                 break
-            if rising and old.slope > 0 and old.rule.tightness * nu >= second:
-                break  # only the strongest degree is left, and it alone has one minimum
             new = _beside(problem, nu, old, step, rising)
             left, right = (old, new) if rising else (new, old)
-            left, right = _before_a_crest(problem, nu, left, right)
+            left, right = _closer_to_kink(problem, nu, left, right)
             if left.slope < 0 < right.slope:
                 other = _minimum_of(problem, _root_between(problem, nu, left, right, _EXACT))
-                best = other if other.error < best.error * (1 - 16 * ROUNDING) else best
+                best = _lower(best, other)
             old, step = new, min(step * _STEP_GROWTH, _LONGEST_STEP)
     return best
 
@@ -188,13 +217,17 @@ def _fill_noiseless(problem: Problem, shares: Floats, scales: Floats) -> float:
 
 @inlined
 def _fill_minimum(problem: Problem, best: Minimum, shares: Floats, scales: Floats) -> None:
-    """a and b come from the conditions of a minimum, in which they do not cancel."""
+    """Fill tₖ, and μₖ²/λ = ρ t/(s a b).
+
+    The unused parts a = 1 − g/ψ₁ and b = 1 − g/ψ₂ would cancel near 0, so they come from the
+    conditions of a minimum. At a corner the degrees that are on fill the width exactly.
+    """
     rule, load = best.rule, load_of(problem, best.rule)
-    theta, unexplained = rule.mark - rule.depth, problem.noise
+    theta, unexplained = threshold_of(rule), problem.noise
     is_corner = load.rank == problem.psi1 and load.h < 16 * ROUNDING * load.rank
     for k in range(len(problem.degrees) - 1):
         degree = degree_at(problem, k)
-        if k < rule.count:
+        if k < rule.degrees_on:
             excess = excess_of(rule, degree)
             t, s = (1.0, 0.0) if is_corner else share_of(rule, excess)
             unexplained += degree.rho * s * (theta - rule.tightness / 2 * excess)
@@ -205,7 +238,7 @@ def _fill_minimum(problem: Problem, best: Minimum, shares: Floats, scales: Float
     room = load.h / rule.tightness if rule.tightness > 1 else room_of(load, problem.psi1)
     a = max(room / problem.psi1, 0.0) if problem.psi1 < inf else 1.0
     b = max(unexplained / (best.error + problem.noise), 0.0)
-    for k in range(rule.count):
+    for k in range(rule.degrees_on):
         scales[k] = scales[k] / (a * b) if shares[k] > 0 else 0.0
 
 
@@ -222,6 +255,7 @@ def fill_best(problem: Problem, shares: Floats, scales: Floats) -> float:
             if not other.error < best.error:
                 break
             best = _descended(problem, other.nu, other.rule.tightness)
+            best = _lower(best, other)
         if not _is_noiseless(problem, best.nu):
             _fill_minimum(problem, best, shares, scales)
             return best.error

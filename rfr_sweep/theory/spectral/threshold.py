@@ -1,16 +1,23 @@
 """The shares that a best activation on the sphere can have: one formula for all its degrees.
 
-Degree k has the power r = Pₖ/ρₖ per mode. With Y = E + τ², the noise per mode ν = Y/ψ₂, and the
-tightness ε = h/(ψ₁ − g) of the width, the slope of Y vanishes in degree k at
+Degree k has ρ d modes, and the teacher has the power P in it, so r = P/ρ per mode. An activation
+fits the share t of that degree, and leaves s = 1 − t. The degree is *off* at t = 0, *on* above it,
+and *unshrunk* at t = 1. As in docs/models.md, the shares use g = Σ ρ t of the width ψ₁, and
+h = Σ ρ t s. Two numbers stand for all that one degree feels of the others:
+
+    ν = Y/ψ₂          the noise per mode, where Y = E + τ² is what the search minimises
+    ε = h/(ψ₁ − g)    the *tightness*: 0 at an infinite width, and ∞ where the shares use it all
+
+The slope of Y in a degree's share vanishes at
 
     t = (1 + ε/2) e/(e + y)        e = r − θ        y = (ν (1 + 2ε) − θ)/(1 + ε)
 
-At t = 0 that slope has the sign of θ − r, so the degrees above the threshold θ are on. Where the
-formula exceeds 1 the slope at t = 1 is negative, and the degree is unshrunk.
+At t = 0 that slope has the sign of θ − r, so the degrees above the *threshold* θ are on, each with
+its *excess* e. Where the formula exceeds 1 the slope at t = 1 is negative: the degree is unshrunk.
 
-At given ν and ε, h − ε (ψ₁ − g) rises as θ falls, and its root has the least Y of all shares that
-are no tighter. That Y rises with ε where  ε (ē + 2ν) > 2θ,  for the mean ē of e in h = Σ ρ t s.
-So a search over any number of degrees is one over ε.
+At given ν and ε, the *overload* h − ε (ψ₁ − g) rises as θ falls. Its root has the least Y of all
+shares that are no tighter. That Y rises with ε where  ε (ē + 2ν) > 2θ,  for the mean ē of e with
+the weights ρ t s. So a search over any number of degrees is one over ε, as in `polynomial.py`.
 """
 
 from typing import NamedTuple
@@ -38,12 +45,15 @@ class Problem(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """The numbers in the formula. θ is kept as mark − depth, so that a small e keeps its digits."""
+    """The numbers in the formula, which give every degree its share.
+
+    θ is kept as anchor − offset, so that the excess of a degree that is barely on keeps its digits.
+    """
 
     tightness: float  # ε
-    count: int  # of the degrees that are on
-    mark: float
-    depth: float
+    degrees_on: int
+    anchor: float  # the r of the weakest degree that is on, or else a bound on θ
+    offset: float  # how far θ lies below it
     y: float
 
 
@@ -63,7 +73,7 @@ class Fit(NamedTuple):
 
     rule: Rule
     slope: float  # in [−1, 1], with the sign of dY/dε
-    unshrunk: int
+    unshrunk: int  # how many degrees
 
 
 @inlined
@@ -73,9 +83,15 @@ def degree_at(problem: Problem, k: int) -> Degree:
 
 
 @inlined
+def threshold_of(rule: Rule) -> float:
+    """θ."""
+    return rule.anchor - rule.offset
+
+
+@inlined
 def excess_of(rule: Rule, degree: Degree) -> float:
     """e, for a degree that is on."""
-    return (degree.per_mode - rule.mark) + rule.depth
+    return (degree.per_mode - rule.anchor) + rule.offset
 
 
 @inlined
@@ -91,7 +107,7 @@ def load_of(problem: Problem, rule: Rule) -> Load:
     """The sums over the degrees that are on."""
     rank, beyond, h, weighted, rate = 0.0, 0.0, 0.0, 0.0, 0.0
     tightness, unshrunk = rule.tightness, 0
-    for k in range(rule.count):
+    for k in range(rule.degrees_on):
         degree = degree_at(problem, k)
         excess = excess_of(rule, degree)
         t, s = share_of(rule, excess)
@@ -118,66 +134,83 @@ def _overload(problem: Problem, rule: Rule, load: Load) -> float:
 
 
 @inlined
-def _rule_at(tightness: float, ceiling: float, count: int, mark: float, depth: float) -> Rule:
-    """The rule with θ = mark − depth. The ceiling on θ is ν (1 + 2ε)."""
-    return Rule(tightness, count, mark, depth, ((ceiling - mark) + depth) / (1 + tightness))
+def _rule_at(tightness: float, ceiling: float, count: int, anchor: float, offset: float) -> Rule:
+    """The rule with θ = anchor − offset. The ceiling on θ is ν (1 + 2ε)."""
+    return Rule(tightness, count, anchor, offset, ((ceiling - anchor) + offset) / (1 + tightness))
 
 
 @inlined
 def _slope(problem: Problem, nu: float, rule: Rule, load: Load) -> float:
-    """If all degrees are unshrunk, ē is that of the last, which would be the one to shrink."""
-    last = excess_of(rule, degree_at(problem, rule.count - 1))
+    """The slope of a `Fit`.
+
+    If all degrees are unshrunk, ē is the excess of the weakest, which would be the one to shrink.
+    """
+    last = excess_of(rule, degree_at(problem, rule.degrees_on - 1))
     rising = rule.tightness * ((load.weighted / load.h if load.h > 0 else last) + 2 * nu)
-    falling = 2 * max(rule.mark - rule.depth, rule.tightness * nu)
+    falling = 2 * max(threshold_of(rule), rule.tightness * nu)
     return (rising - falling) / (rising + falling)
 
 
 @inlined
-def _balanced(problem: Problem, ceiling: float, rule: Rule, deepest: float) -> tuple[Rule, Load]:
-    """Newton's method for the root of the overload, between the rule's mark and `deepest` below."""
-    low, high, load = 0.0, deepest, load_of(problem, rule)
+def _balanced(
+    problem: Problem, ceiling: float, rule: Rule, load: Load, most: float
+) -> tuple[Rule, Load]:
+    """The rule with no overload, whose offset lies between 0 and `most`, by Newton's method."""
+    low, high = 0.0, most
     for _ in range(_MOST_STEPS):
         overload = _overload(problem, rule, load)
-        low, high = (rule.depth, high) if overload < 0 else (low, rule.depth)
-        depth = rule.depth - overload / load.rate
-        is_last = abs(depth - rule.depth) <= _LAST_STEP * depth and low <= depth <= high
-        if not (is_last or low < depth < high):
-            depth = (low + high) / 2
-            is_last = not low < depth < high
-        rule = _rule_at(rule.tightness, ceiling, rule.count, rule.mark, depth)
+        low, high = (rule.offset, high) if overload < 0 else (low, rule.offset)
+        offset = rule.offset - overload / load.rate
+        is_last = abs(offset - rule.offset) <= _LAST_STEP * offset and low <= offset <= high
+        if not (is_last or low < offset < high):
+            offset = (low + high) / 2
+            is_last = not low < offset < high
+        rule = _rule_at(rule.tightness, ceiling, rule.degrees_on, rule.anchor, offset)
         load = load_of(problem, rule)
         if is_last:
             break
     return rule, load
 
 
+@inlined
+def _count_above(problem: Problem, level: float, count: int) -> int:
+    """How many degrees have r above the level, given that `count` have."""
+    while degree_at(problem, count).per_mode > level:
+        count += 1
+    return count
+
+
 @called
 def fit_at(problem: Problem, nu: float, tightness: float) -> Fit:
-    """Lower θ from its ceiling, past one degree after another, until the width is used up.
+    """Raise θ from its floor εν, past one degree after another, until the shares fit the width.
 
-    No minimum has θ below εν. A slope of ±1 says that none is near, and then the rule is void.
+    No minimum has θ below that floor, or above the ceiling. Where no θ between them will do,
+    the slope is ±1. It then only says which way to go, and the rule's shares mean nothing.
     """
-    ceiling, floor, count = nu * (1 + 2 * tightness), nu * tightness, 0
-    while degree_at(problem, count).per_mode >= ceiling:
-        count += 1
-    rule = _rule_at(tightness, ceiling, count, ceiling, 0.0)
-    if count and degree_at(problem, count - 1).rank >= problem.psi1:
+    ceiling, floor = nu * (1 + 2 * tightness), nu * tightness
+    always_on = _count_above(problem, ceiling, 0)
+    rule = _rule_at(tightness, ceiling, _count_above(problem, floor, always_on), floor, 0.0)
+    if always_on and degree_at(problem, always_on - 1).rank >= problem.psi1:
         return Fit(rule, -1.0, 0)
-    if not degree_at(problem, 0).per_mode > floor:
+    if rule.degrees_on == 0:
         return Fit(rule, 1.0, 0)
+    load = load_of(problem, rule)
+    overload = _overload(problem, rule, load)
+    if overload < 0:
+        # Even the floor leaves width unused, so ε is too high. The slope alone would go to 0 with
+        # the shares, and feign a minimum there.
+        unused = overload / (overload - 2 * load.h)
+        return Fit(rule, max(_slope(problem, nu, rule, load), unused), load.unshrunk)
+    count = rule.degrees_on
     while True:
-        per_mode = degree_at(problem, rule.count).per_mode
-        joins = per_mode > floor
-        lower = _rule_at(tightness, ceiling, rule.count + joins, max(per_mode, floor), 0.0)
-        load = load_of(problem, lower)
-        overload = _overload(problem, lower, load)
-        if overload >= 0:
-            rule, load = _balanced(problem, ceiling, rule, rule.mark - lower.mark)
-            return Fit(rule, _slope(problem, nu, rule, load), load.unshrunk)
-        if not joins:  # the slope alone would vanish with the shares, where no minimum is
-            unused = overload / (overload - 2 * load.h)
-            return Fit(lower, max(_slope(problem, nu, lower, load), unused), load.unshrunk)
-        rule = lower
+        lowest, anchor = rule.anchor, min(degree_at(problem, count - 1).per_mode, ceiling)
+        rule = _rule_at(tightness, ceiling, count, anchor, 0.0)
+        load = load_of(problem, rule)
+        if count == max(always_on, 1) or _overload(problem, rule, load) < 0:
+            break
+        count -= 1
+    rule, load = _balanced(problem, ceiling, rule, load, anchor - lowest)
+    return Fit(rule, _slope(problem, nu, rule, load), load.unshrunk)
 
 
 @called
@@ -190,7 +223,7 @@ def error_of(problem: Problem, rule: Rule) -> tuple[float, float]:
     eta = tightness / (1 + tightness)
     for k in range(len(problem.degrees)):
         degree = degree_at(problem, k)
-        t, s = share_of(rule, excess_of(rule, degree)) if k < rule.count else (0.0, 1.0)
+        t, s = share_of(rule, excess_of(rule, degree)) if k < rule.degrees_on else (0.0, 1.0)
         missed += degree.per_mode * degree.rho * s * (s + eta * t)
         used += degree.rho * t * (t + eta * s)
     load = load_of(problem, rule)
