@@ -122,7 +122,7 @@ INPUTS = {
     "f_star": Input("size of the target's non-linear part", "F★", r"$F_\bigstar$", NON_NEGATIVE),
     "alpha": Input("weight of the sensitivity", "α", r"$\alpha$", Domain(0, 1, True, True)),
     "activation": Input("activation function", "σ", r"$\sigma$", _INDEX, is_labelled=True),
-    "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, whole=True)),
+    "d": Input("input dimension", "d", "$d$", Domain(1, 1e9, with_high=True, whole=True)),
     "repeat": Input("independent draw", "repeat", "repeat", _INDEX),
     "variance": Input("variance of the activation", "variance", "variance", words=(FREE,)),
     "f2": Input("size of the target's quadratic part", "F₂", "$F_2$", NON_NEGATIVE),

@@ -17,7 +17,7 @@ _LAST_CORNER = 37.0  # beyond it the normal tail underflows
 
 
 class Formula(ABC):
-    """A function on arrays that prints as its formula, to six digits."""
+    """A function on arrays that prints as its formula."""
 
     def __call__(self, x: Any) -> Any:
         """JAX and PyTorch arrays stay in their library, which can then differentiate the result."""
@@ -34,12 +34,18 @@ class Formula(ABC):
     def _terms(self) -> dict[str, float]:
         """The coefficient of each term. The constant's term is empty."""
 
+    def _digits(self) -> int:
+        """How many are printed of each coefficient."""
+        return 6
+
     @property
     def formula(self) -> str:
         """Under NumPy's names it gives an array like `x`, also if it is constant."""
         used = {term: factor for term, factor in self._terms().items() if factor}
         used |= {} if any(used) else {"x": 0.0}
-        return " + ".join(_product(f, term) for term, f in used.items()).replace("+ -", "- ")
+        digits = self._digits()
+        products = (_product(f"{factor:.{digits}g}", term) for term, factor in used.items())
+        return " + ".join(products).replace("+ -", "- ")
 
     def __repr__(self) -> str:
         return self.formula
@@ -172,8 +178,7 @@ def _last_corner_where(holds: Callable[[float], bool]) -> float:
     return low
 
 
-def _product(factor: float, term: str) -> str:
-    number = f"{factor:.6g}"
+def _product(number: str, term: str) -> str:
     if not term:
         return number
     return number[:-1] + term if number in ("1", "-1") else f"{number}*{term}"

@@ -75,6 +75,12 @@ def powers_of_basis(d: int, degree: int) -> Floats:
     return np.array([np.pad(row, (0, degree + 1 - len(row))) for row in rows])
 
 
+@lru_cache(256)
+def _moments_of_powers(d: int, degree: int) -> Floats:
+    """A row for each of u⁰ to u^degree, with its moments from degree 0 up. None is negative."""
+    return np.linalg.inv(np.vstack([np.eye(1, degree + 1), powers_of_basis(d, degree)]))
+
+
 @dataclass(frozen=True, repr=False)
 class SpherePolynomial(Formula):
     """Σ μₖ qₖ. On its own sphere, its moments and its mean slope take no quadrature."""
@@ -86,10 +92,21 @@ class SpherePolynomial(Formula):
         terms = zip(self.moments, basis(self.d, x, len(self.moments)), strict=True)
         return sum(mu * q for mu, q in terms)
 
+    def _coefficients(self) -> Floats:
+        return np.einsum("k,kj", self.moments, powers_of_basis(self.d, len(self.moments)))
+
     def _terms(self) -> dict[str, float]:
-        factors = np.einsum("k,kj", self.moments, powers_of_basis(self.d, len(self.moments)))
-        powers = ("", "x", *(f"x**{k}" for k in range(2, len(factors))))
-        return dict(zip(powers, factors.tolist(), strict=True))
+        powers = ("", "x", *(f"x**{k}" for k in range(2, len(self.moments) + 1)))
+        return dict(zip(powers, self._coefficients().tolist(), strict=True))
+
+    def _digits(self) -> int:
+        """More where the terms cancel, so that each moment keeps four, and no degree is added."""
+        sizes = np.abs([0, *self.moments])
+        if not sizes.any():
+            return super()._digits()
+        terms = np.abs(self._coefficients()) @ _moments_of_powers(self.d, len(self.moments))
+        lost = np.log10(np.max(terms / np.maximum(sizes, sizes[sizes > 0].min())))
+        return int(np.clip(np.ceil(4 + lost), super()._digits(), 17))
 
     def moments_up_to(self, degree: int) -> SphereMoments:
         mu = np.array([0, *self.moments, *[0] * (degree + 1)], float)

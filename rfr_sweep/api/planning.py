@@ -52,8 +52,10 @@ def plan_task(name: str, arguments: Given) -> Plan:
     options = {key: given.pop(key) for key in PLAN_KEYS if key in given}
     kind = task_for(name, given)
     inner = [name for axis in labelled_axes(kind).values() for name in axis.inner_axes]
-    for key in given:
-        if key not in (*kind.arguments, *inner):
+    # Where two models are asked for, that is the fault to name, and not what follows from it.
+    choosers = [task.model.chosen_by for task in reversed(_tasks_named(name))]
+    for key in (*filter(None, choosers), *given):
+        if key in given and key not in (*kind.arguments, *inner):
             raise _refusal(kind, key)
     task, inputs = kind.read(with_defaults(kind, _paired(kind, unpacked(kind, given))))
     if task.can_overflow:

@@ -58,8 +58,8 @@ def point(
     if teacher is None:
         inputs.setdefault("f_star", 0.0)
     else:
-        is_name = teacher.strip().replace("-", "_").replace(" ", "_").isidentifier()
-        inputs["teacher"] = teacher if is_name else _table("teacher", teacher, "powers = [1, 0.5]")
+        is_table = any(mark in teacher for mark in "{[=,")
+        inputs["teacher"] = _table("teacher", teacher, "powers = [1, 0.5]") if is_table else teacher
     answer = describe_point(inputs, unquoted(variance), activation)
     if certify:
         answer["certificate"] = certify_point(inputs, answer["variance"])

@@ -134,7 +134,7 @@ def _polynomial(answer: dict[str, Any]) -> str:
     pairs = enumerate(zip(answer["shares"], answer["moments"], strict=True), 1)
     rows = [f"{k:6}{t:13.6g}{mu:13.6g}" for k, (t, mu) in pairs if t > 0]
     is_limit = inf in answer["moments"]
-    lead = f"{_UNBOUNDED}\nThis comes within 0.1%:" if is_limit else "The optimal activation is"
+    lead = f"{_UNBOUNDED}\nThis comes close to it:" if is_limit else "The optimal activation is"
     return "\n".join(
         [
             f"The optimum has degree {answer['degree']}. It fits a share of each degree below, "
@@ -142,5 +142,7 @@ def _polynomial(answer: dict[str, Any]) -> str:
             f"{'degree':>6}{'share':>13}{'moment':>13}",
             *rows,
             f"{lead} {answer['formula']}",
+            "The optimum has its best scale for this lam. The other row keeps its own, and may do "
+            "better at another lam.",
         ]
     )

@@ -99,6 +99,33 @@ def test_the_last_degrees_are_warned_of_only_where_they_are_on():
             assert rfr.optimize(**point | {"psi1": psi1}).degree.max() == 15
 
 
+def test_a_listed_degree_above_16_is_warned_of_where_it_could_be_learned():
+    point = BEST | {"teacher": {"powers": [1, *[0] * 15, 0.25]}, "d": 3}  # degree 17 has 35 modes
+    assert rfr.optimize(**point | {"psi1": 11}).test_error > 0.25
+    with pytest.warns(UserWarning, match="degrees above 16 .* mean square of 0.25"):
+        rfr.optimize(**point | {"psi1": 12})
+
+
+def test_the_greatest_d_serves_in_a_range_and_for_an_activation():
+    point = POINT | {"teacher": "relu", "d": {"log": [10, 1e9], "num": 2}}
+    best = rfr.optimize(variance="free", **point)
+    found = rfr.evaluate(rfr.optimal_activation(best), **point)
+    np.testing.assert_allclose(found.test_error, best.test_error, rtol=1e-3)
+
+
+def test_the_printed_formula_has_the_optimums_error_though_its_terms_cancel():
+    point = {"teacher": "relu", "d": 3, "psi1": 20.1, "psi2": 7e4, "lam": 1, "tau": 0.0016}
+    best = rfr.optimize(variance="free", **point)
+    printed = eval(f"lambda x: {rfr.optimal_activation(best).realisation}")
+    with pytest.warns(UserWarning, match="degrees above 16"):
+        assert rfr.evaluate(printed, **point).test_error < 1.001 * best.test_error
+
+
+def test_a_teacher_beside_data_is_named_as_the_clash():
+    with pytest.raises(InputError, match=r"with data.* takes no teacher"):
+        rfr.evaluate("relu", teacher="tanh", data="table.csv", **POINT)
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

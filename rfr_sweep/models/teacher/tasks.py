@@ -1,5 +1,6 @@
 """The sphere at finite d, with any teacher in place of the linear and quadratic target."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import fsum, prod
@@ -9,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from rfr_sweep.activations.sphere import multiplicity
-from rfr_sweep.activations.teacher import MOST_DEGREE
+from rfr_sweep.activations.teacher import MOST_DEGREE, Teacher
 from rfr_sweep.errors import InputError
 from rfr_sweep.models.finite import Simulate
 from rfr_sweep.models.given_data import DATA_OPTIONS
@@ -81,17 +82,21 @@ class EvaluateWithTeacher(EvaluateOnSphere):
         return level.with_signal(np.array([0, *degrees]) / fsum(degrees))
 
     def caveats(self, inputs: Variables) -> list[str]:
-        d = int(inputs["d"].min())
-        psi = min(float(psi1_of(inputs).max()), float(inputs["psi2"].max()))
-        beyond = [each.name for each in self.teachers if each.powers_at(d).remainder]
-        if not beyond or psi * d < multiplicity(d, MOST_DEGREE + 1):
-            return super().caveats(inputs)
-        return [
-            *super().caveats(inputs),
-            f"At d = {d}, N and n are enough to learn degrees above {MOST_DEGREE} of the teacher "
-            f"{beyond[0]!r}, which count as noise here. So the errors may be too high, by about "
-            "the remainder in teacher_definition.",
-        ]
+        return super().caveats(inputs) + _learnable_remainder(self.teachers, inputs)
+
+
+def _learnable_remainder(teachers: Iterable[Teacher], inputs: Variables) -> list[str]:
+    """A warning if the sizes reach the modes of the first degree that counts as noise."""
+    d = int(inputs["d"].min())
+    psi = min(float(psi1_of(inputs).max()), float(inputs["psi2"].max()))
+    remainder, name = max(((t.powers_at(d).remainder, t.name) for t in teachers), default=(0, ""))
+    if not remainder or psi * d < multiplicity(d, MOST_DEGREE + 1):
+        return []
+    return [
+        f"At d = {d}, N and n are enough to learn degrees above {MOST_DEGREE} of the teacher "
+        f"{name!r}, which count as noise here. So the errors may be too high, by about their "
+        f"mean square of {remainder:.2g}."
+    ]
 
 
 @dataclass(frozen=True)
@@ -159,6 +164,11 @@ class OptimizeWithTeacher(Task):
         return ["With the scale free, lam only rescales the moments."] if is_idle else []
 
     def caveats(self, inputs: Variables) -> list[str]:
+        """A function's last degrees come on before its remainder would. A list's need not."""
+        listed = [teacher for teacher in self.teachers if isinstance(teacher.source, tuple)]
+        return self._last_degrees_on(inputs) or _learnable_remainder(listed, inputs)
+
+    def _last_degrees_on(self, inputs: Variables) -> list[str]:
         """Where the width could switch on the last degrees, the widest points are solved."""
         every = [(index, int(inputs["d"].min())) for index in range(len(self.teachers))]
         last = (MOST_DEGREE - 1, MOST_DEGREE)
