@@ -78,25 +78,31 @@ async function searched(view, num, signal) {
   }
 }
 
+function withLines(picture, found, next) {
+  const outcome = found && (found.lines ? "exact lines" : "no exact lines in this view");
+  const warnings = [...new Set([...picture.warnings, ...(found?.warnings ?? [])])];
+  return { ...picture, lines: found?.lines, warnings, progress: [picture.size, outcome, next].filter(Boolean).join(" · ") };
+}
+
+// Lines take longest, so their search starts beside the sharp picture, or after a slow one. Refining
+// waits for it once the picture is sharp, or if the lines will fill the picture anyway.
 export async function* pictures(view, signal) {
   let picture = await firstPicture(view, signal);
   let [search, found] = [null, null]; // the promise of `searched`, and what it gave
-  // A first picture's time may hold that of compiling.
-  const isFirst = () => picture.num === view.model.firstCells;
-  const canRefine = () => picture.num < screenCells() && (isFirst() || picture.seconds < LONGEST);
-  const areLinesNext = () => !found && !isFirst() && (picture.num >= SHARP || picture.seconds > BEFORE_LINES);
+  const startSearch = (num) => (search ??= searched(view, num, signal).then((outcome) => (found = outcome)));
   for (;;) {
-    const next = areLinesNext() ? "finding the lines…" : canRefine() ? "refining…" : null;
-    const outcome = found && (found.lines ? "exact lines" : "no exact lines in this view");
-    const warnings = [...new Set([...picture.warnings, ...(found?.warnings ?? [])])];
+    const isFirst = picture.num === view.model.firstCells; // whose time may hold that of compiling
+    const canRefine = picture.num < screenCells() && (isFirst || picture.seconds < LONGEST);
+    if (!isFirst && picture.seconds > BEFORE_LINES) startSearch(picture.num);
+    const areLinesNext = !found && (!canRefine || picture.num >= SHARP || (search && view.variable.fills));
+    const next = areLinesNext ? "finding the lines…" : canRefine ? "refining…" : null;
     followPicture(picture);
-    yield { ...picture, lines: found?.lines, warnings, progress: [picture.size, outcome, next].filter(Boolean).join(" · ") };
+    yield withLines(picture, found, next);
     if (!next) return;
-    if (areLinesNext()) {
-      found = await (search ?? searched(view, picture.num, signal));
+    if (areLinesNext) {
+      await startSearch(picture.num);
     } else {
-      // Lines take longest, so they start beside the sharp picture.
-      if (!found && finer(picture) >= SHARP) search ??= searched(view, SHARP, signal);
+      if (finer(picture) >= SHARP) startSearch(SHARP);
       picture = await solved(view, finer(picture), signal);
     }
     signal.throwIfAborted();

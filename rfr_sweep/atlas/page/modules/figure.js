@@ -36,10 +36,10 @@ function heading({ variable, conditions }, width) {
   };
 }
 
-function axisLayout(axis, range, isZoomed, pixels) {
+function axisLayout(axis, range, isZoomed, pixels, isAcross = false) {
   const title = wrappedTitle(axis.title, pixels - 110, pixels < NARROW ? 12 : 15);
   const layout = { ...FRAME, title: { ...title, standoff: 6 }, range: [...range], automargin: true };
-  return { ...layout, ...ticksOf(axis, range, isZoomed, pixels), type: axis.log ? "log" : "linear" };
+  return { ...layout, ...ticksOf(axis, range, isZoomed, pixels, isAcross), type: axis.log ? "log" : "linear" };
 }
 
 // The bars that set the bands for 0 and ∞ apart.
@@ -75,7 +75,7 @@ function figureOf(picture, view, { width, height }, sharpness, legendRoom) {
     shapes: [...bandBars(x, "x", "y"), ...bandBars(y, "y", "x"), ...cells.shapes],
     hovermode: false,
     dragmode: false,
-    xaxis: axisLayout(x, ranges[0], Boolean(view.zoom), width),
+    xaxis: axisLayout(x, ranges[0], Boolean(view.zoom), width, true),
     yaxis: y ? axisLayout(y, ranges[1], Boolean(view.zoom), height) : { visible: false, range: [0, 1] },
     ...(curves && { yaxis2: { ...FRAME, ...heightAxis(picture, view) } }),
   };

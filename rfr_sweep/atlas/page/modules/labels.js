@@ -47,19 +47,31 @@ function zoomedTicks(axis, range, most) {
   return [...bands.flat(), ...formatValues(rounds).map((text, i) => [rounds[i], text])];
 }
 
-// An axis may bring `ticks` for its whole range: a few, and many.
-export function ticksOf(axis, range, isZoomed, pixels) {
+const ruler = document.createElement("canvas").getContext("2d");
+
+function widthOf(text, size) {
+  ruler.font = `${size}px ${FONT.family}`;
+  return ruler.measureText(text).width;
+}
+
+// An axis may bring `ticks` for its whole range: a few, and many. The long numbers of a deep zoom
+// are fewer if they stand side by side, since Plotly would turn them, and push the title into the legend.
+export function ticksOf(axis, range, isZoomed, pixels, isAcross) {
   const isNarrow = pixels < NARROW;
-  const ticks = axis.ticks && !isZoomed ? axis.ticks[isNarrow ? 0 : 1] : zoomedTicks(axis, range, isNarrow ? 5 : 7);
+  let ticks = axis.ticks?.[isNarrow ? 0 : 1];
+  if (isZoomed || !ticks) {
+    const length = pixels - (isNarrow ? 130 : 200); // less the margins, and a colour bar
+    const fits = (some) => some.every(([, label]) => (widthOf(label, FONT.size) + 6) * some.length <= length);
+    const choices = [7, 5, 4, 3, 2].slice(isNarrow ? 1 : 0).map((most) => zoomedTicks(axis, range, most));
+    ticks = isAcross && axis.toScale ? (choices.find(fits) ?? choices.at(-1)) : choices[0];
+    if (!ticks.length) [ticks] = choices;
+  }
   return { tickvals: ticks.map(([place]) => place), ticktext: ticks.map(([, label]) => plain(label)) };
 }
 
-const ruler = document.createElement("canvas").getContext("2d");
-
 // Plotly does not wrap text. This joins `pieces` into lines of at most `width` pixels.
 export function wrapped(pieces, width, size) {
-  ruler.font = `${size}px ${FONT.family}`;
-  const fits = (text) => ruler.measureText(text).width <= width;
+  const fits = (text) => widthOf(text, size) <= width;
   const split = (piece, pattern) => (fits(piece) ? piece : piece.split(pattern));
   const lines = [];
   for (const piece of pieces.flatMap((piece) => split(piece, /(?<= )/)).flatMap((word) => split(word, /(?:)/u))) {

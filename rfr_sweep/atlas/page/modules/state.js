@@ -26,7 +26,8 @@ const inPlane = (cell) => ({ ...view.cell, ...Object.fromEntries(planeAxes(view)
 export const readCell = () => (cursor ? inPlane(cursor) : view.picked ? view.cell : null);
 
 // What is stale is of an earlier view. It keeps its own labels, and is greyed.
-const markStale = (id, isStale) => element(id).classList.toggle("stale", isStale);
+const markStale = (ids, isStale) => ids.forEach((id) => element(id).classList.toggle("stale", isStale));
+const OF_THE_PICTURE = ["plot", "warnings"];
 
 function showMarks() {
   const isAligned = picture && String(picture.ranges) === String(shownRanges(view));
@@ -37,7 +38,7 @@ function showMarks() {
 async function paint(next, of) {
   picture = next;
   await drawPicture(plot, picture, of);
-  markStale("plot", pictureKey(of) !== pictureKey(view));
+  markStale(OF_THE_PICTURE, pictureKey(of) !== pictureKey(view));
   showParagraphs(element("warnings"), picture.warnings ?? []);
   element("refusal").textContent = "";
   element("progress").textContent = picture.progress ?? "";
@@ -65,7 +66,7 @@ function answering(id, ask, show, refused) {
       return refused(error.message);
     });
     await show(answer);
-    if (!signal.aborted) markStale(id, false);
+    if (!signal.aborted) markStale([id], false);
   });
 }
 
@@ -79,12 +80,11 @@ function draw() {
   for (const listener of listeners) listener();
   showMarks();
   if (wanted.picture !== asked.picture) {
-    markStale("plot", true);
-    markStale("cell", true);
+    markStale([...OF_THE_PICTURE, "cell"], true);
     redraw();
   }
   if (wanted.pick !== asked.pick) {
-    markStale("explanation", true);
+    markStale(["explanation"], true);
     explain();
   }
   asked = wanted;
