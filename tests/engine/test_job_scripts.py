@@ -108,6 +108,7 @@ def test_requests_are_in_the_systems_terms(programs, keys, lines):
             )
         ),
         ({"system": "moab", "job_extra_directives": "-l select=1:ngpus=1"}, "cluster.job_extra"),
+        ({"system": "pbs", "job_extra_directives": "-l nodes=1:ppn=3"}, "cluster.job_extra"),
         ({"system": "oar", "job_extra_directives": "-l gpu=1"}, "cluster.job_extra.*alternative"),
         ({"system": "oar", "cores": 2, "resource_spec": "/nodes=1/gpu=1"}, "cluster.resource_spec"),
         ({"system": "oar", "cores": 2, "resource_spec": "/core=2"}, "on one node"),

@@ -39,12 +39,12 @@ def _on_pbs(options: QueueOptions, arguments: Arguments) -> None:
     own = job_option(options, "resource_spec")
     lines = [own or "", *(line for line in arguments[DIRECTIVES] if line.startswith("-l"))]
     selects = [line for line in lines[1:] if "select=" in line]
-    if own is None and not selects:
-        return
     request = selects[-1] if selects else " ".join(lines)
     hosts, asked = (_numbers(names, request) for names in ("select|nodes", "ncpus|ppn|procs"))
+    if own is None and not selects and asked <= {cores}:
+        return
     if "+" in request or hosts - {1} or asked != {cores} or _pbs_megabytes(request, cores) < memory:
-        key = DIRECTIVES if selects else "resource_spec"
+        key = DIRECTIVES if selects or own is None else "resource_spec"
         raise InputError(
             f"cluster.{key} takes the place of cluster.cores and cluster.memory on "
             f"{options.system}, so {request.strip()!r} must ask for them on one node, as in "
