@@ -102,13 +102,14 @@ class _Parser:
     def _plain_block(self, lines: list[str], layout: Layout) -> Block | None:
         """The fast path, where each line is one row that is neither blank nor too long."""
         width, frame = len(layout.names), _converted(lines, self._separator, layout.decimal)
-        if frame is None or frame.shape[1] < width or frame.iloc[:, width:].count().any():
+        if frame is None or frame.shape[1] < width or frame.iloc[:, width:].notna().any(axis=None):
             return None
-        columns = Sheet.of(frame.iloc[:, :width], layout.decimal).columns
-        if np.all([column.is_missing for column in columns], axis=0).any():
+        places = np.arange(self._line, self._line + len(lines))
+        block = Block.of_frame(places, frame.iloc[:, :width], layout.decimal)
+        if block.has_empty_row:
             return None
         self._line += len(lines)
-        return Block.of_columns(np.arange(self._line - len(lines), self._line), columns)
+        return block
 
 
 def _converted(lines: list[str], separator: str, decimal: str) -> pd.DataFrame | None:

@@ -57,7 +57,7 @@ class Encoder:
     def encoded(self, columns: Sequence[Column], rows: Mask) -> Floats:
         """The inputs of these rows, from a column for each feature."""
         ends = np.cumsum([feature.width for feature in self.features])
-        x = np.empty((np.count_nonzero(rows), ends[-1]))
+        x = np.empty((np.count_nonzero(rows), ends[-1]), order="F")  # written and checked by column
         for feature, column, end in zip(self.features, columns, ends, strict=True):
             x[:, end - feature.width : end] = feature.values(column, rows)
         return x

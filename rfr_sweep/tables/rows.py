@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from rfr_sweep.tables.cells import Column, Sheet, numbers_in
@@ -29,6 +30,12 @@ class Block:
         return cls(places, np.array([column.numbers for column in columns]), texts)
 
     @classmethod
+    def of_frame(cls, places: NDArray[np.intp], frame: pd.DataFrame, decimal: str) -> Self:
+        if all(dtype.kind in "iuf" for dtype in frame.dtypes):  # far quicker than column by column
+            return cls(places, frame.to_numpy(np.float64).T, {})
+        return cls.of_columns(places, Sheet.of(frame, decimal).columns)
+
+    @classmethod
     def of_rows(cls, rows: Iterable[Row], layout: Layout) -> Self:
         """Blank rows are skipped, short ones end in missing cells, and long ones are set aside."""
         width, kept, too_long = len(layout.names), {}, []
@@ -45,6 +52,13 @@ class Block:
             return cls(places, numbers_in(by_column, layout.decimal), {}, too_long)
         columns = [Column.of(each, layout.decimal) for each in by_column]
         return replace(cls.of_columns(places, columns), too_long=too_long)
+
+    @property
+    def has_empty_row(self) -> bool:
+        is_empty = np.isnan(self.numbers).all(axis=0)
+        for texts in self.texts.values():
+            is_empty &= texts == ""
+        return bool(is_empty.any())
 
 
 def sheet_of(blocks: Sequence[Block], layout: Layout, unit: str, separator: str = "") -> Sheet:

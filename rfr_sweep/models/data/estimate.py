@@ -109,17 +109,22 @@ class Estimate:
         )
 
     def _test_error(self, width: Floats, n: Floats, lam: Floats) -> Floats:
-        error = self._state(self._solve(width, n, lam), width, n).error
+        return self._error_at(self._solve(width, n, lam), width, n, lam)
+
+    def _error_at(self, z: Floats, width: Floats, n: Floats, lam: Floats) -> Floats:
+        """`z` is what `_solve` gives for the other arguments."""
+        error = self._state(z, width, n).error
         at_threshold = (lam == 0) & (width == n) & (n <= self.rank)
         error = np.where(at_threshold, np.inf, error)
         return np.where((lam == np.inf) | (self.rank == 0), self.mean_square, error)
 
     def _best_ridge(self, width: Floats, n: Floats) -> Floats:
         """The error is explicit in z, so this scans z and polishes the best node."""
-        start = self._solve(width, n, np.zeros_like(n))[:, None]
-        nodes = start + (self.high - start) * _SCAN
+        no_ridge = np.zeros_like(n)
+        start = self._solve(width, n, no_ridge)
+        nodes = start[:, None] + (self.high - start[:, None]) * _SCAN
         errors = self._state(nodes, width[:, None], n[:, None]).error
-        errors[:, 0] = self._test_error(width, n, np.zeros_like(n))
+        errors[:, 0] = self._error_at(start, width, n, no_ridge)
         best = errors.argmin(axis=1).clip(1, len(_SCAN) - 2)
         bracket = tuple(nodes[np.arange(len(n)), best + shift] for shift in (-1, 0, 1))
         found = find_minimum(
