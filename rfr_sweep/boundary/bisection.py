@@ -25,16 +25,15 @@ States = NDArray[np.float64]  # along the first axis: the regime, then the task'
 LARGE_JUMP = 0.02  # inside a regime, a jump of this size is always found
 SMALLEST_JUMP = 1e-5  # and none below this is sought
 _NOISE = 1e-13
+_STRIKING = 8  # a jump shows beside a smooth move of up to so many times its size
 
 # Relative distances along a section.
 _FINEST = 1e-11
 FLICKER = 1e-9  # within this of a boundary, rounding may pick the regime
 _NUDGE = 1e-13  # the step off the interpolation threshold, far inside any bracket
 
-_BESIDE, _CLOSE_BESIDE = (
-    1e3,
-    16,
-)  # how much longer than a bracket the way is that it is held against
+# How much longer than a bracket the way is that it is held against.
+_BESIDE, _CLOSE_BESIDE = 1e3, 16
 # A smooth change forks a bracket into a hundred at most. Rounding noise could go on for ever.
 _MOST_FORKS, _MOST_IN_A_STEP = 256, 16
 # A call of the kernels costs this beside its points, so a few brackets are cut into many parts.
@@ -63,6 +62,7 @@ class Accuracy:
     bracket: float  # the relative width of a finished bracket
     spacing: float  # the side of the largest square that may hold a line, as a share of the page
     finds_points: bool  # whether the ends of lines are pinned down, and confirmed
+    probes: tuple[float, ...]  # the relative distances from a singular width at which to search
 
     def tolerance(self, axis: Axis) -> float:
         """The relative width of a finished bracket, which is less in a narrow window."""
@@ -71,8 +71,8 @@ class Accuracy:
         return min(self.bracket, max(self.bracket * window, _FINEST))
 
 
-TABLES = Accuracy(_FINEST, 1 / 64, finds_points=True)
-PICTURE = Accuracy(1e-7, 1, finds_points=False)
+TABLES = Accuracy(_FINEST, 1 / 64, finds_points=True, probes=(3e-3, 3e-2))
+PICTURE = Accuracy(1e-7, 1, finds_points=False, probes=(3e-2,))
 
 
 def scan_points(axis: Axis) -> Floats:
@@ -164,22 +164,28 @@ def distance(one: States, other: States) -> Floats:
 def first_brackets(nodes: Floats, states: States, least: Floats | float = LARGE_JUMP) -> Brackets:
     """The steps of a scan that may hold a transition. `states` is by section and node.
 
-    A step that moves the optimum by over `least` may, and so may one that moves it much further
-    than the steps beside it: that is how a small jump shows.
+    A step that moves the optimum by over `least` may, and so may one whose move is unlike those
+    beside it: that is how a small jump shows.
     """
     below, above = states[..., :-1], states[..., 1:]
-    moves = distance(below, above)
-    usual = np.full_like(moves, SMALLEST_JUMP)
-    usual[:, 1:] += moves[:, :-1]
-    usual[:, :-1] += moves[:, 1:]
-    stands_out = moves > 2 * usual
+    moves, surprises = distance(below, above), _surprises(states)
+    stands_out = surprises > np.maximum(moves / _STRIKING, SMALLEST_JUMP)
     at = section, step = np.nonzero((below[0] != above[0]) | (moves > least) | stands_out)
     least = np.broadcast_to(least, moves.shape)[at]
-    least = np.where(stands_out[at], np.minimum(moves[at] / 2, least), least)
+    least = np.where(stands_out[at], np.minimum(surprises[at] / 2, least), least)
     nodes = np.broadcast_to(nodes, states.shape[1:])
     ends = nodes[at], nodes[section, step + 1], below[:, section, step], above[:, section, step]
     found = Brackets(section, step, least, *ends)
     return found[(found.below[0] != Phase.UNDEFINED) & (found.above[0] != Phase.UNDEFINED)]
+
+
+def _surprises(states: States) -> Floats:
+    """How far the move of each step lies outside those of the two steps beside it."""
+    moves = np.diff(states[1:])
+    beside = np.pad(moves, [(0, 0), (0, 0), (1, 1)], "reflect")
+    before, after = beside[..., :-2], beside[..., 2:]
+    outside = np.maximum(moves - np.maximum(before, after), np.minimum(before, after) - moves)
+    return np.fmax.reduce(outside)
 
 
 def bisected(sections: Sections, wide: Brackets, is_cut: bool = False) -> tuple[Brackets, Mask]:

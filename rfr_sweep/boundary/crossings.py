@@ -18,7 +18,6 @@ from rfr_sweep.boundary.squares import CUT
 from rfr_sweep.boundary.transitions import ABOVE, BELOW, CELL, SIZE
 from rfr_sweep.variables import Floats
 
-_FEWEST_STEPS = 4  # of the first scan of a stretch
 _NEAREST_TO_ZERO = 1e-9  # of a stretch's upper end. At 0 itself the optimum can be another.
 
 
@@ -102,14 +101,16 @@ class Stretches(NamedTuple):
         )
 
 
-def crossings_on(planes: Planes, stretches: Stretches, along: int, accuracy: Accuracy) -> Crossings:
+def crossings_on(
+    planes: Planes, stretches: Stretches, along: int, accuracy: Accuracy, fewest_steps: int = 4
+) -> Crossings:
     """The crossings on those of the `stretches` that run `along` an axis. There must be some."""
     chosen = stretches.start[:, along] < stretches.stop[:, along]
     plane, start, stop, least = stretches.where(chosen)
     axis, across = planes.axes[along], planes.axes[1 - along]
     others = planes.inputs(plane) | {across.name: start[:, 1 - along]}
     sections = Sections(axis.name, others, planes.result, accuracy.tolerance(axis))
-    nodes = _nodes(planes, along, start[:, along], stop[:, along])
+    nodes = _nodes(planes, along, start[:, along], stop[:, along], fewest_steps)
     states = sections.at(np.repeat(np.arange(plane.size), nodes.shape[1]), nodes.ravel())
     states = states.reshape(-1, *nodes.shape)
     # To tell a jump from a smooth move that is many times larger would take as many brackets.
@@ -123,14 +124,13 @@ def crossings_on(planes: Planes, stretches: Stretches, along: int, accuracy: Acc
     return Crossings(plane[narrow.section], sides, place, narrow.regimes, jumps, narrow.size, never)
 
 
-def _nodes(planes: Planes, along: int, low: Floats, high: Floats) -> Floats:
+def _nodes(planes: Planes, along: int, low: Floats, high: Floats, fewest_steps: int) -> Floats:
     """Evenly spaced on the page, and at least as densely as a scan of the lattice."""
     axis = planes.axes[along]
     first, last = axis.share(low), axis.share(high)
-    steps = max(2 * int(bisection.FEWEST_STEPS / 2 * np.max(last - first)), _FEWEST_STEPS)
-    parts = np.interp(
-        np.arange(1, steps), [0, steps / 2, steps], [0, CUT, 1]
-    )  # cuts meet in a node
+    steps = max(2 * int(bisection.FEWEST_STEPS / 2 * np.max(last - first)), fewest_steps)
+    # The two cuts of a square meet in a node of each.
+    parts = np.interp(np.arange(1, steps), [0, steps / 2, steps], [0, CUT, 1])
     inner = axis.at_share(first[:, None] + (last - first)[:, None] * parts)
     off_zero = [np.where(low == 0, _NEAREST_TO_ZERO * high, low)] if (low == 0).any() else []
     return np.column_stack([low, *off_zero, inner.clip(low[:, None], high[:, None]), high])

@@ -14,18 +14,18 @@ import numpy as np
 from rfr_sweep.boundary.bisection import FLICKER, LARGE_JUMP, Accuracy, Indices, Mask
 from rfr_sweep.boundary.crossings import Crossings, Stretches, crossings_on
 from rfr_sweep.boundary.pairing import partners, wall_of
+from rfr_sweep.boundary.points import FAINT
+from rfr_sweep.boundary.probes import probed
 from rfr_sweep.boundary.squares import NONE, Squares
 from rfr_sweep.variables import Floats
 
 # As shares of the page.
 _COARSE = 1 / 24  # a larger square is cut even if it looks empty
-_INVISIBLE = 1e-3  # a picture needs no smaller square
+INVISIBLE = 1e-3  # a picture needs no smaller square
 _SAG = 2.5e-4  # how far a smooth line may stray from the chord between two of its crossings
 
 _PINNED = 2e-7  # the relative size of the square in which a triple point is taken to be found
-# A jump of this size, in a square of this relative size, is followed no further: nearer to its
-# critical point rounding blurs it. That point is extrapolated.
-_FAINT = 1e-3
+_FOLLOWED = 1e-3  # and of that in which a faint jump is followed no further
 _SHRINKAGE = 8  # how much smaller than where it enters a square a jump is still looked for
 # Only noise, as where the kernels overflow, takes more rounds, or adds more crossings to a plane.
 MOST_ROUNDS, _MOST_ADDED = 64, 15_000
@@ -38,6 +38,7 @@ class Mesh:
         self.squares, self.planes, self.accuracy = squares, squares.planes, accuracy
         self.crossings, self._given = crossings[:0], len(crossings)
         self.square, self.partner = np.zeros(0, np.intp), np.zeros(0, np.intp)
+        crossings = Crossings.joined([crossings, *probed(squares, accuracy)])
         self._changed = self._add(crossings)  # the squares whose halves are still to be paired
         if self.planes.have_area:
             self._changed = np.union1d(self._changed, squares.larger_than(_COARSE))
@@ -116,7 +117,7 @@ class _Review:
         self.owner = np.searchsorted(squares, mesh.square[self.halves])  # an index into `squares`
         self.side = mesh.squares.sides(squares).max(axis=1)  # the longer one, on the page
         self._crossings = mesh.crossings[self.halves // 2]
-        is_final = self.side[self.owner] <= _INVISIBLE
+        is_final = self.side[self.owner] <= INVISIBLE
         self.partner = partners(mesh.planes, mesh.crossings, self.halves, self.owner, is_final)
         self._is_loose = self.partner == NONE
         self._loose = np.bincount(self.owner[self._is_loose], minlength=squares.size)
@@ -159,13 +160,13 @@ class _Review:
     def _is_pinned(self) -> Mask:
         """Whether it is as small as the accuracy asks for."""
         if not self.mesh.accuracy.finds_points or not self.mesh.planes.are_continuous:
-            return self.side <= _INVISIBLE
+            return self.side <= INVISIBLE
         return (self.side == 0) | (self.mesh.squares.relative_size(self.squares) <= _PINNED)
 
     def _has_faint_end(self) -> Mask:
-        is_faint = self._is_loose & self._crossings.is_jump & (self._crossings.size < _FAINT)
+        is_faint = self._is_loose & self._crossings.is_jump & (self._crossings.size < FAINT)
         has_faint = self._has_any(is_faint) & (self._loose < 3)
-        return has_faint & (self.mesh.squares.relative_size(self.squares) <= _FAINT)
+        return has_faint & (self.mesh.squares.relative_size(self.squares) <= _FOLLOWED)
 
     def _is_coarse(self) -> Mask:
         """Small features hide along lines, and most of all along jumps."""
@@ -185,4 +186,4 @@ class _Review:
             sag = abs(chord) ** 2 * abs(np.angle(chord / way_in)) / (abs(way_in) + abs(chord)) / 4
         turns_back = wall_of(mesh.crossings, self.halves) == wall_of(mesh.crossings, self.partner)
         bends = (self.partner != NONE) & (turns_back | (rows[0] != NONE) & (sag > _SAG))
-        return self._has_any(bends) & (self.side > _INVISIBLE)
+        return self._has_any(bends) & (self.side > INVISIBLE)

@@ -69,6 +69,15 @@ class Planes:
         one = self.result.isel({d: 0 for d in self.result.own_dims if d in self.result.sizes})
         return one.flat_inputs([self.x, self.y])
 
+    def singular_values(self, plane: int, side: int) -> Floats:
+        """Where along x (0) or y (1) blocks of modes just fit, if that is the same all across."""
+        name, inputs = (self.x, self.y)[side], self.inputs(np.array(plane))
+        is_width = name == "psi1" or (name == "ratio" and "psi2" in inputs)
+        if not (is_width and self.are_continuous):
+            return np.zeros(0)
+        widths = np.array(self.result.origin.searcher.singular_widths(inputs))
+        return widths / inputs["psi2"] if name == "ratio" else widths
+
     def rescaled_from(self) -> Indices:
         """For each plane, the first that differs from it only in inputs that rescale the risks."""
         idle = self.result.crossable(self.result.rescaling_axes)

@@ -21,6 +21,10 @@ TRIPLE, CRITICAL = "triple", "critical"
 SAME_POINT = 1e-5
 _AGREEMENT = 5e-6  # that extrapolations must reach.
 _UNSEEN = 0.02  # how far a critical point may lie beyond the last that is seen of its jump
+_AT_HAND = 1e-3  # and how far, if three lines end there
+
+# Sizes of a jump. Nearer to its critical point rounding blurs a faint one, so it is extrapolated.
+FAINT, _VANISHED = 1e-3, 1e-4
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
 _FARTHEST, _MARKS = 0.4, 28  # a jump is measured so many times, within this relative distance
@@ -40,13 +44,13 @@ def confirmed(planes: Planes, lines: list[Crossings], are_balanced: bool) -> Poi
 
     Each has its crossings in order towards that end. They `are_balanced` if none is missing.
     """
-    jumps = [line for line in lines if line.is_jump[-1]]
-    if not are_balanced or (len(lines) < 3 and len(jumps) != 1):
-        return None
-    if len(lines) >= 3:
+    jumps = sorted((line for line in lines if line.is_jump[-1]), key=lambda c: -c.size.max())
+    largest = max((jump.size[-1] for jump in jumps), default=np.inf)
+    kind, place = CRITICAL, None
+    if largest < FAINT or (are_balanced and len(jumps) == 1 and len(lines) < 3):
+        place = _vanishing_place(planes, jumps[0], _UNSEEN if len(lines) < 3 else _AT_HAND)
+    if place is None and are_balanced and len(lines) >= 3 and largest > _VANISHED:
         kind, place = TRIPLE, _meeting_place(planes, Crossings.joined([c[-1:] for c in lines]))
-    else:
-        kind, place = CRITICAL, _vanishing_place(planes, jumps[0])
     return None if place is None or not _is_inside(planes, place) else Point(kind, place)
 
 
@@ -74,16 +78,31 @@ def _minima_tie(planes: Planes, ends: Crossings) -> bool:
     return bool(np.all(across <= before + after + _TIE * np.abs(objectives[0])))
 
 
-def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
-    """The place of a jump is a smooth function of its size. This is that function's value at 0.
+def _vanishing_place(planes: Planes, jump: Crossings, reach: float) -> Floats | None:
+    """Where a jump shrinks to nothing, if that is within a relative `reach` of its end.
 
-    Far from the point a polynomial errs, and near it rounding does. So the steadiest of successive
-    extrapolations is taken, if it agrees with its two neighbours, and lies near the line's end.
+    If it was lost too early for that to be certain, it is measured again, up to the best guess.
     """
-    nodes = _approach(planes, jump)
+    end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])[0]
+    for _ in range(2):
+        place, error = _extrapolated(_approach(planes, jump), unit)
+        if not (np.abs(place - end) < reach * unit).all():
+            break
+        if error < _AGREEMENT:
+            return place
+        guess = replace(jump[-1:], place=place[None], size=np.zeros(1))
+        jump = Crossings.joined([jump, guess])
+    return None
+
+
+def _extrapolated(nodes: Crossings, unit: Floats) -> tuple[Floats, float]:
+    """The place of a jump is a smooth function of its size: its value at 0, and how far off it is.
+
+    Far from the point a polynomial errs, and near it rounding does. So of successive extrapolations
+    the one is taken that agrees best with its two neighbours.
+    """
     nodes = nodes[_falling(nodes.size)]
-    end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])
-    best, least = None, _AGREEMENT
+    best, least = np.full(2, np.nan), np.inf
     # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
     for sizes in (nodes.size**2, nodes.size):
         for guesses in _at_zero(sizes, nodes.place):
@@ -91,7 +110,7 @@ def _vanishing_place(planes: Planes, jump: Crossings) -> Floats | None:
             errors = np.maximum(errors[1:], errors[:-1])
             if errors.min(initial=least) < least:
                 best, least = guesses[1 + errors.argmin()], errors.min()
-    return best if best is not None and (np.abs(best - end) < _UNSEEN * unit).all() else None
+    return best, least
 
 
 def _approach(planes: Planes, jump: Crossings) -> Crossings:

@@ -17,6 +17,7 @@ from rfr_sweep.variables import Floats
 NONE = -1  # in place of a square or of a half
 # Where a square is cut. In the very middle the cut would often run along a line, such as α = ¾.
 CUT = 0.4871
+_SLIVER = 1e-6  # relative. No cut is made this near to a line of the lattice.
 
 
 class Squares:
@@ -24,7 +25,7 @@ class Squares:
 
     def __init__(self, planes: Planes, numbers: Indices, missing: Mask) -> None:
         """`missing` says which cells of the ascending planes `numbers` are not computed."""
-        self.planes, self._numbers, self._missing = planes, numbers, missing
+        self.planes, self.numbers, self._missing = planes, numbers, missing
         self.plane = np.zeros(0, np.intp)
         self.low, self.high = np.zeros((0, 2)), np.zeros((0, 2))  # two opposite corners
         self._first_part = np.zeros(0, np.intp)  # or NONE. The second part has the next number.
@@ -38,7 +39,7 @@ class Squares:
         (xs, ys), (x, y) = self._borders, spots.T
         index = np.c_[np.searchsorted(xs, x), np.searchsorted(ys, y)] - 1
         inside = np.flatnonzero(((index >= 0) & (index < self._is_open.shape[1:])).all(axis=1))
-        index = np.c_[np.searchsorted(self._numbers, plane), index]
+        index = np.c_[np.searchsorted(self.numbers, plane), index]
         inside = inside[self._is_open[tuple(index[inside].T)]]
         found[inside] = self._of_lattice(index[inside])
         found[inside] = self.parts_at(found[inside], spots[inside])
@@ -53,10 +54,23 @@ class Squares:
         return found
 
     def larger_than(self, share: float) -> Indices:
-        """The squares of the lattice that have a side longer than that share of the page."""
+        """The uncut squares that have a side longer than that share of the page."""
         axes = zip(self.planes.axes, self._borders, strict=True)
         wide, tall = (np.diff(axis.share(borders)) > share for axis, borders in axes)
-        return self._of_lattice(np.argwhere(self._is_open & (wide[:, None] | tall)))
+        self._of_lattice(np.argwhere(self._is_open & (wide[:, None] | tall)))
+        uncut = np.flatnonzero(self._first_part == NONE)
+        return uncut[self.sides(uncut).max(axis=1) > share]
+
+    def cut_across(self, planes: Indices, side: int, values: Floats) -> Mask:
+        """Cut each of these distinct planes at a value of x (0) or y (1), if there is room."""
+        borders = self._borders[side]
+        has_room = (borders[0] < values) & (values < borders[-1]) & self._can_be_halved[side]
+        has_room &= ~np.isclose(values[:, None], borders, _SLIVER, 0).any(axis=1)
+        across = self._borders[1 - side][1:]
+        spots = np.dstack(np.broadcast_arrays(values[has_room, None], across)).reshape(-1, 2)
+        squares = self.at(planes[has_room].repeat(across.size), np.roll(spots, side, axis=1))
+        self._cut(squares[squares != NONE], side, spots[squares != NONE, 0])
+        return has_room
 
     def sides(self, squares: Indices) -> Floats:
         """Their widths and heights on the page. One that cannot be halved counts as 0."""
@@ -73,12 +87,15 @@ class Squares:
 
     def halve(self, squares: Indices, side: int) -> Indices:
         """Halve the widths (0) or the heights (1). Return the first part of each square."""
-        low, high = (np.repeat(corner[squares], 2, axis=0) for corner in (self.low, self.high))
-        axis, ends = self.planes.axes[side], (low[::2, side], high[::2, side])
+        axis, ends = self.planes.axes[side], (self.low[squares, side], self.high[squares, side])
         middle = axis.at_share([1 - CUT, CUT] @ axis.share(ends))
         if not self.planes.is_crossable[side]:
             middle = middle.round().clip(ends[0] + 1, ends[1] - 1)
-        high[::2, side] = low[1::2, side] = middle
+        return self._cut(squares, side, middle)
+
+    def _cut(self, squares: Indices, side: int, values: Floats) -> Indices:
+        low, high = (np.repeat(corner[squares], 2, axis=0) for corner in (self.low, self.high))
+        high[::2, side] = low[1::2, side] = values
         first = self._add(np.repeat(self.plane[squares], 2), low, high)[::2]
         self._first_part[squares] = first
         return first
@@ -96,7 +113,7 @@ class Squares:
         which, self._lattice_keys = pd.factorize(np.concatenate([self._lattice_keys, keys]))
         new, i, j = np.unravel_index(self._lattice_keys[known:], shape)
         xs, ys = self._borders
-        added = self._add(self._numbers[new], np.c_[xs[i], ys[j]], np.c_[xs[i + 1], ys[j + 1]])
+        added = self._add(self.numbers[new], np.c_[xs[i], ys[j]], np.c_[xs[i + 1], ys[j + 1]])
         self._lattice_squares = np.concatenate([self._lattice_squares, added])
         return self._lattice_squares[which[known:]]
 

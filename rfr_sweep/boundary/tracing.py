@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from rfr_sweep.boundary.bisection import FLICKER, Accuracy, Indices
 from rfr_sweep.boundary.crossings import Crossings
 from rfr_sweep.boundary.junctions import Junction, junctions
-from rfr_sweep.boundary.mesh import MOST_ROUNDS, Mesh
+from rfr_sweep.boundary.mesh import INVISIBLE, MOST_ROUNDS, Mesh
 from rfr_sweep.boundary.pairing import chains, is_balanced, partners
 from rfr_sweep.boundary.planes import Planes
 from rfr_sweep.boundary.points import SAME_POINT, TRIPLE, Point, confirmed
@@ -184,8 +184,16 @@ def _line(mesh: Mesh, chain: Indices, stops: dict[int, _Stop]) -> Line | None:
     first, last = (_way_out(mesh, half, stops.get(half)) for half in ends)
     if is_new.sum() == 1 < rows.size and bool(first) == bool(last):
         return None
+    if not (first or last) and _is_speck(mesh.planes, places[is_new]):
+        return None
     [(left, right)] = mesh.crossings.shores(chain[:1]).tolist()
     return Line(vertices[is_new], (left, right), (first, last))
+
+
+def _is_speck(planes: Planes, places: Floats) -> bool:
+    """Whether it is a loop too small to see, as rounding leaves them round a critical point."""
+    is_loop = np.array_equal(places[0], places[-1])
+    return is_loop and np.ptp(planes.on_page(places), axis=0).max() < INVISIBLE
 
 
 def _way_out(mesh: Mesh, half: int, stop: _Stop | None) -> Way | None:

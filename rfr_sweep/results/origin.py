@@ -140,6 +140,9 @@ class Origin:
         self.plan.task.compute(Box(inputs, shape), out, "cpu")
         return inputs | out
 
+    def singular_widths(self, setting: Arrays) -> list[float]:
+        return self.plan.task.singular_widths({n: self._encoded(n, v) for n, v in setting.items()})
+
     def _encoded(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
         """As the task takes an input: a label, such as a spectrum's name, becomes its index."""
         if INPUTS[name].is_labelled:

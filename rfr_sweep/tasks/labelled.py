@@ -148,6 +148,8 @@ def combinations(*keys: NDArray[Any]) -> tuple[list[tuple[Any, ...]], NDArray[np
     """Each combination of the keys that occurs, in ascending order, and which each point has."""
     arrays = np.broadcast_arrays(*keys)
     table = np.stack(arrays, axis=-1).reshape(-1, len(keys))
+    if len(table) == 1:  # as in each of a search's many calls, which sorting would slow down
+        return [tuple(array.item() for array in arrays)], np.zeros(arrays[0].shape, np.intp)
     _, first, which = np.unique(table, axis=0, return_index=True, return_inverse=True)
     columns = (array.flat[first].tolist() for array in arrays)
     return list(zip(*columns, strict=True)), which.reshape(arrays[0].shape)

@@ -167,6 +167,12 @@ class Task(ABC):
         """Coordinates beside the inputs' own, or in place of them."""
         return _merged(part.coords(inputs) for part in _parts(self))
 
+    # For finding boundaries.
+
+    def singular_widths(self, setting: Arrays) -> list[float]:
+        """The ψ₁ at which blocks of modes just fit, given one value of each input that matters."""
+        return []
+
     # For cutting a lattice into boxes and tiles.
 
     shared_axes: ClassVar[Names] = ()  # work is shared along these, so tiles span them

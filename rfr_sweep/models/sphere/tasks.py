@@ -18,7 +18,7 @@ from rfr_sweep.models.risks import (
     untuned_outputs,
     without_ridge,
 )
-from rfr_sweep.models.sphere.harmonics import DEGREES, Harmonics, Truncation
+from rfr_sweep.models.sphere.harmonics import DEGREES, Harmonics, Truncation, block_sizes
 from rfr_sweep.models.sphere.quadratic import fill_best_quadratic, least_psi, place_in_polygon
 from rfr_sweep.models.sphere.realising import BEST_QUADRATIC
 from rfr_sweep.tasks.inputs import Given, Inputs, Variables
@@ -175,6 +175,10 @@ class OptimizeOnSphere(Task):
 
     def compute(self, box: Box, out: Arrays, device: str) -> None:
         fill_best_quadratic(box.inputs, out)
+
+    def singular_widths(self, setting: Arrays) -> list[float]:
+        linear, quadratic = block_sizes(setting["d"], 2).tolist()
+        return [linear, quadratic, linear + quadratic]
 
     def seconds_per_point(self, inputs: Variables) -> float:
         return 1e-6 + 1e-5 / sharing(self, inputs)

@@ -156,6 +156,10 @@ class OptimizeWithTeacher(Task):
         pairs, which = combinations(box.inputs["teacher"], box.inputs["d"])
         fill_best_polynomial([self._ranking(*pair) for pair in pairs], which, box.inputs, out)
 
+    def singular_widths(self, setting: Arrays) -> list[float]:
+        per_mode, _, ranks = self._ranking(int(setting["teacher"]), int(setting["d"])).table.T
+        return [*ranks[per_mode > 0]]
+
     def seconds_per_point(self, inputs: Variables) -> float:
         return 1e-5
 
