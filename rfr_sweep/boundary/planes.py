@@ -71,10 +71,11 @@ class Planes:
 
     def singular_values(self, plane: int, side: int) -> Floats:
         """Where along x (0) or y (1) blocks of modes just fit, if that is the same all across."""
-        name, inputs = (self.x, self.y)[side], self.inputs(np.array(plane))
-        is_width = name == "psi1" or (name == "ratio" and "psi2" in inputs)
+        name, other = (self.x, self.y)[side], (self.y, self.x)[side]
+        is_width = name == "psi1" or (name == "ratio" and other != "psi2")
         if not (is_width and self.are_continuous):
             return np.zeros(0)
+        inputs = self.inputs(np.array(plane))
         widths = np.array(self.result.origin.searcher.singular_widths(inputs))
         return widths / inputs["psi2"] if name == "ratio" else widths
 
