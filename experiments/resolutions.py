@@ -13,6 +13,7 @@ import rfr_sweep as rfr
 
 SIZES = 40, 97
 SAME = 1e-5  # the relative distance within which two points are one
+_WINDOW = 1 + np.linspace(-0.04, 0.06, 30)  # of a zoom, relative to its point
 MODELS = ("ridgeless", "ridge", "spectrum", "sphere", "teacher")
 _RANGES = {
     "psi1": (0.1, 100),
@@ -33,12 +34,20 @@ class Plane:
     setting: dict[str, Any]
 
     def solved(self, size: int) -> Any:
-        axes: dict[str, Any] = {name: np.geomspace(*_RANGES[name], size) for name in self.axes}
+        return self.solved_at({name: np.geomspace(*_RANGES[name], size) for name in self.axes})
+
+    def solved_at(self, axes: dict[str, Any]) -> Any:
         with warnings.catch_warnings(action="ignore"):  # of where a model holds
             return rfr.optimize(**self.setting | axes, outputs=["phase"])
 
     def points(self, size: int) -> pd.DataFrame:
         return rfr.special_points(self.solved(size), *self.axes)[[*self.axes, "kind"]]
+
+    def zoom_shows(self, *point: Any) -> bool:
+        """Whether a small window round a point (x, y, kind) has it too."""
+        axes = {name: value * _WINDOW for name, value in zip(self.axes, point, strict=False)}
+        found = rfr.special_points(self.solved_at(axes), *self.axes)[[*self.axes, "kind"]]
+        return point[-1] in kinds_at(found, point[:2])
 
 
 def random_plane(model: str, seed: int) -> Plane:
@@ -69,15 +78,22 @@ def random_plane(model: str, seed: int) -> Plane:
     return Plane(("psi1", "psi2" if seed % 2 else str(rng.choice(others))), setting)
 
 
-def differences(one: pd.DataFrame, other: pd.DataFrame) -> list[str]:
-    """Each point that only one table has, or that has another kind in the other."""
+def kinds_at(points: pd.DataFrame, place: Any) -> list[str]:
+    return list(points["kind"][np.isclose(points.iloc[:, :2], place, SAME, 0).all(axis=1)])
+
+
+def differences(plane: Plane, one: pd.DataFrame, other: pd.DataFrame) -> list[tuple[str, str]]:
+    """The fault, and a description, of each point that the two tables do not share.
+
+    A point that only one has is missed by the other if a zoom shows it, and is false if not.
+    """
     found = []
-    for name, own, rest in [("first", one, other), ("second", other, one)]:
-        for *place, kind in own.to_numpy():
-            is_same = np.isclose(rest.iloc[:, :2], place, rtol=SAME, atol=0).all(axis=1)
-            if kind not in (kinds := list(rest["kind"][is_same])):
-                fault = f"{kinds[0]} in the other" if kinds else "missed in the other"
-                found.append(f"{kind} at ({place[0]:.7g}, {place[1]:.7g}) in the {name}: {fault}")
+    for size, own, rest in zip(SIZES, (one, other), (other, one), strict=True):
+        for x, y, kind in own.to_numpy():
+            if kind not in (kinds := kinds_at(rest, (x, y))):
+                is_real = not kinds and plane.zoom_shows(x, y, kind)
+                fault = "missed" if is_real else "of another kind" if kinds else "false"
+                found.append((fault, f"{kind} at ({x:.7g}, {y:.7g}), found at {size}"))
     return found
 
 
@@ -91,10 +107,10 @@ def main(planes: int, first_seed: int, models: tuple[str, ...]) -> None:
         for seed in range(first_seed, first_seed + planes):
             plane = random_plane(model, seed)
             coarse, fine = map(plane.points, SIZES)
-            faults = differences(coarse, fine)
+            faults = differences(plane, coarse, fine)
             counts.update(fine["kind"].tolist() + ["differ"] * bool(faults))
-            for fault in faults:
-                click.echo(f"  {model} {seed}: {fault}")
+            for fault, point in faults:
+                click.echo(f"  {model} {seed}: {fault}: {point}")
         click.echo(
             f"{model}: {counts['differ']} of {planes} planes differ. The finer lattices have "
             f"{counts['triple']} triple and {counts['critical']} critical points."

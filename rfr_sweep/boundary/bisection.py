@@ -71,7 +71,7 @@ class Accuracy:
         return min(self.bracket, max(self.bracket * window, _FINEST))
 
 
-TABLES = Accuracy(_FINEST, 1 / 64, finds_points=True, probes=(3e-3, 3e-2))
+TABLES = Accuracy(_FINEST, 1 / 64, finds_points=True, probes=(1e-3, 6e-3, 3e-2))
 PICTURE = Accuracy(1e-7, 1, finds_points=False, probes=(3e-2,))
 
 

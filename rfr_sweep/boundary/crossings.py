@@ -114,7 +114,8 @@ def crossings_on(
     states = sections.at(np.repeat(np.arange(plane.size), nodes.shape[1]), nodes.ravel())
     states = states.reshape(-1, *nodes.shape)
     # To tell a jump from a smooth move that is many times larger would take as many brackets.
-    least = np.fmax(least, bisection.distance(states[..., 0], states[..., -1]) / 64)
+    whole_move = bisection.distance(states[..., 0], states[..., -1])
+    least = np.fmax(least, whole_move / (16 * fewest_steps))
     least = least.clip(bisection.SMALLEST_JUMP, bisection.LARGE_JUMP)
     wide = bisection.first_brackets(nodes, states, least[:, None])
     narrow, jumps = bisection.bisected(sections, wide, is_cut=True)

@@ -19,16 +19,18 @@ TRIPLE, CRITICAL = "triple", "critical"
 
 # Relative distances.
 SAME_POINT = 1e-5
-_AGREEMENT = 5e-6  # that extrapolations must reach.
+_AGREEMENT, _STEADY = 5e-6, 1e-7  # that extrapolations must reach, and that noise does not
 _UNSEEN = 0.02  # how far a critical point may lie beyond the last that is seen of its jump
 _AT_HAND = 1e-3  # and how far, if three lines end there
 
 # Sizes of a jump. Nearer to its critical point rounding blurs a faint one, so it is extrapolated.
 FAINT, _VANISHED = 1e-3, 1e-4
+_SHORT = 0.01  # of the page
 
 _TIE = 1e-9  # the relative difference of two objectives that counts as none
 _FARTHEST, _MARKS = 0.4, 28  # a jump is measured so many times, within this relative distance
 _MEASURING = replace(TABLES, bracket=1e-14)  # a size can err by the square root of its bracket
+_MOST_APPROACHES = 3
 _NODES = 8  # the most, of a polynomial that extrapolates to a critical point
 _NEARER = 0.7  # the ratio of the distances of two successive measurements
 _DISTINCT = 0.88  # the largest ratio of the jump's sizes at two neighbouring nodes
@@ -47,7 +49,8 @@ def confirmed(planes: Planes, lines: list[Crossings], are_balanced: bool) -> Poi
     jumps = sorted((line for line in lines if line.is_jump[-1]), key=lambda c: -c.size.max())
     largest = max((jump.size[-1] for jump in jumps), default=np.inf)
     kind, place = CRITICAL, None
-    if largest < FAINT or (are_balanced and len(jumps) == 1 and len(lines) < 3):
+    may_vanish = largest < FAINT or (are_balanced and len(jumps) == 1 and len(lines) < 3)
+    if may_vanish and not _is_lost_in_rounding(planes, jumps[0]):
         place = _vanishing_place(planes, jumps[0], _UNSEEN if len(lines) < 3 else _AT_HAND)
     if place is None and are_balanced and len(lines) >= 3 and largest > _VANISHED:
         kind, place = TRIPLE, _meeting_place(planes, Crossings.joined([c[-1:] for c in lines]))
@@ -78,39 +81,50 @@ def _minima_tie(planes: Planes, ends: Crossings) -> bool:
     return bool(np.all(across <= before + after + _TIE * np.abs(objectives[0])))
 
 
+def _is_lost_in_rounding(planes: Planes, jump: Crossings) -> bool:
+    """Whether it is so short and faint that to confirm its end would be a matter of luck."""
+    return jump.size.max() < FAINT and np.ptp(planes.on_page(jump.place), axis=0).max() < _SHORT
+
+
 def _vanishing_place(planes: Planes, jump: Crossings, reach: float) -> Floats | None:
     """Where a jump shrinks to nothing, if that is within a relative `reach` of its end.
 
-    If it was lost too early for that to be certain, it is measured again, up to the best guess.
+    The mesh loses a jump some way before that, so it is measured again, up to the best guess.
     """
-    end, unit = jump.place[-1], planes.magnitudes(jump.place[-1:])[0]
-    for _ in range(2):
+    end, unit, found = jump.place[-1], planes.magnitudes(jump.place[-1:])[0], None
+    for _ in range(_MOST_APPROACHES):
         place, error = _extrapolated(_approach(planes, jump), unit)
         if not (np.abs(place - end) < reach * unit).all():
             break
-        if error < _AGREEMENT:
-            return place
-        guess = replace(jump[-1:], place=place[None], size=np.zeros(1))
-        jump = Crossings.joined([jump, guess])
-    return None
+        found = place if error < _AGREEMENT else found
+        if (np.abs(place - jump.place[-1]) < SAME_POINT * unit).all():
+            break
+        jump = Crossings.joined([jump, replace(jump[-1:], place=place[None], size=np.zeros(1))])
+    return found
 
 
 def _extrapolated(nodes: Crossings, unit: Floats) -> tuple[Floats, float]:
     """The place of a jump is a smooth function of its size: its value at 0, and how far off it is.
 
-    Far from the point a polynomial errs, and near it rounding does. So of successive extrapolations
-    the one is taken that agrees best with its two neighbours.
+    Far from the point a polynomial errs, and near it rounding does. So the steadiest of successive
+    extrapolations is taken, unless steady ones from nearer nodes show that the function has a kink.
     """
     nodes = nodes[_falling(nodes.size)]
-    best, least = np.full(2, np.nan), np.inf
     # Where two free minima merge, the place follows the square. Where a bound holds one, the size.
-    for sizes in (nodes.size**2, nodes.size):
-        for guesses in _at_zero(sizes, nodes.place):
-            errors = (np.abs(np.diff(guesses, axis=0)) / unit).max(axis=1)
-            errors = np.maximum(errors[1:], errors[:-1])
-            if errors.min(initial=least) < least:
-                best, least = guesses[1 + errors.argmin()], errors.min()
-    return best, least
+    series = [
+        each for sizes in (nodes.size**2, nodes.size) for each in _at_zero(sizes, nodes.place)
+    ]
+    if not (series := [each for each in series if len(each) > 2]):
+        return np.full(2, np.nan), np.inf
+    steps = [(np.abs(np.diff(each, axis=0)) / unit).max(axis=1) for each in series]
+    errors = np.concatenate([np.maximum(each[1:], each[:-1]) for each in steps])
+    guesses = np.concatenate([each[1:-1] for each in series])
+    unused = np.concatenate([np.arange(len(each) - 2)[::-1] for each in series])  # nearer nodes
+    best = errors.argmin()
+    differ = (np.abs(guesses - guesses[best]) > _AGREEMENT * unit).any(axis=1)
+    if (overrule := np.flatnonzero(differ & (unused < unused[best]) & (errors < _STEADY))).size:
+        best = overrule[errors[overrule].argmin()]
+    return guesses[best], errors[best]
 
 
 def _approach(planes: Planes, jump: Crossings) -> Crossings:

@@ -13,7 +13,7 @@ from rfr_sweep.boundary.squares import NONE, Squares
 from rfr_sweep.variables import Floats
 
 _STEPS = 256  # of the scan of a cut
-_LEAST = 0.01  # a jump of this size is always found on it, and one that stands out too
+_LEAST = 0.005  # a jump of this size is always found on it, and one that stands out too
 
 
 def probed(squares: Squares, accuracy: Accuracy) -> list[Crossings]:

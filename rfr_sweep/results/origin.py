@@ -141,7 +141,8 @@ class Origin:
         return inputs | out
 
     def singular_widths(self, setting: Arrays) -> list[float]:
-        return self.plan.task.singular_widths({n: self._encoded(n, v) for n, v in setting.items()})
+        encoded = {name: self._encoded(name, np.asarray(value)) for name, value in setting.items()}
+        return self.plan.task.singular_widths(encoded)
 
     def _encoded(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
         """As the task takes an input: a label, such as a spectrum's name, becomes its index."""

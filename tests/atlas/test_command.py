@@ -16,7 +16,7 @@ from matplotlib.image import imread
 
 import rfr_sweep as rfr
 from rfr_sweep.atlas.arrangement import Limits
-from rfr_sweep.atlas.build import Options, build_atlas
+from rfr_sweep.atlas.build import Contents, Options, build_atlas
 from rfr_sweep.results import reading
 from rfr_sweep.results.result import prepared
 from rfr_sweep.store.store import open_store
@@ -53,13 +53,21 @@ def notes_of_atlas(store, folder, all_boundaries=False, **limits):
     return " ".join(build_atlas(open_store(store), "test", folder, options).notes)
 
 
+def notes_of_tables(store, folder, all_boundaries=False, **limits):
+    """The same, without the time that figures and the page take."""
+    options = Options(all_boundaries=all_boundaries, limits=Limits(**limits))
+    contents = Contents.of(open_store(store), options)
+    contents.scope.write_tables(folder, contents.scope.survey(reading.silently), reading.silently)
+    return " ".join(text for _, text in contents.notes)
+
+
 def test_a_large_search_is_limited_to_the_planes_drawn_and_says_so(tmp_path):
     store = make_store(tmp_path, **PLANE, tau=[1, 2])
-    notes = notes_of_atlas(store, tmp_path / "a", points_for_the_store=10_000)
+    notes = notes_of_tables(store, tmp_path, points_for_the_store=10_000)
     assert "boundaries.csv covers only τ = 1 (1 of 2)" in notes
-    assert set(table(tmp_path / "a").tau) == {1}
-    notes_of_atlas(store, tmp_path / "a", all_boundaries=True, points_for_the_store=10_000)
-    assert set(table(tmp_path / "a").tau) == {1, 2}
+    assert set(table(tmp_path).tau) == {1}
+    notes_of_tables(store, tmp_path, all_boundaries=True, points_for_the_store=10_000)
+    assert set(table(tmp_path).tau) == {1, 2}
 
 
 def test_a_huge_plane_is_thinned_evenly_and_its_boundaries_stay_exact(tmp_path):
@@ -206,14 +214,14 @@ def test_special_points_are_marked_and_listed_whichever_process_draws(tmp_path):
 
 def test_special_points_of_many_planes_are_limited_and_the_table_is_not(tmp_path):
     store = make_store(tmp_path, **PLANE, tau=[1, 2])
-    notes = notes_of_atlas(store, tmp_path / "a", planes_followed=1)
+    notes = notes_of_tables(store, tmp_path, planes_followed=1)
     assert "special_points.csv are from τ = 1 (1 of 2)" in notes
-    assert set(table(tmp_path / "a").tau) == {1, 2}
+    assert set(table(tmp_path).tau) == {1, 2}
 
 
 def test_a_slow_model_is_searched_on_a_coarser_lattice(tmp_path):
     store = make_store(tmp_path, **PLANE | {"psi1": {"log": [0.1, 100], "num": 200}})
-    notes = notes_of_atlas(store, tmp_path / "a", seconds_per_point=1e-12)
+    notes = notes_of_tables(store, tmp_path, seconds_per_point=1e-12)
     assert "covers only ψ₁ at 32 of its 200 values" in notes
 
 

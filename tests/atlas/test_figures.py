@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -15,7 +16,7 @@ from matplotlib.transforms import Bbox
 from numpy.testing import assert_allclose
 
 import rfr_sweep as rfr
-from rfr_sweep.atlas.arrangement import Roles
+from rfr_sweep.atlas.arrangement import Limits, Roles
 from rfr_sweep.atlas.build import Contents, Options, build_atlas
 from rfr_sweep.atlas.figures.series import PRINT_STYLE
 from rfr_sweep.atlas.style import GAP_COLOUR, PHASE_COLOURS, Scale
@@ -179,6 +180,13 @@ def assert_legible(figure):
     assert all(ax.has_data() for ax in figure.axes)
 
 
+def drawn_alone(name, dataset, **options):
+    """One figure of a dataset's atlas."""
+    with matplotlib.style.context(PRINT_STYLE):
+        assert_legible(figure := Contents.of(dataset, Options(**options)).drawings()[name]())
+    return figure
+
+
 def titles(figure):
     return [ax.get_title() for ax in figure.axes if ax.get_title()]
 
@@ -204,18 +212,20 @@ def test_pages_are_bounded_and_tau_repeats_no_panel():
 
 def test_tau_is_shown_where_it_moves_the_boundary():
     best = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, f1=1, tau=np.linspace(0.25, 1.5, 6))
-    assert len(titles(drawn(best)["phase"])) == 6
+    assert len(titles(drawn_alone("phase", best))) == 6
 
 
 def test_one_ridge_stands_for_all_when_the_scale_is_free():
     best = rfr.optimize(psi1=PSI, psi2=PSI, lam=[0, 0.1, 1, 10], snr=1, variance="free")
-    assert titles(drawn(best)["phase"]) == [r"$\lambda$ = 0", r"$\lambda$ = 0.1"]
+    assert titles(drawn_alone("phase", best)) == [r"$\lambda$ = 0", r"$\lambda$ = 0.1"]
 
 
 def test_roles_and_selections_choose_the_panels():
     best = rfr.optimize(psi1=PSI, psi2=[1, 3, 9], lam=0, snr=[1, 2, 5], alpha=[0, 0.3, 0.6])
     selections = {"psi2": ["3", "9"], "snr": ["5"]}
-    figure = drawn(best, roles=Roles("alpha", "psi1", col="psi2"), selections=selections)["phase"]
+    figure = drawn_alone(
+        "phase", best, roles=Roles("alpha", "psi1", col="psi2"), selections=selections
+    )
     assert titles(figure) == [r"$\psi_2$ = 3", r"$\psi_2$ = 9"]
     assert (figure.axes[0].get_xlabel(), figure.axes[0].get_ylabel()) == (r"$\alpha$", r"$\psi_1$")
     assert "SNR = 5" in caption(figure)
@@ -223,7 +233,7 @@ def test_roles_and_selections_choose_the_panels():
 
 def test_one_varying_axis_gives_curves():
     best = rfr.optimize(psi1=[*PSI, np.inf], psi2=3, lam=0, snr=1)
-    curve, boundary = drawn(best)["objective"].axes[0].lines
+    curve, boundary = drawn_alone("objective", best).axes[0].lines
     assert_allclose(np.delete(curve.get_ydata(), -2), best.objective)  # but for the gap before ∞
     assert_allclose(boundary.get_xdata(), 5, rtol=1e-9)
 
@@ -231,7 +241,7 @@ def test_one_varying_axis_gives_curves():
 def test_activations_are_curves_and_their_names_stay_text():
     names = ["relu", r"$\nonsense{$", "_tanh"]
     risks = rfr.evaluate(["relu", "gelu", "tanh"], ratio=PSI, psi2=3, lam=[0.01, 1], snr=1)
-    figures = drawn(risks.assign_coords(activation=names))
+    figures = drawn(risks[["objective", "test_error"]].assign_coords(activation=names))
     assert "test_error" not in figures  # at α = 0 it is the objective
     shown = [text.get_text() for text in figures["objective"].legends[0].get_texts()]
     assert shown == ["relu", r"\$\nonsense{\$", "_tanh"]
@@ -256,13 +266,13 @@ def test_what_is_undefined_throughout_gets_no_blank_panel():
     assert len(titles(figures["t"])) == 2
     assert titles(figures["d_lam"]) == [r"$\lambda$ = 1"]
     assert list(drawn(risks.sel(lam=0))) == ["cover", "t"]
-    [only] = drawn(rfr.optimize(psi1=3, psi2=3, lam=0, snr=1))["phase"].axes
+    [only] = drawn_alone("phase", rfr.optimize(psi1=3, psi2=3, lam=0, snr=1)).axes
     assert [text.get_text() for text in only.texts] == ["undefined"]
 
 
 def test_draws_are_averaged():
     runs = rfr.simulate("relu", d=10, psi1=[0.5, 1, 4], psi2=2, lam=0.1, snr=1, repeats=4, seed=0)
-    figure = drawn(runs)["test_error"]
+    figure = drawn_alone("test_error", runs)
     assert_allclose(figure.axes[0].lines[0].get_ydata(), runs.test_error.mean("repeat"))
     bars = [np.ptp(bar[:, 1]) / 2 for bar in figure.axes[0].collections[0].get_segments()]
     assert_allclose(bars, runs.test_error.std("repeat", ddof=1) / 2)
@@ -348,13 +358,13 @@ def test_roots_are_dots_in_one_panel_and_other_figures_have_none():
     assert_allclose([line.get_ydata() for line in roots], best.critical_t.T)
     assert len(rfr.boundaries(best, "lam")) == 1  # and not one for each root
     plane = rfr.optimize(psi1=PSI, psi2=PSI, lam=0, snr=1, outputs=["critical_t"])
-    for figure in (figures["phase"], figures["objective"], drawn(plane)["phase"]):
+    for figure in (figures["phase"], figures["objective"], drawn_alone("phase", plane)):
         assert not any("root" in text.get_text() for text in figure.findobj(Text))
 
 
 def test_a_landscape_is_drawn_along_t():
     curves = rfr.landscape(psi1=2, psi2=3, lam=0.1, snr=1, alpha=[0.5, 0.7], variance=1, num=40)
-    line = drawn(curves)["objective"].axes[0].lines[1]
+    line = drawn_alone("objective", curves).axes[0].lines[1]
     assert_allclose(line.get_xydata().T, [curves.t[1], curves.objective[1]])
 
 
@@ -373,8 +383,16 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_other_kinds_of_dataset_are_legible(kind, tmp_path):
-    dataset = KINDS[kind]()
-    assert len(drawn(dataset)) > 3
-    files = {path.name for path in build_atlas(dataset, kind, tmp_path, Options()).files}
+def test_other_kinds_of_dataset_are_legible(kind, tmp_path, monkeypatch):
+    pages, save = [], PdfPages.savefig
+
+    def checked(pdf, figure):
+        save(pdf, figure)
+        assert_legible(figure)
+        pages.append(figure)
+
+    monkeypatch.setattr(PdfPages, "savefig", checked)
+    here = Options(limits=Limits(panels_drawn_here=1000))
+    files = {path.name for path in build_atlas(KINDS[kind](), kind, tmp_path, here).files}
+    assert len(pages) > 3
     assert files - {"special_points.csv"} == {"index.html", "atlas.pdf", "boundaries.csv"}

@@ -15,7 +15,7 @@ from rfr_sweep.atlas.style import INK, PHASE_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
 from tests.atlas.stores import program
-from tests.atlas.test_figures import colours_at, drawn, new_axes, pixels_of
+from tests.atlas.test_figures import colours_at, drawn_alone, new_axes, pixels_of
 
 PSI = np.geomspace(0.1, 100, 12)
 THREE_PHASES = {"lam": 0, "snr": 1, "alpha": 0.45}
@@ -41,7 +41,7 @@ def phases(psi1, psi2):
 
 @pytest.mark.parametrize("in_atlas", [False, True])
 def test_a_coarse_lattice_is_filled_up_to_its_lines(best, in_atlas):
-    ax = drawn(best)["phase"].axes[0] if in_atlas else rfr.plot_phase(best, ax=new_axes())
+    ax = drawn_alone("phase", best).axes[0] if in_atlas else rfr.plot_phase(best, ax=new_axes())
     for dots in ax.lines:
         dots.set_visible(False)
     places, expected = scattered(phases)
@@ -117,7 +117,7 @@ def test_a_boundary_that_only_a_derived_axis_crosses_is_refused_too():
 
 
 def test_the_bands_behind_a_curve_end_at_the_transition():
-    [ax] = drawn(rfr.optimize(psi1=PSI, psi2=3, lam=0, snr=1))["phase"].axes
+    [ax] = drawn_alone("phase", rfr.optimize(psi1=PSI, psi2=3, lam=0, snr=1)).axes
     expected = [PHASE_COLOURS[Phase.LINEAR], PHASE_COLOURS[Phase.NONLINEAR]]
     assert colours_at(ax, [(4.8, 0.5), (5.2, 0.5)]) == expected
 

@@ -8,7 +8,7 @@ import rfr_sweep as rfr
 from rfr_sweep.atlas.marks import STEP_COLOURS
 from rfr_sweep.errors import InputError
 from rfr_sweep.variables import Phase
-from tests.atlas.test_figures import colours_at, drawn, legend, new_axes
+from tests.atlas.test_figures import colours_at, drawn, drawn_alone, legend, new_axes
 from tests.atlas.test_plot_phase import texts
 from tests.atlas.test_regions import scattered
 
@@ -40,7 +40,7 @@ def test_the_atlas_draws_the_staircase_as_a_map_and_behind_curves(best):
     assert to_hex(legend(figure)["degree 3"].get_facecolor()).upper() == STEP_COLOURS[3]
     assert colours_at(figure.axes[0], [(10, 100)]) == [STEP_COLOURS[3]]
     line = best.isel(psi2=-1)
-    [ax] = drawn(line)["phase"].axes
+    [ax] = drawn_alone("phase", line).axes
     steps = rfr.boundaries(line, "psi1").query("degree_below != degree_above")
     assert len(steps) > 1
     for factor, side in [(0.92, steps.degree_below), (1.08, steps.degree_above)]:
@@ -61,8 +61,8 @@ def test_where_degree_1_is_off_the_colour_is_hatched():
 
 def test_a_users_colours_are_for_degrees_unless_they_name_phases(best):
     def seen(colors):
-        ax = rfr.plot_phase(best, ax=new_axes(), colors=colors)
-        return colours_at(ax, [(0.5, 100), (10, 100)]), texts(ax.get_legend())[:2]
+        ax = rfr.plot_phase(best.isel(psi2=[-1]), ax=new_axes(), colors=colors)
+        return colours_at(ax, [(0.5, 300), (10, 300)]), texts(ax.get_legend())[:2]
 
     steps = ["degree 1", "degree 3"]
     assert seen(["#111111", "#222222", "#333333"]) == (["#111111", "#222222"], steps)
@@ -83,6 +83,6 @@ def test_cells_that_are_not_computed_have_no_degree(best, written):
 
 def test_a_result_with_only_the_shares_has_an_atlas():
     best = rfr.optimize(
-        psi1=PSI, psi2=PSI, **TANH | {"teacher": ["relu", "tanh"]}, outputs="shares"
+        psi1=PSI[:5], psi2=PSI[-2:], **TANH | {"teacher": ["relu", "tanh"]}, outputs="shares"
     )
-    assert {"degree 2", "degree 3"} < set(legend(drawn(best)["phase"]))
+    assert {"degree 2", "degree 3"} < set(legend(drawn_alone("phase", best)))

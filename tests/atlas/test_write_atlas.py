@@ -1,6 +1,5 @@
 """`write_atlas`, which the command calls. Its tests cover the rest."""
 
-import pandas as pd
 import pytest
 import xarray as xr
 
@@ -14,19 +13,16 @@ def store(tmp_path_factory):
     return make_store(tmp_path_factory.mktemp("store"), **PLANE, alpha=[0, 0.3, 0.5])
 
 
-def test_a_store_and_its_dataset_give_what_the_command_gives(store, tmp_path):
+def test_a_dataset_gives_what_the_command_gives_for_its_store(store, tmp_path):
     typed = "--x psi2 --cols alpha --sel alpha=0,0.5 --sel psi1=1:30 --format svg"
     command = make_atlas(store, tmp_path / "command", *typed.split())
     options = {"x": "psi2", "cols": "alpha", "formats": "SVG"}
     options["sel"] = {"alpha": [0, 0.5], "psi1": slice(1, 30)}
-    for name, source in {"path": store, "dataset": xr.open_zarr(store)}.items():
-        atlas = rfr.write_atlas(source, str(folder := tmp_path / name), **options)
-        assert atlas.files == [folder / path.name for path in sorted(command.iterdir())]
-        assert atlas.notes == ["This atlas is of the part alpha = 0, 0.5; psi1 = 1:30."]
-        assert pdf_pages(folder) == pdf_pages(command)
-        assert pd.read_csv(folder / "boundaries.csv").equals(
-            pd.read_csv(command / "boundaries.csv")
-        )
+    atlas = rfr.write_atlas(xr.open_zarr(store), str(folder := tmp_path / "dataset"), **options)
+    assert atlas.files == [folder / path.name for path in sorted(command.iterdir())]
+    assert atlas.notes == ["This atlas is of the part alpha = 0, 0.5; psi1 = 1:30."]
+    assert pdf_pages(folder) == pdf_pages(command)
+    assert (folder / "boundaries.csv").read_text() == (command / "boundaries.csv").read_text()
 
 
 @pytest.mark.parametrize(

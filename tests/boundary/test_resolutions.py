@@ -55,6 +55,10 @@ HARD = {
         two_scales(230, snr=0.16, alpha=0.24, lam=0.004),
         [(0.1806661, 0.1772792, "triple"), (0.2004540, 0.2063880, "triple")],
     ),
+    "a short jump beside the width at which all modes just fit": (
+        Plane(PSI, SPHERE | {"d": 13, "f2": 2.6, "snr": 2.8, "alpha": 0.25}),
+        [(1 + 90 / 13, 11.288345, "critical"), (8.156273, 11.670383, "critical")],
+    ),
     "a small jump inside a phase": (
         Plane(PSI, SPHERE | {"d": 10, "f2": 0.31, "snr": 0.72, "alpha": 0.09}),
         [(*where_a_minimum_leaves_the_unshrunk_edge(), "critical")],
@@ -65,7 +69,7 @@ HARD = {
 @pytest.mark.parametrize(("plane", "expected"), HARD.values(), ids=HARD)
 def test_hard_planes(plane, expected):
     coarse, fine = map(plane.points, SIZES)
-    assert differences(coarse, fine) == []
+    assert differences(plane, coarse, fine) == []
     for *place, kind in expected:
         is_there = np.isclose(coarse.iloc[:, :2], place, rtol=1e-6).all(axis=1)
         assert list(coarse.kind[is_there]) == [kind]
@@ -73,16 +77,22 @@ def test_hard_planes(plane, expected):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_random_plane_of_each_model(model):
-    coarse, fine = map(random_plane(model, 3 if model == "spectrum" else 1).points, SIZES)
+    plane = random_plane(model, 3 if model == "spectrum" else 1)
+    coarse, fine = map(plane.points, SIZES)
     assert len(coarse) > 0
-    assert differences(coarse, fine) == []
+    assert differences(plane, coarse, fine) == []
 
 
-def test_the_comparison_tells_a_missed_point_from_another_kind():
-    points = random_plane("ridgeless", 1).points(20)
-    [missed] = differences(points, points[1:])
-    assert missed.endswith("in the first: missed in the other")
-    assert differences(points[:1].assign(kind="a"), points[:1])[1].endswith("a in the other")
+def test_the_comparison_tells_a_missed_point_from_a_false_one_and_another_kind():
+    plane = random_plane("ridgeless", 1)
+    point, none = (plane.points(20)[:count] for count in (1, 0))
+
+    def faults(one, other):
+        return {fault for fault, _ in differences(plane, one, other)}
+
+    assert faults(point, none) == {"missed"}
+    assert faults(none, point.assign(psi1=1.01 * point.psi1)) == {"false"}
+    assert faults(point, point.assign(kind="other")) == {"of another kind"}
 
 
 @pytest.mark.parametrize("width", [1e-2, 1e-3, 1e-4])
