@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.boundary.bisection import FLICKER, TABLES, Indices
+from rfr_sweep.boundary.bisection import FLICKER, TABLES, Indices, Mask
 from rfr_sweep.boundary.crossings import Crossings, Stretches, crossings_on
 from rfr_sweep.boundary.planes import Planes
 from rfr_sweep.variables import Floats
@@ -120,11 +120,19 @@ def _extrapolated(nodes: Crossings, unit: Floats) -> tuple[Floats, float]:
     errors = np.concatenate([np.maximum(each[1:], each[:-1]) for each in steps])
     guesses = np.concatenate([each[1:-1] for each in series])
     unused = np.concatenate([np.arange(len(each) - 2)[::-1] for each in series])  # nearer nodes
+    errors[_fall_short(guesses, nodes, unit)] = np.inf
     best = errors.argmin()
     differ = (np.abs(guesses - guesses[best]) > _AGREEMENT * unit).any(axis=1)
     if (overrule := np.flatnonzero(differ & (unused < unused[best]) & (errors < _STEADY))).size:
         best = overrule[errors[overrule].argmin()]
     return guesses[best], errors[best]
+
+
+def _fall_short(guesses: Floats, nodes: Crossings, unit: Floats) -> Mask:
+    """Whether the jump has been measured beyond each guess."""
+    seen = nodes.place[: max(np.count_nonzero(nodes.size > _VANISHED), 2)] / unit
+    heading = seen[-1] - seen[-4:][0]
+    return (seen[-1] - guesses / unit) @ heading > _AGREEMENT * np.hypot(*heading)
 
 
 def _approach(planes: Planes, jump: Crossings) -> Crossings:

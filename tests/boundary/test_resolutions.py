@@ -59,6 +59,10 @@ HARD = {
         Plane(PSI, SPHERE | {"d": 13, "f2": 2.6, "snr": 2.8, "alpha": 0.25}),
         [(1 + 90 / 13, 11.288345, "critical"), (8.156273, 11.670383, "critical")],
     ),
+    "a kink in the size of a jump, just before it vanishes": (
+        Plane(("psi1", "f2"), SPHERE | {"d": 14, "psi2": 0.39, "snr": 1.6, "alpha": 0.59}),
+        [(0.1817235, 2.649355, "critical")],
+    ),
     "a small jump inside a phase": (
         Plane(PSI, SPHERE | {"d": 10, "f2": 0.31, "snr": 0.72, "alpha": 0.09}),
         [(*where_a_minimum_leaves_the_unshrunk_edge(), "critical")],
