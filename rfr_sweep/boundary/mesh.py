@@ -21,6 +21,7 @@ from rfr_sweep.variables import Floats
 
 # As shares of the page.
 _COARSE = 1 / 24  # a larger square is cut even if it looks empty
+_COARSE_IF_SLOW, _SLOW = 1 / 12, 1e-4  # for a picture of a model that takes these seconds a point
 INVISIBLE = 1e-3  # a picture needs no smaller square
 _SAG = 2.5e-4  # how far a smooth line may stray from the chord between two of its crossings
 
@@ -41,7 +42,12 @@ class Mesh:
         crossings = Crossings.joined([crossings, *probed(squares, accuracy)])
         self._changed = self._add(crossings)  # the squares whose halves are still to be paired
         if self.planes.have_area:
-            self._changed = np.union1d(self._changed, squares.larger_than(_COARSE))
+            self._changed = np.union1d(self._changed, squares.larger_than(self.coarse))
+
+    @property
+    def coarse(self) -> float:
+        is_slow = self.planes.result.seconds_per_state > _SLOW
+        return _COARSE_IF_SLOW if is_slow and not self.accuracy.finds_points else _COARSE
 
     @property
     def loose(self) -> Indices:
@@ -170,7 +176,7 @@ class _Review:
 
     def _is_coarse(self) -> Mask:
         """Small features hide along lines, and most of all along jumps."""
-        largest = np.full(self.squares.size, _COARSE)
+        largest = np.full(self.squares.size, self.mesh.coarse)
         spacing = self.mesh.accuracy.spacing / (1 + self._crossings.is_jump)
         np.minimum.at(largest, self.owner, spacing)
         return self.side > largest

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rfr_sweep.boundary.bisection import TABLES, Accuracy, Indices
+from rfr_sweep.boundary.isolated import traced_off_isolated
 from rfr_sweep.boundary.planes import Planes
 from rfr_sweep.boundary.regions import Region, border_of, filled, places_of
-from rfr_sweep.boundary.tracing import Trace, traced
+from rfr_sweep.boundary.tracing import Trace
 from rfr_sweep.boundary.transitions import CELL, joined, transitions
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import Axis
@@ -97,7 +98,7 @@ class Survey:
 
     @cached_property
     def traces(self) -> list[Trace]:
-        return traced(self.planes, self.table, self.accuracy, self.track)
+        return traced_off_isolated(self.planes, self.table, self.accuracy, self.track)
 
     def diagrams(self, picks: Picks) -> Diagrams:
         """The planes for a picture of the `picks`, all of which must have been searched."""

@@ -62,8 +62,12 @@ def transitions(
     track: Track = silently,
     accuracy: Accuracy = TABLES,
     points_per_block: int = POINTS_PER_BLOCK,
+    compares: bool = True,
 ) -> Iterator[pd.DataFrame]:
-    """The transitions along each of `axes` at the `picks` of the other axes, a block at a time."""
+    """The transitions along each of `axes` at the `picks` of the other axes, a block at a time.
+
+    If it `compares`, it refuses a result whose phases are not those that it finds.
+    """
     scans = {name: bisection.scan_points(result.axis(name)) for name in axes}
     axes = [name for name in axes if result.sizes[name] > 1]
     picks = picks | dict.fromkeys(result.own_dims, np.arange(1))
@@ -74,7 +78,7 @@ def transitions(
         cells = result.read(block)
         phases = status(completed(cells, ["phase"])).values
         if (phases != Phase.NOT_COMPUTED).any():
-            table, index = _transitions_along(name, scans[name], cells, phases, accuracy)
+            table, index = _transitions_along(name, scans[name], cells, phases, accuracy, compares)
             whole = result.sizes
             index |= {dim: block[dim][index[dim]] for dim in block}
             cell = np.ravel_multi_index([index[dim] for dim in whole], list(whole.values()))
@@ -107,7 +111,12 @@ def _blocks(result: Result, along: str, most_sections: int, picks: Picks) -> lis
 
 
 def _transitions_along(
-    name: str, scan: Floats, cells: Result, phases: NDArray[np.int8], accuracy: Accuracy
+    name: str,
+    scan: Floats,
+    cells: Result,
+    phases: NDArray[np.int8],
+    accuracy: Accuracy,
+    compares: bool,
 ) -> tuple[pd.DataFrame, Picks]:
     """The transitions, and the index of the cell below each.
 
@@ -119,7 +128,8 @@ def _transitions_along(
     copies = prod(phases.shape[: len(idle)])
     known = phases.reshape(copies, -1, phases.shape[-1])  # by copy, section and cell
     pairs = (known[..., 1:] != Phase.NOT_COMPUTED) & (known[..., :-1] != Phase.NOT_COMPUTED)
-    table = _search(name, scan, cells.isel(dict.fromkeys(idle, 0)), pairs.any(axis=0), accuracy)
+    searched = cells.isel(dict.fromkeys(idle, 0))
+    table = _search(name, scan, searched, pairs.any(axis=0), accuracy, compares)
     sections, steps = table.pop(_SECTION).to_numpy(), table.pop(_STEP).to_numpy()
     copy, row = np.nonzero(pairs[:, sections, steps])
     below = np.ravel_multi_index((copy, sections[row], steps[row]), known.shape)
@@ -131,14 +141,15 @@ def _transitions_along(
 
 
 def _search(
-    name: str, scan: Floats, cells: Result, pairs: Mask, accuracy: Accuracy
+    name: str, scan: Floats, cells: Result, pairs: Mask, accuracy: Accuracy, compares: bool
 ) -> pd.DataFrame:
     """The transitions on every section of `cells` along `name`, between `pairs` of neighbours."""
     values, tolerance = cells.inputs[name].values, accuracy.tolerance(cells.axis(name))
     sections = Sections(name, cells.flat_inputs([name]), cells, tolerance)
     # Stored order parameters may be rounded or absent, and solving is as fast as reading.
     states = cells.states_along(name, scan)
-    if "phase" in cells.names and cells.origin.searcher is cells.origin:  # another rounds its way
+    # Another task than the result's own rounds in its own way.
+    if compares and "phase" in cells.names and cells.origin.searcher is cells.origin:
         solved, _ = phase_and_label(states[0][..., np.searchsorted(scan, values)].astype(np.int16))
         compare(cells, "phase", np.moveaxis(solved, -1, list(cells.sizes).index(name)))
     states = _off_threshold(sections, scan, states.reshape(len(states), -1, scan.size))

@@ -184,3 +184,17 @@ def test_degenerate_lines_still_close_their_regions(axes, setting):
     found = diagram(rfr.optimize(**{"snr": 2, "alpha": 0.55, "variance": 1} | setting), axes)
     assert found.is_filled
     assert {region.phase for region in found.regions} == {1, 2, 3}
+
+
+@pytest.mark.parametrize("stretch", [1, 1.1])
+def test_a_phase_that_only_psi_1_has_gets_no_line(stretch):
+    def best(size):
+        psi = np.geomspace(0.1, 100, size)
+        return rfr.optimize(psi1=psi, psi2=stretch * psi, lam=0, snr=1, alpha=0.45)
+
+    on, off = best(16), best(17)
+    near = rfr.optimize(psi1=[0.999, 1, 1.001], psi2=4, lam=0, snr=1, alpha=0.45)
+    assert 1 in on.psi1 and near.phase.values.tolist() == [2, 1, 2]
+    assert diagram(on).is_filled
+    assert rfr.phase_lines(on).line.nunique() == rfr.phase_lines(off).line.nunique()
+    assert_allclose(*(rfr.special_points(each)[PSI] for each in (on, off)), rtol=1e-6)
