@@ -73,6 +73,9 @@ class Slurm:
     def jobs(self):
         return self.call("squeue", "--noheader", "--format=%i").split()
 
+    def wait_for_no_jobs(self):
+        wait_until(lambda: not self.jobs(), pause=0.1)
+
 
 @contextmanager
 def one_node_slurm():
@@ -95,4 +98,4 @@ def one_node_slurm():
         finally:
             for job in slurm.jobs():
                 slurm.call("scancel", job)
-            wait_until(lambda: not slurm.jobs())
+            slurm.wait_for_no_jobs()

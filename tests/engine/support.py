@@ -52,11 +52,11 @@ def exit_code(process):
     return process.exitcode
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=120, pause=0.005):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
+        time.sleep(pause)
     return result
 
 

@@ -5,8 +5,8 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 
@@ -26,8 +26,8 @@ from rfr_sweep.store.parts import owners
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.tiling import TileLimits, choose_tiling
 from tests.engine.slurm import missing_programs, one_node_slurm
-from tests.engine.support import ROOT, background, command, contents, shards, wait_until
-from tests.engine.toy import sweep, toy_plan
+from tests.engine.support import ROOT, background, command, contents, wait_until
+from tests.engine.toy import closed, sweep, toy_plan
 
 SPEC = "psi1 = [1, 2, 8]\npsi2 = 3\nlam = 0\nsnr = [1, 5]\n"
 
@@ -46,7 +46,7 @@ def slurm(running_slurm, monkeypatch):
     monkeypatch.setenv("SLURM_CONF", str(running_slurm.configuration))
     monkeypatch.setenv("PYTHONPATH", str(ROOT))  # for the toy task
     yield running_slurm
-    wait_until(lambda: not running_slurm.jobs())  # however a run ends, it releases its jobs
+    running_slurm.wait_for_no_jobs()  # however a run ends, it releases its jobs
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_more_parts_than_an_array_holds_and_then_the_scattered_rest(slurm, submi
     assert submit("--hold").returncode == 0
     assert sorted(queued_parts(slurm).values()) == list(range(2000))
     slurm.call("scancel", "--me")
-    wait_until(lambda: not slurm.jobs())
+    slurm.wait_for_no_jobs()
 
     spec = read_spec(tmp_path / "spec.toml")
     tiling = choose_tiling(spec.plan, spec.dtype, TileLimits(points=2))
@@ -124,7 +124,7 @@ def test_more_parts_than_an_array_holds_and_then_the_scattered_rest(slurm, submi
     assert sorted(parts.values()) == [k for k in range(2000) if k % 3]
     last = max(parts, key=parts.get)
     slurm.call("scontrol", "release", last)
-    wait_until(lambda: time.sleep(0.2) or last not in queued_parts(slurm))
+    wait_until(lambda: not slurm.call("squeue", "--noheader", f"--job={last}"), pause=0.1)
     slurm.call("scancel", "--me")
     assert command("status", store, "--parts", 2000).stdout.endswith(",1996-1997\n")
 
@@ -132,7 +132,7 @@ def test_more_parts_than_an_array_holds_and_then_the_scattered_rest(slurm, submi
 def test_the_recipe_finishes_a_sweep_and_then_submits_nothing(slurm, submit, store, tmp_path):
     rfr.run({"psi1": 2, "psi2": 3, "lam": 0, "snr": 5}, tmp_path / "old")
     assert submit("--cpus-per-task=1", parts=2, run_options=["--reuse", "old"]).returncode == 0
-    wait_until(lambda: time.sleep(0.2) or not slurm.jobs())
+    slurm.wait_for_no_jobs()
     logs = "".join(path.read_text() for path in tmp_path.glob("slurm-*.out"))
     assert "Reused 1 of 6 points" in logs
     command("run", tmp_path / "spec.toml", "-o", tmp_path / "local")
@@ -142,26 +142,30 @@ def test_the_recipe_finishes_a_sweep_and_then_submits_nothing(slurm, submit, sto
     assert (submit(parts=0).returncode, slurm.jobs()) == (2, [])
 
 
-def test_a_job_that_is_ended_is_replaced(slurm, table, store, undisturbed, capsys):
+def test_a_job_that_is_ended_is_replaced(slurm, table, store, log, undisturbed, capsys):
+    import_module("dask_jobqueue")  # which the pool's thread could not
     cluster = read_queue_options(table | {"cores": 2, "processes": 2}, [])
-    with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(sweep, toy_plan(tiles=60, seconds=0.1), store, cluster=cluster)
-        wait_until(lambda: shards(store) or run.done())
+    with ThreadPoolExecutor(1) as pool, closed(gate := store.with_name("gate")):
+        run = pool.submit(sweep, toy_plan(log=log, gate=gate), store, cluster=cluster)
+        wait_until(lambda: log.exists() or (run.done() and run.result()))
         [job] = slurm.jobs()
         slurm.call("scancel", job)  # the same signals as at the walltime
-    assert contents(run.result()) == undisturbed(tiles=60)
+        wait_until(lambda: job not in slurm.jobs(), pause=0.1)
+    assert contents(run.result()) == undisturbed()
     assert f"Job {job} has ended" in capsys.readouterr().err
 
 
-def test_sigterm_in_the_queue_releases_the_jobs(slurm, table, store, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_the_queue_releases_the_jobs(slurm, table, store, tmp_path, number):
     spec = spec_file(tmp_path, table | {"jobs": 2, "cores": 64})  # more than the node has
     with background("-m", "rfr_sweep", "run", spec, "-o", store) as driver:
         assert any("Waiting for workers" in line for line in driver.stdout)
         assert len(slurm.jobs()) == 2
         sockets = psutil.Process(driver.pid).net_connections()
         assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
-        driver.send_signal(signal.SIGTERM)
-        assert "Traceback" not in driver.communicate(timeout=120)[0]
+        driver.send_signal(number)
+        output = driver.communicate(timeout=120)[0]
+    assert ("Traceback" in output, f"stopped by {number.name}" in output) == (False, True)
     assert (driver.returncode, store.exists()) == (1, False)
 
 
@@ -189,6 +193,12 @@ def test_each_system_is_reached_by_name(system, table, tmp_path, monkeypatch):
         batch_jobs.batch_jobs(read_queue_options(table, []), Reporter()),
     ):
         pass
+
+
+def test_another_thread_is_told_to_import_the_library_first(table, store, monkeypatch):
+    monkeypatch.delitem(sys.modules, "dask_jobqueue", raising=False)
+    with ThreadPoolExecutor(1) as pool, pytest.raises(InputError, match="only the main thread"):
+        pool.submit(sweep, toy_plan(), store, cluster=read_queue_options(table, [])).result()
 
 
 def test_a_missing_extra_is_named(table, store, monkeypatch):

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Toy(Task):
     scale: float = 1.0
     log: Path | None = None  # gets a line for each tile that starts
     seconds: float = 0.0
+    gate: Path | None = None  # while this file exists, a tile that has started waits
     fails_at: tuple[float, ...] = ()
     dies_at: tuple[float, ...] = ()
     only_once: bool = False  # whether a tile that is in the log behaves
@@ -54,6 +56,8 @@ class Toy(Task):
             with self.log.open("a") as file:
                 file.write(f"{psi1}\n")
         time.sleep(self.seconds)
+        while self.gate and self.gate.exists():
+            time.sleep(0.01)
         if psi1 in self.dies_at and not behaves:
             os.kill(os.getpid(), signal.SIGKILL)
         if psi1 in self.fails_at and not behaves:
@@ -92,6 +96,16 @@ def run_tiled(spec, store, client=None, *, workers=None, overwrite=False, **tile
     options = RunOptions(client, workers, overwrite, RunLimits(TileLimits(**tiles)))
     run_spec(read_spec(spec), storage_at(store), options, Reporter())
     return open_store(store)
+
+
+@contextmanager
+def closed(gate):
+    """Holds the tiles in hand, however slow the test is."""
+    gate.touch()
+    try:
+        yield
+    finally:
+        gate.unlink()
 
 
 def started(log):

@@ -4,11 +4,16 @@ Dask's own scaling does not replace a job that was cancelled or reached its wall
 cluster object provides the scheduler and the job scripts, and the jobs are kept here.
 """
 
+import signal
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import count
+from threading import current_thread, main_thread
+from types import ModuleType
 from typing import Any
 
 from rfr_sweep.engine.progress import Reporter
@@ -35,13 +40,27 @@ def batch_jobs(options: QueueOptions, reporter: Reporter) -> Iterator["BatchJobs
             jobs.release()
 
 
-def _scheduler(options: QueueOptions) -> Any:
+def _import_dask_jobqueue() -> ModuleType:
+    """On import it takes over Ctrl-C, to exit with 0 as if all were done. That is undone here."""
+    handler = signal.getsignal(signal.SIGINT)
+    if "dask_jobqueue" not in sys.modules and current_thread() is not main_thread():
+        raise InputError(
+            "only the main thread can import dask_jobqueue: import it there, before another "
+            "thread runs a [cluster] table"
+        )
     try:
-        import dask_jobqueue
+        return import_module("dask_jobqueue")
     except ImportError:
         raise InputError(
             f"a [cluster] table needs dask-jobqueue: {install_hint('cluster')}"
         ) from None
+    finally:
+        if handler is not None and signal.getsignal(signal.SIGINT) is not handler:
+            signal.signal(signal.SIGINT, handler)
+
+
+def _scheduler(options: QueueOptions) -> Any:
+    dask_jobqueue = _import_dask_jobqueue()
     from rfr_sweep.engine.executors.job_scripts import cluster_arguments
 
     arguments = cluster_arguments(options)
