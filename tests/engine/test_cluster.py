@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import dask.config
@@ -31,7 +31,7 @@ from tests.engine.support import (
     shards,
     wait_until,
 )
-from tests.engine.toy import Recording, run_tiled, started, sweep, toy_plan
+from tests.engine.toy import Recording, closed, run_tiled, started, sweep, toy_plan
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -93,8 +93,8 @@ def test_the_scheduler_holds_a_window_of_tasks_and_then_none(client, store, undi
     tasks, most = client.cluster.scheduler.tasks, 0
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(sweep, toy_plan(tiles=200), store, client)
-        while not run.done():
-            most = max(most, wait_until(lambda: len(tasks) or run.done()))
+        while wait([run], timeout=0.005).not_done:
+            most = max(most, len(tasks))
     assert 1 < most < 100
     assert contents(run.result()) == undisturbed(tiles=200)
     wait_until(lambda: not tasks)
@@ -121,11 +121,13 @@ def test_only_many_short_tiles_are_bundled(seconds, threads, tiles_per_slot, exp
 
 def test_the_tiles_of_a_killed_worker_are_run_again(client, store, log, undisturbed):
     victim = min(client.run(os.getpid).values())
-    with ThreadPoolExecutor(1) as pool:
-        run = pool.submit(sweep, toy_plan(tiles=40, seconds=0.05, log=log), store, client)
-        wait_until(lambda: len(started(log)) > 4)
+    plan = toy_plan(tiles=12, log=log, gate=(gate := log.with_name("gate")))
+    with ThreadPoolExecutor(1) as pool, closed(gate):
+        run = pool.submit(sweep, plan, store, client)
+        wait_until(lambda: len(started(log)) == 2)  # one on each worker
         os.kill(victim, signal.SIGKILL)
-    assert contents(run.result()) == undisturbed(tiles=40)
+    assert contents(run.result()) == undisturbed(tiles=12)
+    assert len(started(log)) > 12
 
 
 def test_a_tile_that_kills_its_workers_takes_no_other_with_it(client, store):
@@ -181,7 +183,8 @@ def test_a_worker_of_this_version_with_other_code_writes_nothing(
     crlf = package / "api" / "plan.py"
     crlf.write_bytes(crlf.read_bytes().replace(b"\n", b"\r\n"))
     address = empty_cluster.scheduler_address
-    spec = {"task": "thresholds", "psi1": 1, "psi2": 3, "snr": 1}
+    spec = {"task": "simulate", "activation": "relu", "d": 2, "psi1": 1, "psi2": 3, "lam": 1}
+    spec["snr"] = 1  # and this task has no kernel, which the edited copy would compile anew
     options = ["--no-nanny", "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
     with background("-m", "distributed.cli.dask_worker", address, *options, cwd=tmp_path):
         with pytest.raises(InputError, match=r"worker \S+ has .* its theory/risk\.py differs"):
@@ -190,7 +193,7 @@ def test_a_worker_of_this_version_with_other_code_writes_nothing(
         monkeypatch.setattr(cluster_module, "check_workers", lambda *arguments: None)
         with pytest.raises(RunError, match=r"joined late has .* its code differs"):
             rfr.run(spec, store, address)
-    assert not shards(store, "alpha_l")
+    assert store.exists() and not shards(store, "test_error")
 
 
 def test_a_worker_that_sees_another_folder_is_refused_first(client, tmp_path, monkeypatch):

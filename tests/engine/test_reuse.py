@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -82,10 +83,10 @@ def reused(text):
     return int(re.search(r"Reused ([\d,]+) of", text)[1].replace(",", ""))
 
 
-def cells(store, name="objective"):
-    """The stored values, by the inputs of their points. Zarr reads them."""
-    table = xr.open_zarr(store, chunks=None)[name].expand_dims("one").to_dataframe().reset_index()
-    return table.set_index(list(NAMES))[name].dropna()
+def points_of(spec, where=True):
+    """The inputs of each point of the lattice, or of those that a mask picks."""
+    axes = [spec.plan.inputs.variables[name].set_dims(spec.plan.sizes).values for name in NAMES]
+    return set(zip(*(axis[where].ravel() for axis in axes), strict=True))
 
 
 VALUES = st.sampled_from([0.5, 0.125, 0.25, 0.375, 0.625, 0.75])
@@ -111,7 +112,8 @@ def test_it_computes_just_what_the_old_store_lacks(before, after, old_tiles, new
         new = run(spec, Path(folder, "new"), old, new_tiles)
         fresh = run(counting_spec(**after), Path(folder, "fresh"), tiles=new_tiles)
         assert (contents(new), contents(old)) == (contents(fresh), untouched)
-        held = len(cells(fresh).index.intersection(cells(old).index))
+        is_stored = ~np.isnan(zarr.open_array(old / "objective", mode="r")[...])
+        held = len(points_of(spec) & points_of(counting_spec(**before), is_stored))
         assert spec.plan.task.points == spec.plan.points - held
         sweep = Sweep.checked(spec, None, RunOptions(reuse=storage_at(old)))
         assert sweep.overlap.points_done() == held

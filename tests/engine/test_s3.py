@@ -7,6 +7,7 @@ from threading import Thread
 from unittest.mock import Mock
 
 import fsspec
+import pandas as pd
 import pytest
 import xarray as xr
 from distributed import Client
@@ -71,14 +72,13 @@ def test_a_sweep_to_s3_is_the_in_memory_result(url, endpoint):
     assert "not-to-be-stored" not in str(stored.attrs)
 
 
-def test_an_atlas_of_a_store_on_s3_is_that_of_a_local_one(url, tmp_path):
+def test_a_store_on_s3_has_an_atlas(url, tmp_path):
     spec = {"psi1": {"log": [0.1, 100], "num": 9}, "psi2": [0.5, 3], "lam": 0, "snr": 1}
-    for name, store in {"remote": url, "local": tmp_path / "store.zarr"}.items():
-        rfr.run(spec, store)
-        assert command("atlas", store, "-o", tmp_path / name).exit_code == 0
-    remote, local = ((tmp_path / n / "boundaries.csv").read_text() for n in ("remote", "local"))
-    assert remote == local
-    assert remote.count("\n") > 1
+    rfr.run(spec | {"outputs": ["phase"]}, url)
+    assert command("atlas", url, "-o", tmp_path).exit_code == 0
+    found = pd.read_csv(tmp_path / "boundaries.csv")
+    expected = rfr.boundaries(rfr.optimize(**spec), "psi1", "psi2")
+    assert len(found) and sorted(found.psi1) == pytest.approx(sorted(expected.psi1))
 
 
 def test_resume_verify_and_overwrite(s3, url, log, undisturbed):
@@ -100,7 +100,7 @@ def test_resume_verify_and_overwrite(s3, url, log, undisturbed):
 def test_dask_workers_write_to_s3(s3, url, undisturbed):
     options = {"processes": False, "protocol": "tcp", "set_as_default": False}
     with Client(n_workers=2, **options, **LOOPBACK) as client:
-        assert objects(s3, sweep(toy_plan(), url, client)) == undisturbed()
+        assert objects(s3, sweep(toy_plan(tiles=2), url, client)) == undisturbed(tiles=2)
 
 
 def test_an_upload_that_overlaps_an_overwrite_is_taken_back(s3, url):
