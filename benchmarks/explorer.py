@@ -31,7 +31,7 @@ _TIME_A_MOVE = """position => new Promise(done => {
             const seconds = (performance.now() - start) / 1000;
             times.first ??= seconds;
             if (parseInt(text) >= 512) times.sharp ??= seconds;
-            if (text.includes("exact lines")) times.lines ??= seconds;
+            if (times.sharp && text.includes("· exact lines")) times.lines ??= seconds;
             if (!text.endsWith("…")) observer.disconnect(), done(times);
         }));
     });

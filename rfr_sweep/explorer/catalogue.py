@@ -54,13 +54,18 @@ class Model:
     inputs: tuple[str, ...]  # of a pair such as snr and f1, the page has one at a time
     sliders: Mapping[str, Slider] = field(default_factory=dict)  # in place of the usual ones
     fixed: Mapping[str, Any] = field(default_factory=dict)  # arguments that leave no choice
-    first_cells: int = 32  # along a side of the first picture
+    is_quick: bool = False  # whether any picture takes a fraction of a second
     has_curve: bool = False  # whether `landscape` and `certify` serve it
     needs_ridge: bool = False  # whether it refuses λ = 0
 
     @property
     def kind(self) -> type[Task]:
         return task_for("optimize", [*self.inputs, *["spectrum"] * ("size" in self.inputs)])
+
+    @property
+    def first_cells(self) -> int:
+        """Along a side of the first picture."""
+        return 64 if self.is_quick else 32
 
     @property
     def phases(self) -> Phases:
@@ -77,7 +82,7 @@ _SETTING = ("snr", "f1", "alpha", "lam", "variance", "tau", "f_star")
 _FREE = {"variance": FREE}
 
 MODELS = {
-    "paper": Model("the paper's", (*_WIDTHS, *_SETTING), first_cells=64, has_curve=True),
+    "paper": Model("the paper's", (*_WIDTHS, *_SETTING), is_quick=True, has_curve=True),
     "teacher": Model(
         "finite d, a teacher",
         ("teacher", *_WIDTHS, "d", "tau", "lam"),
@@ -136,6 +141,7 @@ class Catalogue:
             ],
             "firstVariable": phases.label or "phase",
             "firstCells": model.first_cells,
+            "isQuick": model.is_quick,
         }
 
     def _input_content(self, model: Model, name: str) -> Json:

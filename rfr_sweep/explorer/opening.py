@@ -49,7 +49,9 @@ def opening_of(source: Source | None) -> Opening:
     offered, swept = MODELS[model].inputs, _numbers_of(plan, MODELS[model])
     values = _settings_of(plan, own, model)
     values |= {n: v[typical_index(xr.DataArray(v, name=n))].item() for n, v in swept.items()}
-    free = [name for name in swept if name not in plan.task.closed_axes()]
+    # Of a teacher that was a Python function, only the powers at the plan's own d are known.
+    is_measured = any(isinstance(t, dict) and "d" in t for t in own.get("teacher", {}).values())
+    free = [name for name in swept if not (name == "d" and is_measured)]
     windows = {name: window for name in free if (window := _window(name, swept[name]))}
     longest = sorted(windows, key=lambda name: -min(swept[name].size, _LONG))[:2]
     note = f"The explorer shows optimize at these inputs, and not {plan.task.name}."

@@ -2,6 +2,9 @@
 
 from contextlib import contextmanager
 from io import BytesIO
+from pathlib import Path
+from shutil import copyfile
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
@@ -24,6 +27,7 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--js-flags=--no-enable-lazy-source-positions",  # else the debugger parses Plotly twice
 ]
 NUMBERS = ["objective", "test_error", "sensitivity", "mu1", "mu_star"]
 
@@ -40,16 +44,20 @@ def make_page(dataset, folder, name="test", **limits):
 
 @contextmanager
 def open_tab(offline=True):
-    with sync_playwright() as playwright:
+    with TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS)
-        yield Tab(browser.new_page(offline=offline, has_touch=True))
+        yield Tab(browser.new_page(offline=offline, has_touch=True), Path(folder, "index.html"))
 
 
 class Tab:
-    """Loading Plotly takes a second, so a page that is open already only gets another address."""
+    """Compiling Plotly takes seconds, and the browser does it once for each address.
 
-    def __init__(self, page):
+    So every file is opened as the same `copy`, and a page that is open only gets another fragment.
+    """
+
+    def __init__(self, page, copy):
         self.page, self.address, self.problems = page, "", []
+        self._copy, self._place = copy, None
         page.set_default_timeout(60_000)
         page.on("pageerror", self.problems.append)
         page.on("console", lambda said: said.type == "error" and self.problems.append(said.text))
@@ -61,13 +69,19 @@ class Tab:
 
     def open(self, place, fragment="", size=DESKTOP):
         """The `place` is a file's path, or a server's address."""
-        page, self.address = self.page, place if isinstance(place, str) else place.as_uri()
+        page, is_file, is_new = self.page, isinstance(place, Path), place != self._place
+        self.address, self._place = self._copy.as_uri() if is_file else place, place
+        if is_file and is_new:
+            copyfile(place, self._copy)
         page.mouse.move(0, 0)
         page.set_viewport_size({"width": size[0], "height": size[1]})
-        if page.url.startswith(self.address):
-            page.evaluate(_GO_TO, fragment)
-        else:
+        if not page.url.startswith(self.address):
             page.goto(self.address + fragment)
+        elif is_new:
+            page.evaluate(_RENAME, self.address + fragment)
+            page.reload()
+        else:
+            page.evaluate(_GO_TO, fragment)
         return self.settled()
 
     def settled(self):
@@ -178,6 +192,7 @@ _AFTER_THE_CHANGE = """argument => new Promise(done => {
     addEventListener("hashchange", () => done(), {once: true});
     %s;
 })"""
+_RENAME = "address => { scrollTo(0, 0); history.replaceState(null, '', address); }"
 _GO_TO = _AFTER_THE_CHANGE % (
     "scrollTo(0, 0); history.replaceState(null, '', '#elsewhere'); location.hash = argument"
 )

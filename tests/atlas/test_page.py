@@ -172,10 +172,10 @@ def test_a_double_click_on_a_busy_machine_resets_the_zoom_and_keeps_the_pick(tab
     whole, session = tab.shown("layout.xaxis.range"), page.context.new_cdp_session(page)
     tab.click(cell)
     picked = tab.fragment
-    for _ in range(2):
+    for slowness in (20, 1):
         tab.drag((1, 1), (10, 10))
         zoomed, elsewhere = tab.fragment, tab.pixel(2, 7)
-        session.send("Emulation.setCPUThrottlingRate", {"rate": 20})
+        session.send("Emulation.setCPUThrottlingRate", {"rate": slowness})
         try:
             page.mouse.dblclick(*elsewhere, delay=20)
         finally:

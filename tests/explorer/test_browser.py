@@ -108,6 +108,9 @@ def test_round_a_triple_point_the_colours_agree_with_the_lines(tab, source, plan
     assert {PHASE_LABELS[phase] for phase in exact.flat} <= set(tab.legend())
     [mark] = tab.traces("triple point")
     assert np.nanmin(np.abs(np.array(mark["x"], float) / x - 1)) < half / 50
+    assert tab.page.locator(".xtick").count() > 1 and "rotate" not in tab.page.inner_html(
+        ".xaxislayer-above"
+    )
 
 
 def test_a_box_on_a_curve_zooms_its_heights_too(tab, source):
@@ -229,11 +232,11 @@ def test_a_refused_setting_keeps_the_last_picture_as_stale(tab, url):
     page = tab.open(url, address(**RIDGELESS, psi1=8, psi2=3), SMALL)
     picture = tab.picture()
     tab.type("#value-alpha", "<img src=x>")
-    assert "'<img src=x>' is not a number" in tab.text("#refusal") and "stale" in tab.text(
-        "#refusal"
-    )
+    refusal = tab.text("#refusal")
+    assert "'<img src=x>' is not a number" in refusal and "stale" in refusal
     assert tab.picture() == picture and "α = 0.3" in tab.text("#plot") and tab.readout() == {}
-    assert page.locator("#plot.stale").count() == 1 and page.locator("img").count() == 0
+    assert page.locator("#plot.stale, #warnings.stale").count() == 2
+    assert page.locator("img").count() == 0
     tab.type("#value-alpha", "0.3")
     assert tab.text("#refusal") == "" and page.locator(".stale").count() == 0
     tab.type("#value-snr", "1e-20")
@@ -254,12 +257,22 @@ def test_the_newest_request_wins_and_a_coarse_picture_comes_first(tab, url):
     with page.expect_request("**/cells?*"):
         tab.slide("snr", 90)
     assert "SNR = 1," in page.text_content("#plot") and page.locator("#plot.stale").count() == 1
+    page.get_by_text("solving…").wait_for()
     tab.slide("snr", 30)
     picture = tab.picture()
-    assert sizes == sorted(sizes) and sizes[0] == 64 and len(sizes) > 1
+    assert sizes == [64, 512]
     held.pop().continue_()
     assert tab.picture() == picture and "SNR = 0.1," in tab.text("#plot")
     assert "exact lines" in tab.text("#progress") and page.locator(".stale").count() == 0
+
+
+def test_the_page_says_what_it_cannot_give(tab, url):
+    page = tab.open(url, address(**RIDGELESS), SMALL)
+    page.route("**/lines?*", lambda route: route.fulfill(status=500))
+    tab.open(url, address(model="spectrum", **RIDGELESS | {"snr": 2}), SMALL)
+    assert 'no model "spectrum"' in tab.text("#notice") and page.input_value("#model") == "paper"
+    assert tab.text("#progress") == "512 × 512 cells · no exact lines in this view"
+    assert "The server failed" in tab.text("#warnings") and not tab.text("#refusal")
 
 
 def test_a_view_leaves_as_work_with_the_pages_numbers(tab, url, tmp_path):
@@ -293,8 +306,9 @@ def test_it_opens_on_a_spec_says_that_it_compiles_and_says_when_it_has_gone(tab,
         fields = ["#x", "#x-from", "#x-to", "#y", "#y-to", "#value-variance", "#value-psi2"]
         assert " ".join(map(page.input_value, fields)) == "psi1 2 6 snr 100 2 3"
         tab.slide("alpha", 60)
-        assert page.input_value("#value-alpha") == "0.5" and "alpha=0.5" in page.url
+        assert page.input_value("#value-alpha") == "0.5"
+        assert "alpha=0.5" in page.evaluate("location.hash")
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 0
     page.get_by_text("The server has gone").wait_for()
-    tab.settled()
+    tab.settled().goto("about:blank")  # or it goes on asking

@@ -60,6 +60,20 @@ def test_a_power_law_keeps_its_exponents_as_inputs():
 def test_another_task_opens_on_the_optimum_and_says_so():
     [note] = opening_of(ROOT / "sweeps" / "relu_double_descent.toml").notes
     assert "optimize" in note and "not evaluate" in note
+    assert opening_of(ROOT / "sweeps" / "simulation.toml").values["alpha"] == "0"
+
+
+def test_it_opens_only_on_values_that_the_model_can_solve():
+    ridgeless = {"task": "evaluate", "activation": "relu", "teacher": "tanh", "lam": [0, 0.5]}
+    opening = opening_of(ridgeless | {"d": 8, "psi1": [1, 4], "psi2": 3})
+    assert (opening.axes, opening.values["lam"]) == (["psi1"], "0.5")
+    measured = rfr.evaluate("relu", teacher=np.arctan, d=[5, 8], psi1=[1, 4], psi2=3, lam=1)
+    assert opening_of(measured).axes == ["psi1"]  # its powers are known at two d only
+
+
+def test_a_store_of_the_first_format_opens():
+    opening = opening_of(ROOT / "tests" / "engine" / "format_1.zarr")
+    assert (opening.model, opening.axes, opening.values["psi2"]) == ("paper", ["psi1", "lam"], "4")
 
 
 def test_what_cannot_be_explored_is_refused(tmp_path):

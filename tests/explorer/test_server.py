@@ -14,11 +14,13 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 import pytest
+from click.testing import CliRunner
 
 import rfr_sweep as rfr
+from rfr_sweep.cli import main
 from rfr_sweep.errors import InputError
 from rfr_sweep.explorer.request import MOST_BYTES, MOST_CELLS
-from tests.explorer.support import COMMAND, ROOT, fetch, running
+from tests.explorer.support import ROOT, fetch, running
 
 SETTING = {"snr": 1, "alpha": 0.3, "lam": 0.01, "variance": 1}
 OWN = {"name": 'two "scales" \\ 𝛾', "eigenvalues": [16, 1], "multiplicity": [1, 4]}
@@ -88,7 +90,7 @@ def test_another_host_is_refused_and_another_port_is_not(url):
 
 
 def test_the_browser_is_started_with_an_address_that_works_once(started):
-    _, url, folder = started
+    process, url, folder = started
     for _ in range(600):
         if (folder / "opened").exists():
             break
@@ -96,6 +98,7 @@ def test_the_browser_is_started_with_an_address_that_works_once(started):
     opened = (folder / "opened").read_text().strip()
     assert urlsplit(url).query not in opened
     assert [fetch(opened)[0], fetch(opened)[0]] == [302, 403]
+    assert process.stdout.read() == ""  # neither it nor the browser keeps a reader waiting
 
 
 @pytest.mark.parametrize(
@@ -197,9 +200,8 @@ def test_competing_minima_are_those_of_a_fine_landscape(url):
 
 def test_a_port_in_use_is_named(url):
     port = urlsplit(url).port
-    command = [*COMMAND, "--no-browser", "--port", str(port)]
-    ended = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
-    assert ended.returncode == 2 and not ended.stdout
+    ended = CliRunner().invoke(main, ["explore", "--no-browser", "--port", str(port)])
+    assert ended.exit_code == 2 and not ended.stdout
     assert ended.stderr.startswith(f"Error: cannot listen on port {port}: address already in use")
     with pytest.raises(InputError, match="already in use"):
         rfr.explore(port=port, browser=False)

@@ -57,7 +57,7 @@ async function solved(view, num, signal, grace) {
     warnings: [...content.opening.notes, ...answer.warnings],
     size: `${answer.places.map(({ length }) => length).join(" × ")} cells`,
     isDraft: num < SHARP / 2,
-    seconds: answer.seconds,
+    seconds: view.model.isQuick ? 0 : answer.seconds, // a quick model is slow only while something compiles
     num,
   };
 }
