@@ -20,6 +20,7 @@ from rfr_sweep.variables import Floats, Phase
 # As shares of the picture.
 _SHORE = 1e-9  # how far beside a line its regimes are taken to lie
 _HEADING = 1e-4  # the least length from which a line's direction is taken
+_LEG = 0.01  # the least length of a hairpin
 _NEGLIGIBLE = 5e-3  # within this distance of a line, a cell may have the other regime
 
 _MOST_WITNESSES = 48  # cells along each axis that are compared with the regions
@@ -67,6 +68,21 @@ def _beyond(path: Floats, side: int, direction: int, axes: tuple[Axis, Axis]) ->
         other = np.clip(other, low, high)
         edge = end[side] + (other - end[1 - side]) / slope
     return np.roll([edge, other], side)
+
+
+def legs(path: Floats) -> list[Floats]:
+    """A path, or the two legs of a hairpin, each from its tip.
+
+    Their dashes then lie on each other. Otherwise they fill each other's gaps, and look solid.
+    """
+    places = path @ [1, 1j]
+    way = np.r_[0, np.abs(np.diff(places)).cumsum()]
+    inner = np.flatnonzero((way > _LEG) & (way < way[-1] - _LEG))
+    before, after = (np.interp(way[inner] + step, way, places) for step in (-_LEG, _LEG))
+    if not inner.size or (apart := np.abs(after - before)).min() > _LEG / 2:
+        return [path]
+    tip = inner[apart.argmin()]
+    return [path[tip::-1], path[tip:]]
 
 
 def filled(

@@ -10,7 +10,7 @@ import pandas as pd
 from rfr_sweep.boundary.bisection import TABLES, Accuracy, Indices
 from rfr_sweep.boundary.isolated import traced_off_isolated
 from rfr_sweep.boundary.planes import Planes
-from rfr_sweep.boundary.regions import Region, border_of, filled, places_of
+from rfr_sweep.boundary.regions import Region, border_of, filled, legs, places_of
 from rfr_sweep.boundary.tracing import Trace
 from rfr_sweep.boundary.transitions import CELL, joined, transitions
 from rfr_sweep.errors import InputError
@@ -43,7 +43,8 @@ class Diagram:
         diagram, borders = cls(), []
         for line in trace.lines:
             if len((border := border_of(line, axes)).path) > 1:
-                diagram.outlines.setdefault(line.kind, []).append(places_of(border.path, axes))
+                paths = legs(border.path) if line.kind == "jump" else [border.path]
+                diagram.outlines.setdefault(line.kind, []).extend(places_of(p, axes) for p in paths)
                 borders.append(border)
         for point in trace.points:
             diagram.points.setdefault(point.kind, []).append(point.place)

@@ -198,3 +198,10 @@ def test_a_phase_that_only_psi_1_has_gets_no_line(stretch):
     assert diagram(on).is_filled
     assert rfr.phase_lines(on).line.nunique() == rfr.phase_lines(off).line.nunique()
     assert_allclose(*(rfr.special_points(each)[PSI] for each in (on, off)), rtol=1e-6)
+
+
+def test_the_dashes_of_a_sliver_start_together_at_its_tip():
+    psi = np.geomspace(0.1, 0.5, 9)
+    best = rfr.optimize(psi1=psi, psi2=psi, lam=1e-6, snr=1, alpha=0.3, variance=1)
+    one, other = (path for path in diagram(best).outlines["jump"] if path[:, 0].min() < 0.4)
+    assert (one[0] == other[0]).all() and one[0, 0] == pytest.approx(one[:, 0].min(), rel=1e-2)
