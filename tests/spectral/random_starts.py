@@ -158,7 +158,7 @@ def error_at(powers, d, psi1, psi2, tau, shares):
     arguments = powers, block_sizes(d), psi1, psi2, tau**2
     return min(
         error_and_slopes(*arguments, shares * (1 - by), 1 - shares + shares * by, np.empty(16))
-        for by in (0, 1e-12)
+        for by in (0, 1e-12, 1e-20)
     )
 
 
@@ -180,6 +180,7 @@ def compared(count, seed):
         "excess": [least_of_descents(*row, rng) for row in rows],
         "mismatch": [error_at(*row, t) for row, t in zip(rows, found.shares.values, strict=True)],
     }
+    found = found.assign_coords(point=range(count))
     return found.assign({n: (found.objective - v) / np.add(v, FLOOR) for n, v in others.items()})
 
 
@@ -190,7 +191,7 @@ def main(count=100_000, seed=0):
     missed = is_above | ~(abs(found.mismatch) <= 1e-5)
     ridgeless = (np.isinf(found.moments) & (found.shares < 1)).any("k")
     is_finite = np.isfinite(found.psi1 + found.psi2)
-    print(f"{count:,} points, of which {int(ridgeless.sum()):,} have their optimum at a b = 0")
+    print(f"{count:,} points, of which {int(ridgeless.sum()):,} have a ridgeless optimum")
     print(f"of those, with finite widths: {int((ridgeless & is_finite).sum())}")
     print(f"above the best of {STARTS} descents by more than {TOLERANCE:g}: {int(is_above.sum())}")
     print(f"below it by more than 1e-6: {int((found.excess < -1e-6).sum())}")

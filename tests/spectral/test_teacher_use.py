@@ -9,6 +9,7 @@ import xarray as xr
 from click.testing import CliRunner
 
 import rfr_sweep as rfr
+from experiments.teachers import contest
 from rfr_sweep.cli import main
 from rfr_sweep.errors import InputError
 
@@ -53,6 +54,13 @@ def test_the_optimum_simulates_to_its_error(teacher):
     errors = rfr.simulate(rfr.optimal_activation(best), repeats=12, outputs="test_error", **point)
     mean, error = errors.test_error.mean(), errors.test_error.std() / 12**0.5
     assert abs(mean - best.test_error) < 0.05 * best.test_error + 3 * error < best.test_error / 4
+
+
+def test_in_simulation_the_optimum_beats_tuned_relu_and_the_teachers_own_activation():
+    degree, errors = contest(rfr.Activation.from_function(steep), d=8, width=40, rows=300)
+    theory, mean, error = np.transpose(errors)
+    assert degree == 3 and (abs(mean - theory) < 0.05 * theory + 3 * error).all()
+    assert (mean[0] + 3 * error[0] < mean[1:]).all()
 
 
 def test_a_store_of_a_function_is_solved_again_without_it(tmp_path):
