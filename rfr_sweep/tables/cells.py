@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import isnan, nan
 from numbers import Real
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -53,13 +54,13 @@ class Column:
         words, is_number = self.all_texts.copy(), ~np.isnan(self.numbers)
         words[is_number] = [f"{number:.15g}" for number in self.numbers[is_number]]
         codes, distinct = pd.factorize(words)
-        return np.array([word.casefold() for word in distinct], object)[codes]
+        return np.array(list(map(_folded, distinct)), object)[codes]
 
     def holds(self, value: float | str) -> Mask:
         if not isinstance(number := unquoted(value), str):
             single = np.float32(number) if number % 1 > 0 else number  # as float32 holds -99.9
             return (self.numbers == number) | (self.numbers == single)
-        return self.is_text & (self.texts is not None and self.words() == number.casefold())
+        return self.is_text & (self.texts is not None and self.words() == _folded(number))
 
     def without(self, values: Iterable[float | str]) -> "Column":
         """With the cells that hold one of `values` made missing."""
@@ -114,6 +115,11 @@ def read_cell(cell: str | float, decimal: str = ".") -> tuple[float, str]:
             typed = text.translate(_SWAPPED_MARKS) if decimal == "," else text
             return float(typed.replace("−", "-")), ""
     return nan, text
+
+
+def _folded(word: str) -> str:
+    """The same in any letter case, and however its accents and wide letters are encoded."""
+    return normalize("NFKC", word).casefold()
 
 
 def _plain(cell: Any) -> str | float:

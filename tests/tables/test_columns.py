@@ -34,6 +34,7 @@ def changed(column, rows, value, frame=FRAME):
     [
         (["red", "Green", "blue", " RED"] * 15, np.eye(3)[[2, 1, 0, 2] * 15], "3 indicators"),
         (pd.Categorical(["u", "v"] * 30), NUMBER % 2, "1 for 'v' and 0 for 'u'"),
+        (["Z\u00fcrich", "Zu\u0308rich", "Bern"] * 20, NUMBER % 3 < 2, "1 for 'z\u00fcrich'"),
         ([False, True] * 30, NUMBER % 2, "1 for 'true'"),
         (["a", "b", "4"] * 20, np.eye(3)[[1, 2, 0] * 20], "for '4', 'a', 'b'"),
         ([f"name {n % 40}" for n in NUMBER], np.empty((ROWS, 0)), "text with many values"),
