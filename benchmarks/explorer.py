@@ -14,9 +14,9 @@ import rfr_sweep as rfr
 
 _WINDOW = {"width": 1360, "height": 800}
 _VIEWS = {
-    "ridge at a fixed variance": "#show=phase",
-    "the same, objective": "#show=objective",
-    "ridgeless": "#show=phase&lam=0",
+    "phase, with a ridge at a fixed variance": "#show=phase",
+    "objective, likewise": "#show=objective",
+    "phase, ridgeless": "#show=phase&lam=0",
 }
 _MOVES, _MILLISECONDS_A_MOVE = 1000, 16
 
@@ -54,16 +54,16 @@ def _settle(page: Page) -> None:
 
 
 def _print_times(page: Page, url: str, repeats: int) -> None:
-    print(f"Seconds from a slider's move: the median of {repeats}, and the worst")
-    print(f"{'':28}{'first picture':>16}{'512 x 512':>16}{'lines':>16}")
+    print(f"Seconds from a slider's move: the median of {repeats}, and the worst.\n")
+    print("| View | First picture | 512 × 512 cells | Their lines |\n|---|---|---|---|")
     for title, fragment in _VIEWS.items():
         page.goto("about:blank")
         page.goto(url + fragment)
         _settle(page)  # the kernels are then compiled and loaded
         moves = [page.evaluate(_TIME_A_MOVE, 41 + 40 * i // repeats) for i in range(repeats)]
         columns = ([move[stage] for move in moves] for stage in ("first", "sharp", "lines"))
-        cells = (f"{median(times):.3f} ({max(times):.2f})".rjust(16) for times in columns)
-        print(title.ljust(28) + "".join(cells), flush=True)
+        cells = (f"{median(times):.2f} ({max(times):.2f})" for times in columns)
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def _print_memory(page: Page, server: psutil.Process) -> None:

@@ -106,7 +106,7 @@ class Tab:
         return " ".join(self.settled().locator(selector).all_text_contents())
 
     def picture(self):
-        return self.settled().locator("#plot image").first.get_attribute("href")
+        return self.settled().evaluate("document.getElementById('backdrop').toDataURL()")
 
     def box(self, selector):
         return self.settled().locator(selector).first.bounding_box()

@@ -150,6 +150,7 @@ def test_the_view_is_saved_as_svg(tab, site, tmp_path):
     saved = tab.save("svg", tmp_path)
     assert saved.name == "phase.svg"
     assert "Phase of the optimal activation" in ElementTree.parse(saved).getroot().itertext()
+    assert "data:image/png" in saved.read_text("utf-8")  # the cells
 
 
 def test_a_zoom_is_shared_and_a_wrong_address_is_harmless(tab, site):

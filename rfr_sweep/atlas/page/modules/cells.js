@@ -5,7 +5,7 @@
 // the column or row that its slot names. A kind is {label, colour, isHatched}.
 //
 // Plotly's heat maps fill each cell in turn on a logarithmic axis, which is too slow to follow a slider.
-// So the cells are painted here, and Plotly gets an image.
+// So the cells are painted here, as pixels that lie under Plotly's figure.
 
 import { channels, colourBar, colourScale, overflowArrows, pixelOf, shading } from "page/colours.js";
 import { plain } from "page/labels.js";
@@ -16,8 +16,6 @@ const MOST_PIXELS = 2048; // along a side
 const BEHIND_CURVES = 0.45; // the opacity
 const LARGEST_UNDEFINED = 1 / 40; // of the view
 const HATCH = { shape: "/", size: 8, solidity: 0.12, fgcolor: look.ink, fgopacity: 0.6, fillmode: "overlay" };
-
-const canvas = document.createElement("canvas");
 
 // The slot under each of `count` pixels.
 function slotsOfPixels(axis, { edges, slots }, range, count) {
@@ -73,8 +71,7 @@ function painted({ cells, x, y, ranges }, { pixel, isHatched }, width, height, p
       if (columns[i] !== BETWEEN) pixels[start + i] = pixel(columns[i], rows[j], (i + j) % period < period / 8 ? 1 : 0);
     }
   }
-  Object.assign(canvas, { width, height }).getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
-  return canvas.toDataURL();
+  return image;
 }
 
 // `polygons` are lists of [x, y].
@@ -150,18 +147,17 @@ function legendTraces(kinds, opacity) {
   return [...[...colours].map(([label, color]) => swatch(label, { color })), ...hatched];
 }
 
-// The `images`, `traces` and `shapes` that these add to a figure.
+// The `traces` and `shapes` that these add to a figure, and the `backdrop` of its frame: {pixels, opacity}.
 export function cellLayers(picture, view, size, sharpness) {
   const scale = picture.cells.kinds ? null : colourScale(picture, view.fitsColours);
   const [colours, opacity] = [palette(picture, scale), picture.curves ? BEHIND_CURVES : 1];
   const density = picture.isDraft ? 0.5 : sharpness;
   const [width, height] = [size.width, size.height].map((length) => Math.min(Math.ceil(length * density), MOST_PIXELS));
-  const source = painted(picture, colours, width, height, Math.round(HATCH.size * Math.SQRT2 * density));
-  const image = { source, xref: "x domain", yref: "y domain", x: 0, y: 1, sizex: 1, sizey: 1, sizing: "stretch", layer: "below", opacity };
+  const pixels = painted(picture, colours, width, height, Math.round(HATCH.size * Math.SQRT2 * density));
   const regions = regionsInSight(picture);
   const present = colours.present(regions.map((region) => picture.cells.kinds[region[picture.variable.fills]]));
   return {
-    images: [image],
+    backdrop: { pixels, opacity },
     traces: [...(scale ? [colourBar(scale, size.width)] : regionTraces(picture, regions, present)), ...legendTraces(present, opacity)],
     shapes: scale ? overflowArrows(scale) : [],
   };

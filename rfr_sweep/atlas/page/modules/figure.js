@@ -15,11 +15,13 @@ import { curveTraces, heightAxis } from "page/curves.js";
 import { FONT, NARROW, ticksOf, wrapped, wrappedTitle } from "page/labels.js";
 import { showLegend } from "page/legend.js";
 import { lineTraces } from "page/lines.js";
-import { BETWEEN, look, sizeOf } from "page/page.js";
+import { BETWEEN, element, look, plotFrame, sizeOf } from "page/page.js";
 
 export const FRAME = { showline: true, mirror: true, linecolor: look.ink, ticks: "outside", showgrid: false, zeroline: false };
 const LINE_HEIGHT = 1.3; // Plotly's, in font sizes
 const LEGEND = { orientation: "h", x: 0.5, xref: "container", xanchor: "center", y: 0, yref: "container", yanchor: "bottom" };
+const SEE_THROUGH = { paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)" };
+const FILLS_FRAME = { xref: "x domain", yref: "y domain", x: 0, y: 1, sizex: 1, sizey: 1, sizing: "stretch", layer: "below" };
 const SAVED = { width: 820, height: 720, scale: 3 };
 
 function heading({ variable, conditions }, width) {
@@ -71,7 +73,6 @@ function figureOf(picture, view, { width, height }, sharpness, legendRoom) {
     margin: { t: top, r: isNarrow ? 18 : 26, b: (isNarrow ? 44 : 54) + legendRoom(data), l: isNarrow ? 54 : 78 },
     font: isNarrow ? { ...FONT, size: 11 } : FONT,
     showlegend: false,
-    images: cells.images,
     shapes: [...bandBars(x, "x", "y"), ...bandBars(y, "y", "x"), ...cells.shapes],
     hovermode: false,
     dragmode: false,
@@ -79,13 +80,32 @@ function figureOf(picture, view, { width, height }, sharpness, legendRoom) {
     yaxis: y ? axisLayout(y, ranges[1], Boolean(view.zoom), height) : { visible: false, range: [0, 1] },
     ...(curves && { yaxis2: { ...FRAME, ...heightAxis(picture, view) } }),
   };
-  return { data, layout, config: { displayModeBar: false } };
+  return { data, layout, backdrop: cells.backdrop };
 }
 
-export const drawPicture = (plot, picture, view) => Plotly.react(plot, figureOf(picture, view, sizeOf(plot), devicePixelRatio, showLegend));
+function fillCanvas(canvas, pixels) {
+  Object.assign(canvas, { width: pixels.width, height: pixels.height }).getContext("2d").putImageData(pixels, 0, 0);
+  return canvas;
+}
+
+// The backdrop goes on one canvas. As images, the browser would keep a copy of each picture of a drag.
+export async function drawPicture(plot, picture, view) {
+  const { data, layout, backdrop } = figureOf(picture, view, sizeOf(plot), devicePixelRatio, showLegend);
+  await Plotly.react(plot, data, { ...layout, ...SEE_THROUGH }, { displayModeBar: false });
+  const [frame, outer] = [plotFrame(), plot.getBoundingClientRect()];
+  Object.assign(fillCanvas(element("backdrop"), backdrop.pixels).style, {
+    left: `${frame.left - outer.left}px`,
+    top: `${frame.top - outer.top}px`,
+    width: `${frame.width}px`,
+    height: `${frame.height}px`,
+    opacity: backdrop.opacity,
+  });
+}
 
 export function savePicture(picture, view, format) {
-  const figure = figureOf(picture, view, SAVED, SAVED.scale, () => 0);
-  Object.assign(figure.layout, { showlegend: true, legend: LEGEND });
+  const { data, layout, backdrop } = figureOf(picture, view, SAVED, SAVED.scale, () => 0);
+  const source = fillCanvas(document.createElement("canvas"), backdrop.pixels).toDataURL();
+  const images = [{ ...FILLS_FRAME, source, opacity: backdrop.opacity }];
+  const figure = { data, layout: { ...layout, images, showlegend: true, legend: LEGEND } };
   return Plotly.downloadImage(figure, { ...SAVED, format, filename: picture.variable.name, scale: format === "png" ? SAVED.scale : 1 });
 }

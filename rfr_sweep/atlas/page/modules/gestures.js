@@ -4,9 +4,9 @@
 
 import { shownRanges } from "page/address.js";
 import { heightRange } from "page/curves.js";
-import { clamp, element } from "page/page.js";
+import { clamp, element, plotFrame } from "page/page.js";
 import { atShare, isRange, middleOf, unscaled } from "page/ranges.js";
-import { plotFrame, spotOf } from "page/readout.js";
+import { spotOf } from "page/readout.js";
 import { change, picture, point, preview, readCell, remember, view } from "page/state.js";
 import * as source from "source/source.js";
 

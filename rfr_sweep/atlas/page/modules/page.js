@@ -14,6 +14,7 @@ export const named = (list, name) => list.find((item) => item.name === name);
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const leastBy = (items, size) => items.reduce((best, item) => (size(item) < size(best) ? item : best));
 export const sizeOf = (box) => ({ width: box.clientWidth, height: box.clientHeight });
+export const plotFrame = () => element("plot").querySelector(".nsewdrag")?.getBoundingClientRect();
 
 export function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));

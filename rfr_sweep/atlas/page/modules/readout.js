@@ -4,11 +4,9 @@
 // `rivals`: {title, rows: [{key, text, colour}]}.
 
 import { shownRanges } from "page/address.js";
-import { add, addRow, element } from "page/page.js";
+import { add, addRow, element, plotFrame } from "page/page.js";
 import { shareOf } from "page/ranges.js";
 import * as source from "source/source.js";
-
-export const plotFrame = () => element("plot").querySelector(".nsewdrag")?.getBoundingClientRect();
 
 // Where a cell lies in the frame, as shares of its width and its height.
 export function spotOf(view, cell) {
