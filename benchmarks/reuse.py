@@ -20,7 +20,7 @@ Spec = dict[str, Any]
 
 PSI = np.geomspace(0.1, 100, 511)
 SNRS = np.geomspace(0.1, 100, 17)
-INSERTED = np.random.default_rng(0).uniform(0.1, 100, 9)
+WITH_NINE_MORE = np.sort([*PSI[::2], *np.random.default_rng(0).uniform(0.1, 100, 9)])
 
 SIMULATE = {"task": "simulate", "activation": "relu", "d": 60, "psi2": 3, "lam": [0.01, 1]}
 SIMULATE |= {"psi1": np.linspace(1, 6, 10), "snr": 1, "repeats": 10}
@@ -35,7 +35,7 @@ OPTIMIZE_CHANGES = {
     "one more SNR and α": {"snr": SNRS, "alpha": [*OPTIMIZE["alpha"], 0.8]},
     "ψ₂ twice as fine": {"psi2": PSI},
     "ψ₁ and ψ₂ twice as fine": {"psi1": PSI, "psi2": PSI},
-    "9 values inserted in ψ₁ and ψ₂": dict.fromkeys(("psi1", "psi2"), (*PSI[::2], *INSERTED)),
+    "9 values inserted in ψ₁ and ψ₂": dict.fromkeys(("psi1", "psi2"), WITH_NINE_MORE),
 }
 SWEEPS = {
     "simulate": (SIMULATE, SIMULATE_CHANGES),

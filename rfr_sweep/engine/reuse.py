@@ -108,6 +108,8 @@ def _cheapest_boxes(part: Plan, is_left: NDArray[np.bool_], order: list[int]) ->
     grown, one box that spans them can cost less than two that avoid the copied points.
     """
     shared = tuple(order[len(order) - len(part.shared_dims) :])
-    spanning = np.broadcast_to(unrepeated(is_left).any(axis=shared, keepdims=True), is_left.shape)
-    choices = [boxes_of(mask, order) for mask in (is_left, spanning)]
+    left = unrepeated(is_left)
+    if ((spanning := left.any(axis=shared, keepdims=True)) == left).all():
+        return boxes_of(np.broadcast_to(spanning, is_left.shape), order)
+    choices = [boxes_of(np.broadcast_to(mask, is_left.shape), order) for mask in (left, spanning)]
     return min(choices, key=lambda boxes: sum(guessed_seconds(part.part(box)) for box in boxes))
