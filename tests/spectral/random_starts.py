@@ -154,11 +154,15 @@ def least_of_descents(powers, d, psi1, psi2, tau, rng):
 
 
 def error_at(powers, d, psi1, psi2, tau, shares):
-    """A corner, where the formula is 0/0, is approached as an activation would."""
+    """A corner, where the formula is 0/0, is approached as an activation would.
+
+    At ψ₁ = ψ₂ its limit depends on the way there, so each degree also takes all the slack in turn.
+    """
     arguments = powers, block_sizes(d), psi1, psi2, tau**2
+    one_by_one = 1e-12 * np.eye(16)[shares > 0] if psi1 == psi2 else []
     return min(
         error_and_slopes(*arguments, shares * (1 - by), 1 - shares + shares * by, np.empty(16))
-        for by in (0, 1e-12, 1e-20)
+        for by in (0, 1e-12, 1e-20, *one_by_one)
     )
 
 
