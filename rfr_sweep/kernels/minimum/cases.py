@@ -6,10 +6,10 @@ Another model adds a case to each function here, and to `load_curves`.
 from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.results import Optima
-from rfr_sweep.kernels.simd.lanes import Lanes, unset_lanes_like, whole_vectors
-from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, Curve, Place, place_at
+from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors
+from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, Curve, place_at
 from rfr_sweep.theory.curves.fixed_shape import FixedShape
-from rfr_sweep.theory.curves.fixed_variance import FixedVariance, Radical, radical_at, state_from
+from rfr_sweep.theory.curves.fixed_variance import FixedVariance
 from rfr_sweep.theory.jit import ByType, called, inlined
 from rfr_sweep.theory.optimum import Candidate, Position
 from rfr_sweep.theory.risk import Factors
@@ -47,21 +47,10 @@ curve_at = ByType(
 
 
 @called
-def _locate_directly(kind: FixedShape, task: Locating) -> None:
+def _locate_directly(kind: Curve, task: Locating) -> None:
     sites, places, count = task
     for i in range(whole_vectors(count)):
         places[i] = place_at(curve_at(sites, i), sites.positions[i])
-
-
-@called
-def _locate_in_stages(kind: FixedVariance, task: Locating) -> None:
-    """In two loops, since a CPU overlaps short chains of divisions better."""
-    (sites, places, count), radicals = task, unset_lanes_like(Radical(0.0, 0.0, 0.0))
-    for i in range(whole_vectors(count)):
-        radicals[i] = radical_at(curve_at(sites, i), sites.positions[i])
-    for i in range(whole_vectors(count)):
-        state, direction = state_from(curve_at(sites, i), sites.positions[i], radicals[i])
-        places[i] = Place(sites.positions[i], state, direction)
 
 
 @inlined
@@ -75,7 +64,7 @@ def _leave(curve: Curve, task: tuple[Lanes[Candidate], range, Optima]) -> None:
 
 
 locate = ByType(
-    {FixedVariance: _locate_in_stages, FixedShape: _locate_directly},
+    dict.fromkeys(_KINDS, _locate_directly),
     "(any of the curves, (sites, places, count)): `place_at` for the first `count` lanes.",
 )
 locate_for_error = ByType(

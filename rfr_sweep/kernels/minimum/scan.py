@@ -48,7 +48,7 @@ from rfr_sweep.theory.search.intervals import (
     needs_halving,
     stretched_slopes,
 )
-from rfr_sweep.theory.search.minimum import minimum_in_halves, with_end
+from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.phase import phase_from_ends
 from rfr_sweep.theory.search.roots import Question
 
@@ -179,7 +179,7 @@ def _settle_doubts(work: ScanLanes, scan: Scan, lane: int) -> None:
         doubts &= doubts - 1
         span, slopes = span_of(work.table, index), slopes_of(work.table, scan.intervals, index)
         if needs_halving(interval_of(span, slopes, weights), slopes, weights):
-            inside = minimum_in_halves(Question(scan.curve, scan.layer, weights), span)
+            inside = minimum_in_span(Question(scan.curve, scan.layer, weights), span)
             work.found.winners[lane] = better(work.found.winners[lane], inside)
             brackets &= ~(1 << index)
     work.marks[lane] = Marks(0.0, brackets, 0)

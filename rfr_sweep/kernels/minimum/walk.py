@@ -48,7 +48,7 @@ from rfr_sweep.theory.search.intervals import (
     quick_tests,
     span_from,
 )
-from rfr_sweep.theory.search.minimum import minimum_in_halves, with_end
+from rfr_sweep.theory.search.minimum import minimum_in_span, with_end
 from rfr_sweep.theory.search.phase import phase_from_ends
 from rfr_sweep.theory.search.roots import Question
 from rfr_sweep.theory.search.screen import extra_margin, keeps_its_sign
@@ -197,7 +197,7 @@ def _examine(work: WalkLanes, count: int) -> None:
     for i in range(count):
         question, interval, owner = questions[i], Interval(spans[i], values[i]), owners[i]
         if marks[i] & _DOUBT and needs_halving(interval, _nodes(suspects, i), question.weights):
-            winners[owner] = better(winners[owner], minimum_in_halves(question, interval.span))
+            winners[owner] = better(winners[owner], minimum_in_span(question, interval.span))
         elif marks[i] & _BRACKET:
             work.queue.minima[queued] = QueuedMinimum(question, interval, owner)
             queued += 1

@@ -17,14 +17,6 @@ class FixedVariance(NamedTuple):
     m_end: float
 
 
-class Radical(NamedTuple):
-    """At a position, c solves a quadratic whose discriminant is (m + k)²."""
-
-    per_s: float
-    spread: float  # the discriminant less k²
-    root: float  # m + k
-
-
 @inlined
 def fixed_variance_curve(linear: Equation, w: float) -> FixedVariance:
     """From the linear activation at the curve's end, and the root of its state equation."""
@@ -34,28 +26,14 @@ def fixed_variance_curve(linear: Equation, w: float) -> FixedVariance:
 
 
 @inlined
-def radical_at(curve: FixedVariance, position: Position) -> Radical:
-    """The first half of the work of `fixed_variance_state`."""
-    (u1, u2, gap), k, (t, y) = curve.widths, curve.k, position
-    per_s = 1 / (curve.s_end + y)
-    spread = gap * gap + 2 * k * (u1 + u2 + 2 * (u1 * u2) * t * (t * per_s))
-    return Radical(per_s, spread, sqrt(spread + k * k))
-
-
-@inlined
 def fixed_variance_state(curve: FixedVariance, position: Position) -> tuple[State, Direction]:
-    """The state, and how it moves with t."""
-    return state_from(curve, position, radical_at(curve, position))
-
-
-@inlined
-def state_from(
-    curve: FixedVariance, position: Position, radical: Radical
-) -> tuple[State, Direction]:
-    """As `fixed_variance_state`, from the position's radical."""
+    """The state, and how it moves with t. c solves a quadratic whose discriminant is (m + k)²."""
     (u1, u2, gap), k, (t, y) = curve.widths, curve.k, position
-    (per_s, spread, root), s, uu = radical, curve.s_end + y, u1 * u2
+    s, uu = curve.s_end + y, u1 * u2
+    per_s = 1 / s
     odds = t * per_s
+    spread = gap * gap + 2 * k * (u1 + u2 + 2 * uu * t * odds)
+    root = sqrt(spread + k * k)
     midway_m = curve.m_end + y * uu
     c = 2 * y * (midway_m + curve.k_per_s_end * per_s) / (midway_m + y * uu + k + root)
     # max(a, b), from m = a u₂ + b u₁ = spread/(root + k) and |a − b| = g |gap|

@@ -93,26 +93,14 @@ def minimum_in_interval(question: Question, interval: Interval, guess: Guess) ->
 
 
 @called
-def _minimum_from(question: Question, span: Span, cursor: Cursor) -> Candidate:
-    """The lowest minimum in the parts of a span, from the cursor's on."""
-    best = no_candidate()
+def minimum_in_span(question: Question, span: Span) -> Candidate:
+    """The lowest minimum inside a span, which is halved until its parts are simple."""
+    best, cursor = no_candidate(), whole_span()
     while cursor.start < 1:
         interval, cursor = next_simple_interval(question, span, cursor)
         if brackets_minimum(interval.values[0], interval.values[4]):
             best = better(best, minimum_in_interval(question, interval, first_guess(interval)))
     return best
-
-
-@inlined
-def minimum_in_span(question: Question, span: Span) -> Candidate:
-    """The lowest minimum inside a span, which is halved until its parts are simple."""
-    return _minimum_from(question, span, whole_span())
-
-
-@inlined
-def minimum_in_halves(question: Question, span: Span) -> Candidate:
-    """As `minimum_in_span`, for a span that is known to need halving."""
-    return _minimum_from(question, span, Cursor(0.0, 0.5, 1))
 
 
 @inlined

@@ -23,7 +23,7 @@ from rfr_sweep.theory.search.intervals import (
     span_from,
     stretched_slopes,
 )
-from rfr_sweep.theory.search.minimum import minimum_at_end, minimum_in_halves, minimum_in_interval
+from rfr_sweep.theory.search.minimum import minimum_at_end, minimum_in_interval, minimum_in_span
 from rfr_sweep.theory.search.roots import CORRECTIONS, Question, corrected, first_guess, slope_at
 from rfr_sweep.variables import Floats
 
@@ -74,7 +74,7 @@ def _minimum_in_marked(question: Question, span: Span, nodes: NodeFactors) -> Ca
     interval = interval_of(span, nodes, question.weights)
     brackets, doubt = quick_tests(nodes, question.weights)
     if doubt and needs_halving(interval, nodes, question.weights):
-        return minimum_in_halves(question, span)
+        return minimum_in_span(question, span)
     if not brackets:
         return no_candidate()
     guess = first_guess(interval)
