@@ -26,7 +26,7 @@ from rfr_sweep.theory.search.roots import (
     slope_at,
 )
 
-QUEUE_LENGTH = 32  # a longer queue would push the table out of the first-level cache
+QUEUE_LENGTH = 64  # a longer queue would push the table out of the first-level cache
 
 
 class QueuedMinimum(NamedTuple):

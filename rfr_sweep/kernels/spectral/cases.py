@@ -15,7 +15,7 @@ from rfr_sweep.kernels.minimum.cases import (
 from rfr_sweep.kernels.minimum.curves import load_curves
 from rfr_sweep.kernels.minimum.results import Optima
 from rfr_sweep.kernels.simd.batches import Batch, Rows
-from rfr_sweep.kernels.simd.lanes import Lanes, in_short_vectors, lanes_like, unset_lanes_like
+from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors, lanes_like, unset_lanes_like
 from rfr_sweep.kernels.spectral.evaluate import solve_lanes
 from rfr_sweep.theory.curves.curve import curve_parameter, linear_end
 from rfr_sweep.theory.jit import called, inlined
@@ -117,11 +117,11 @@ def _with_two_blocks(
 def _locate(kind: SpectralCurve, task: Locating) -> None:
     """A place takes a pass over the blocks, so those are outside and the lanes inside."""
     (sites, _, count), partials = task, unset_lanes_like(no_partial())
-    for i in range(in_short_vectors(count)):
+    for i in range(whole_vectors(count)):
         partials[i] = no_partial()
     for k in range(0, len(kind.blocks.table), 2):
         rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
-        for i in range(in_short_vectors(count)):
+        for i in range(whole_vectors(count)):
             partials[i] = _with_two_blocks(
                 partials[i], rows, curve_at(sites, i), sites.positions[i]
             )
@@ -136,14 +136,14 @@ def _locate_for_error(kind: SpectralCurve, task: Locating) -> None:
         return
     (sites, _, count), partials = task, unset_lanes_like(no_partial())
     parts = unset_lanes_like(error_part(no_partial()))
-    for i in range(in_short_vectors(count)):
+    for i in range(whole_vectors(count)):
         parts[i] = error_part(no_partial())
     for k in range(0, len(kind.blocks.table), 2):
         rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
-        for i in range(in_short_vectors(count)):
+        for i in range(whole_vectors(count)):
             curve, position = curve_at(sites, i), sites.positions[i]
             parts[i] = error_part(_with_two_blocks(as_partial(parts[i]), rows, curve, position))
-    for i in range(in_short_vectors(count)):
+    for i in range(whole_vectors(count)):
         partials[i] = as_partial(parts[i])
     _complete(kind, task, partials)
 
@@ -153,10 +153,10 @@ def _complete(kind: SpectralCurve, task: Locating, partials: Lanes[Partial]) -> 
     """Fill the places from the sums over all blocks."""
     sites, places, count = task
     if kind.ridge == FIXED_SHAPE:
-        for i in range(in_short_vectors(count)):
+        for i in range(whole_vectors(count)):
             places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], True)
     else:
-        for i in range(in_short_vectors(count)):
+        for i in range(whole_vectors(count)):
             places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], False)
 
 

@@ -15,7 +15,7 @@ from rfr_sweep.kernels.simd.lanes import (
     Lanes,
     field_of,
     first_fields,
-    in_short_vectors,
+    whole_vectors,
     lanes_like,
     unset_lanes_like,
 )
@@ -104,7 +104,7 @@ def _probe(work: DescentLanes, count: int, which: int) -> None:
     """Probe at each walker's trial (0), or beside it along t₁ (1) or t₂ (2)."""
     walkers, probes = work.walkers, work.probes[which]
     along1, along2 = 1.0 if which == 1 else 0.0, 1.0 if which == 2 else 0.0
-    for i in range(in_short_vectors(count)):
+    for i in range(whole_vectors(count)):
         walk, polygon, problem, _ = walkers[i]
         probes[i] = probe(polygon, problem, walk.trial, along1, along2)
 
@@ -121,10 +121,10 @@ def _descend(work: DescentLanes, count: int) -> None:
     for steps_left in range(MOST_STEPS - 1, -1, -1):
         for which in range(3):
             _probe(work, pending, which)
-        for i in range(in_short_vectors(pending)):
+        for i in range(whole_vectors(pending)):
             local = local_of(here[i], first[i], second[i])
             steps[i] = next_step(walkers[i].polygon, walks[i].trial, here[i].value, local)
-        for i in range(in_short_vectors(pending)):
+        for i in range(whole_vectors(pending)):
             onward[i] = stepped(walkers[i].polygon, walks[i].trial, here[i].value, steps[i])
         for i in range(pending - 1, -1, -1):
             walks[i] = walk = advanced(walkers[i].polygon, walks[i], here[i].value, onward[i])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.simd.lanes import Lanes, in_short_vectors, trailing_zeros
+from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors, trailing_zeros
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Factors, objective_of
 from rfr_sweep.theory.spectral.degrees import (
@@ -96,7 +96,7 @@ def _fill_factors(grid: Grid, polygon: Polygon, first: int, in_full: bool) -> No
     factors = grid.factors
     b, v, sb, sv = factors[0][first:], factors[1][first:], factors[2][first:], factors[3][first:]
     b2, sb2 = factors[4][first:], factors[5][first:]
-    for i in range(in_short_vectors(node_count(polygon))):
+    for i in range(whole_vectors(node_count(polygon))):
         fit, gains = grid.fits[i], grid.gains[i]
         linear = factors_with(polygon.widths, gains, state_of(polygon, _LINEAR, fit).sums)
         quadratic = factors_with(polygon.widths, gains, state_of(polygon, _QUADRATIC, fit).sums)
@@ -110,9 +110,9 @@ def _fill_factors(grid: Grid, polygon: Polygon, first: int, in_full: bool) -> No
 def _fill_row(grid: Grid, polygon: Polygon, row: int, has_sensitivity: bool) -> None:
     """Fill a row's factors, and some entries past its end."""
     nodes, line = node_count(polygon), grid.lines[row]
-    for i in range(in_short_vectors(nodes)):  # in stages, since a CPU overlaps short chains better
+    for i in range(whole_vectors(nodes)):  # in stages, since a CPU overlaps short chains better
         grid.fits[i] = fit_on(polygon, line, grid.shares[i])
-    for i in range(in_short_vectors(nodes)):
+    for i in range(whole_vectors(nodes)):
         grid.gains[i] = gains_of(polygon.widths, state_of(polygon, _LINEAR, grid.fits[i]))
     if has_sensitivity:  # each call is compiled for its own constant
         _fill_factors(grid, polygon, _index(nodes, row, 0), True)
@@ -160,7 +160,7 @@ def _mark_row(grid: Grid, nodes: int, row: int, in_row: bool) -> tuple[int, int]
     """
     values, first, minima, hopes = grid.values, _index(nodes, row, -1), 0, 0
     before, now, after = values[first - nodes - 1 :], values[first:], values[first + nodes + 1 :]
-    for i in range(in_short_vectors(nodes)):
+    for i in range(whole_vectors(nodes)):
         v = now[i + 1]
         along_row = (v < now[i]) & (v <= now[i + 2])
         along_column = (v < before[i + 1]) & (v <= after[i + 1])
