@@ -6,18 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 _FRACTION_BITS = 52
-_KIND_SHIFT = np.uint64(48)  # a float's top 16 bits decide its rounding
+_KIND_SHIFT = 48  # a float's top 16 bits decide its rounding
+_CELLS_IN_CACHE = 2**15
 
 
 def round_in_place(values: NDArray[np.float64], digits: int) -> None:
     """Move each of the contiguous `values` by at most half a unit of its last kept digit."""
-    from rfr_sweep.kernels.rounding import round_to_steps
-
-    round_to_steps(values.reshape(-1).view(np.uint64), _steps(digits), _KIND_SHIFT)
+    bits, steps = values.reshape(-1).view(np.int64), _steps(digits)
+    for start in range(0, bits.size, _CELLS_IN_CACHE):
+        block = bits[start : start + _CELLS_IN_CACHE]
+        step = steps.take(block >> _KIND_SHIFT, mode="wrap")
+        block += step >> 1
+        block &= -step
 
 
 @cache
-def _steps(digits: int) -> NDArray[np.uint64]:
+def _steps(digits: int) -> NDArray[np.int64]:
     """By a float's top bits: the largest power of two within a unit of that digit, in ulps."""
     smallest = np.abs((np.arange(2**16, dtype=np.uint64) << _KIND_SHIFT).view(np.float64))
     with np.errstate(all="ignore"):
@@ -25,6 +29,4 @@ def _steps(digits: int) -> NDArray[np.uint64]:
         is_rounded = (smallest >= np.finfo(float).tiny) & (smallest < 2.0**1023)
         unit = np.floor((np.floor(np.log10(smallest)) + 1 - digits) * np.log2(10))
         dropped = unit - np.floor(np.log2(smallest)) + _FRACTION_BITS
-    return np.uint64(1) << np.where(is_rounded, dropped, 0).clip(0, _FRACTION_BITS).astype(
-        np.uint64
-    )
+    return 1 << np.where(is_rounded, dropped, 0).clip(0, _FRACTION_BITS).astype(np.int64)
