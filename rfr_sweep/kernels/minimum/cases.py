@@ -3,8 +3,6 @@
 Another model adds a case to each function here, and to `load_curves`.
 """
 
-from typing import NamedTuple
-
 from rfr_sweep.kernels.minimum.results import Optima
 from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors
 from rfr_sweep.theory.curves.curve import AnyCurve, AnyPlace, Curve, place_at
@@ -17,40 +15,15 @@ from rfr_sweep.theory.risk import Factors
 _KINDS = FixedVariance, FixedShape
 
 
-class OnOneCurve(NamedTuple):
-    curve: AnyCurve
-    positions: Lanes[Position]
-
-
-class OnOwnCurves(NamedTuple):
-    curves: Lanes[AnyCurve]
-    positions: Lanes[Position]
-
-
-Sites = OnOneCurve | OnOwnCurves
-Locating = tuple[Sites, Lanes[AnyPlace], int]  # the places to fill, and how many
-
-
-@inlined
-def _one_curve(sites: OnOneCurve, lane: int) -> AnyCurve:
-    return sites.curve
-
-
-@inlined
-def _own_curve(sites: OnOwnCurves, lane: int) -> AnyCurve:
-    return sites.curves[lane]
-
-
-curve_at = ByType(
-    {OnOneCurve: _one_curve, OnOwnCurves: _own_curve}, "(sites, lane) → the lane's curve."
-)
+# Each lane's curve and its position on that, the places to fill, and how many
+Locating = tuple[Lanes[AnyCurve], Lanes[Position], Lanes[AnyPlace], int]
 
 
 @called
 def _locate_directly(kind: Curve, task: Locating) -> None:
-    sites, places, count = task
+    curves, positions, places, count = task
     for i in range(whole_vectors(count)):
-        places[i] = place_at(curve_at(sites, i), sites.positions[i])
+        places[i] = place_at(curves[i], positions[i])
 
 
 @inlined
@@ -65,10 +38,7 @@ def _leave(curve: Curve, task: tuple[Lanes[Candidate], range, Optima]) -> None:
 
 locate = ByType(
     dict.fromkeys(_KINDS, _locate_directly),
-    "(any of the curves, (sites, places, count)): `place_at` for the first `count` lanes.",
-)
-locate_for_error = ByType(
-    locate.cases, "As `locate`, but the places need only serve the test error."
+    "(any of the curves, Locating): `place_at` for the first `count` lanes.",
 )
 deciding_slopes = ByType(
     dict.fromkeys(_KINDS, _own_slopes),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.minimum.cases import OnOwnCurves, locate
+from rfr_sweep.kernels.minimum.cases import locate
 from rfr_sweep.kernels.simd.lanes import (
     Lanes,
     first_fields,
@@ -26,7 +26,7 @@ from rfr_sweep.theory.search.roots import (
     slope_at,
 )
 
-QUEUE_LENGTH = 64  # a longer queue would push the table out of the first-level cache
+QUEUE_LENGTH = 64  # long enough to fill vectors, and leaves the table in the first-level cache
 
 
 class QueuedMinimum(NamedTuple):
@@ -60,8 +60,8 @@ def empty_queue(kind: Curve) -> Queue:
 def _evaluate(queue: Queue, count: int) -> None:
     """O′ at the guesses. In two loops, since a CPU overlaps short chains of divisions better."""
     minima, guesses, places, slopes, _ = queue
-    sites = OnOwnCurves(first_fields(first_fields(minima)), first_fields(guesses))
-    locate(minima[0].question.curve, (sites, places, count))
+    curves = first_fields(first_fields(minima))
+    locate(curves[0], (curves, first_fields(guesses), places, count))
     for i in range(whole_vectors(count)):
         slopes[i] = slope_at(minima[i].question, places[i])
 

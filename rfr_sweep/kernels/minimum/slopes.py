@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rfr_sweep.kernels.minimum.cases import OnOneCurve, locate
+from rfr_sweep.kernels.minimum.cases import locate
 from rfr_sweep.kernels.simd.lanes import LANES, Lanes, in_callers_frame, lanes_like, whole_vectors
 from rfr_sweep.theory.curves.curve import Curve, Place, linear_end, place_at
 from rfr_sweep.theory.jit import called, inlined
@@ -24,6 +24,7 @@ MOST_INTERVALS = (LANES - 1) // 4  # a longer curve takes several tables
 class SlopeTable(NamedTuple):
     """Nodes are in the order of `node_index`, which makes every loop over intervals contiguous."""
 
+    curves: Lanes[Curve]  # the same one for each node
     edges: Lanes[Position]
     nodes: Lanes[Position]
     places: Lanes[Place]
@@ -35,7 +36,7 @@ class SlopeTable(NamedTuple):
 def empty_table(kind: Curve) -> SlopeTable:
     end, zeros = linear_end(kind), Factors(0.0, 0.0, 0.0, 0.0)
     return SlopeTable(
-        lanes_like(end), lanes_like(end), lanes_like(place_at(kind, end)),
+        lanes_like(kind), lanes_like(end), lanes_like(end), lanes_like(place_at(kind, end)),
         lanes_like(zeros), lanes_like(zeros),
     )  # fmt: skip
 
@@ -78,7 +79,9 @@ def tabulate(table: SlopeTable, curve: Curve, layer: float, start: Position) -> 
             table.nodes[(node - 1) * intervals + interval] = position
     for edge in range(whole_vectors(intervals + 1)):
         table.nodes[node_index(intervals, edge, 0)] = table.edges[edge]
-    locate(curve, (OnOneCurve(curve, table.nodes), table.places, 4 * intervals + 1))
+    for i in range(whole_vectors(4 * intervals + 1)):
+        table.curves[i] = curve
+    locate(curve, (table.curves, table.nodes, table.places, 4 * intervals + 1))
     for i in range(whole_vectors(4 * intervals + 1)):
         table.slopes[i] = stretched_slopes(curve, layer, table.places[i])
     for interval in range(whole_vectors(intervals)):

@@ -10,11 +10,9 @@ margin of `theory/search/screen.py` holds.
 from typing import Any, NamedTuple
 
 from rfr_sweep.kernels.minimum.cases import (
-    OnOwnCurves,
     deciding_slopes,
     finish_winners,
     locate,
-    locate_for_error,
 )
 from rfr_sweep.kernels.minimum.curves import load_curves, unit_in_row
 from rfr_sweep.kernels.minimum.polish import Queue, QueuedMinimum, empty_queue, polish
@@ -99,13 +97,11 @@ def _visit(work: WalkLanes, intervals: IntervalLanes, count: int, node: int, in_
     share, slopes, lanes = NODES[node], intervals.slopes[node], range(whole_vectors(count))
     for i in lanes:
         work.positions[i] = between(spans[i], share)
-    task = OnOwnCurves(first_fields(questions), work.positions), places, count
+    locate(questions[0].curve, (first_fields(questions), work.positions, places, count))
     if in_full:
-        locate(questions[0].curve, task)
         for i in lanes:
             slopes[i] = inner_slopes(questions[i].curve, questions[i].layer, places[i])
     else:  # the compiler drops the half of the work that α = 0 would multiply
-        locate_for_error(questions[0].curve, task)
         for i in lanes:
             bias, variance, _, _ = inner_slopes(questions[i].curve, questions[i].layer, places[i])
             slopes[i] = Factors(bias, variance, 0.0, 0.0)

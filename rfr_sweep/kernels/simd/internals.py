@@ -52,8 +52,13 @@ if _lost := [name for name in vars(_KeptAsIR) if not hasattr(JITCodeLibrary, nam
     raise ImportError(f"this Numba's libraries have no {_lost[0]}")
 
 
-# They serve closures, expressions of whole arrays, and reports that keep all the IR in memory.
-_NEEDLESS_PASSES = {"inline_closure_likes", "nopython_rewrites", "annotate_types"}
+# They serve what no helper has: closures, expressions of whole arrays, `with`, `raise`, literals
+# and overloads that Numba inlines. LLVM prunes dead branches, and reports keep all IR in memory.
+_NEEDLESS_PASSES = {
+    *("inline_closure_likes", "nopython_rewrites", "with_lifting", "Rewrite dynamic raises"),
+    *("find_literally", "literal_unroll", "LiteralPropagation", "inline_overloads"),
+    *("rewrite_semantic_constants", "dead_branch_prune", "annotate_types"),
+}
 
 
 class _HelperCompiler(Compiler):
@@ -76,6 +81,9 @@ class _KernelCompiler(Compiler):
         try:
             return super().compile_extra(function)
         finally:
+            if not gc.get_freeze_count():  # this makes it all old, which spares a pass over it
+                gc.freeze()
+                gc.unfreeze()
             if was_collecting:
                 gc.enable()
 

@@ -5,17 +5,14 @@ from typing import NamedTuple
 
 from rfr_sweep.kernels.minimum.cases import (
     Locating,
-    OnOwnCurves,
-    curve_at,
     deciding_slopes,
     finish_winners,
     locate,
-    locate_for_error,
 )
 from rfr_sweep.kernels.minimum.curves import load_curves
 from rfr_sweep.kernels.minimum.results import Optima
 from rfr_sweep.kernels.simd.batches import Batch, Rows
-from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors, lanes_like, unset_lanes_like
+from rfr_sweep.kernels.simd.lanes import Lanes, lanes_like, unset_lanes_like, whole_vectors
 from rfr_sweep.kernels.spectral.evaluate import solve_lanes
 from rfr_sweep.theory.curves.curve import curve_parameter, linear_end
 from rfr_sweep.theory.jit import called, inlined
@@ -25,10 +22,8 @@ from rfr_sweep.theory.spectral.curve import (
     FIXED_SHAPE,
     Partial,
     SpectralCurve,
-    as_partial,
     completed,
     end_equation,
-    error_part,
     extended,
     no_partial,
     spectral_curve,
@@ -42,7 +37,6 @@ from rfr_sweep.theory.spectral.state import (
     Target,
     equation_of,
     fitted_share,
-    is_shifted,
     row_of,
     with_target,
 )
@@ -85,10 +79,8 @@ def _load(
 ) -> None:
     (curves, layers, table, batch), blocks = task, kind.blocks
     equations, roots = lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0))
-    ends, places = (
-        lanes_like(linear_end(kind)),
-        unset_lanes_like(spectral_place(kind, linear_end(kind))),
-    )
+    ends = lanes_like(linear_end(kind))
+    places = unset_lanes_like(spectral_place(kind, ends[0]))
     for i in range(batch.height):
         row = table.rows[batch.first + i]
         ridge = _ridge(kind, table, row)
@@ -99,8 +91,8 @@ def _load(
         target, ridge = Target(table.linear[row], table.quadratic[row]), _ridge(kind, table, row)
         curves[i] = curve = spectral_curve(blocks, target, equations[i], ridge, roots[i].w)
         ends[i] = linear_end(curve)
-    _locate(kind, (OnOwnCurves(curves, ends), places, batch.height))
-    for i in range(batch.height):
+    _locate(kind, (curves, ends, places, batch.height))
+    for i in range(whole_vectors(batch.height)):
         layers[i] = spectral_layer(curves[i], places[i])
 
 
@@ -116,48 +108,19 @@ def _with_two_blocks(
 @called
 def _locate(kind: SpectralCurve, task: Locating) -> None:
     """A place takes a pass over the blocks, so those are outside and the lanes inside."""
-    (sites, _, count), partials = task, unset_lanes_like(no_partial())
+    (curves, positions, places, count), partials = task, unset_lanes_like(no_partial())
     for i in range(whole_vectors(count)):
         partials[i] = no_partial()
     for k in range(0, len(kind.blocks.table), 2):
         rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
         for i in range(whole_vectors(count)):
-            partials[i] = _with_two_blocks(
-                partials[i], rows, curve_at(sites, i), sites.positions[i]
-            )
-    _complete(kind, task, partials)
-
-
-@called
-def _locate_for_error(kind: SpectralCurve, task: Locating) -> None:
-    """As `_locate`. Without a shift the test error needs only four of the ten sums."""
-    if is_shifted(kind.blocks):
-        _locate(kind, task)
-        return
-    (sites, _, count), partials = task, unset_lanes_like(no_partial())
-    parts = unset_lanes_like(error_part(no_partial()))
-    for i in range(whole_vectors(count)):
-        parts[i] = error_part(no_partial())
-    for k in range(0, len(kind.blocks.table), 2):
-        rows = row_of(kind.blocks, k), row_of(kind.blocks, k + 1)
-        for i in range(whole_vectors(count)):
-            curve, position = curve_at(sites, i), sites.positions[i]
-            parts[i] = error_part(_with_two_blocks(as_partial(parts[i]), rows, curve, position))
-    for i in range(whole_vectors(count)):
-        partials[i] = as_partial(parts[i])
-    _complete(kind, task, partials)
-
-
-@called
-def _complete(kind: SpectralCurve, task: Locating, partials: Lanes[Partial]) -> None:
-    """Fill the places from the sums over all blocks."""
-    sites, places, count = task
+            partials[i] = _with_two_blocks(partials[i], rows, curves[i], positions[i])
     if kind.ridge == FIXED_SHAPE:
         for i in range(whole_vectors(count)):
-            places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], True)
+            places[i] = completed(curves[i], positions[i], partials[i], True)
     else:
         for i in range(whole_vectors(count)):
-            places[i] = completed(curve_at(sites, i), sites.positions[i], partials[i], False)
+            places[i] = completed(curves[i], positions[i], partials[i], False)
 
 
 @inlined
@@ -189,6 +152,5 @@ def _finish(curve: SpectralCurve, task: tuple[Lanes[Candidate], range, Optima]) 
 
 load_curves.cases[SpectralCurve] = _load
 locate.cases[SpectralCurve] = _locate
-locate_for_error.cases[SpectralCurve] = _locate_for_error
 deciding_slopes.cases[SpectralCurve] = _deciding_slopes
 finish_winners.cases[SpectralCurve] = _finish

@@ -15,9 +15,9 @@ from rfr_sweep.kernels.simd.lanes import (
     Lanes,
     field_of,
     first_fields,
-    whole_vectors,
     lanes_like,
     unset_lanes_like,
+    whole_vectors,
 )
 from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.kernels.spectral.evaluate import relative_powers, stacked_settings
@@ -113,10 +113,8 @@ def _probe(work: DescentLanes, count: int, which: int) -> None:
 def _descend(work: DescentLanes, count: int) -> None:
     """Finish the queued walks. They compete in the order of the queue, however long each took."""
     walkers, (here, first, second) = work.walkers, work.probes
-    steps, onward = (
-        unset_lanes_like(Step(0.0, 0.0, 0.0, 0.0)),
-        unset_lanes_like((walkers[0].walk.fit, 0)),
-    )
+    steps = unset_lanes_like(Step(0.0, 0.0, 0.0, 0.0))
+    onward = unset_lanes_like((walkers[0].walk.fit, 0))
     walks, pending = first_fields(walkers), count
     for steps_left in range(MOST_STEPS - 1, -1, -1):
         for which in range(3):
@@ -136,9 +134,8 @@ def _descend(work: DescentLanes, count: int) -> None:
     for turn in range(count):
         lane = work.owners[turn]
         polygon, problem = work.points[lane]
-        work.winners[lane] = lower(
-            work.winners[lane], optimum_of(polygon, problem, work.ends[turn])
-        )
+        found = optimum_of(polygon, problem, work.ends[turn])
+        work.winners[lane] = lower(work.winners[lane], found)
 
 
 @called

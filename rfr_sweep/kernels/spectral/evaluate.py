@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from rfr_sweep.kernels.simd.batches import Rows
 from rfr_sweep.kernels.simd.cache import kernel
-from rfr_sweep.kernels.simd.lanes import LANES, Lanes, are_stragglers, lanes_like, unset_lanes_like
+from rfr_sweep.kernels.simd.lanes import (
+    LANES,
+    Lanes,
+    are_stragglers,
+    lanes_like,
+    unset_lanes_like,
+    whole_vectors,
+)
 from rfr_sweep.kernels.simd.table import Table, varying_axes, wanted
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.limits import limit
@@ -112,18 +119,21 @@ def fill_risks(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays, out
 def solve_lanes(
     blocks: Blocks, equations: Lanes[Equation], roots: Lanes[Estimate], count: int
 ) -> None:
-    """The roots of the first equations: `solve_from`, with the steps outside the lanes."""
+    """The roots of the first equations: `solve_from`, with the steps outside the lanes.
+
+    No lane of `roots` may be pending before, and none is afterwards.
+    """
     tallies, pending = unset_lanes_like(Tally(0.0, 0.0, 0.0)), count
     for i in range(count):
         roots[i] = first_estimate(blocks, equations[i])
     while not are_stragglers(pending, count):
-        for i in range(count):
+        for i in range(whole_vectors(count)):
             tallies[i] = Tally(0.0, 0.0, 0.0)
         for k in range(len(blocks.table)):
-            for i in range(count):
+            for i in range(whole_vectors(count)):
                 tallies[i] = tallied(tallies[i], blocks, k, roots[i].w)
         pending = 0
-        for i in range(count):
+        for i in range(whole_vectors(count)):
             roots[i] = estimate = improved(blocks, equations[i], roots[i], tallies[i])
             pending += estimate.pending
     for i in range(count):
@@ -160,11 +170,8 @@ def _risk(work: RiskLanes, lane: int, field: int, setting: Setting) -> float:
 
 @inlined
 def _objective(work: RiskLanes, lane: int, field: int, setting: Setting) -> float:
-    error, sensitivity, alpha = (
-        _risk(work, lane, 0, setting),
-        _risk(work, lane, 1, setting),
-        setting[4],
-    )
+    error, sensitivity = _risk(work, lane, 0, setting), _risk(work, lane, 1, setting)
+    alpha = setting[4]
     return _times(1 - alpha, error) + _times(alpha, sensitivity)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfr_sweep.kernels.simd.lanes import Lanes, whole_vectors, trailing_zeros
+from rfr_sweep.kernels.simd.lanes import Lanes, trailing_zeros, whole_vectors
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Factors, objective_of
 from rfr_sweep.theory.spectral.degrees import (

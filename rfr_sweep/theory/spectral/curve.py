@@ -16,7 +16,6 @@ from rfr_sweep.theory.search.screen import extra_margin
 from rfr_sweep.theory.spectral.risk import (
     Block,
     Direction,
-    Energy,
     State,
     Sums,
     factor_slopes,
@@ -64,16 +63,6 @@ class Partial(NamedTuple):
     shortfall: float  # how far Σ ρ t lies below its value at the end, over y
 
 
-class ErrorPart(NamedTuple):
-    """What the test error needs of a Partial, where there is no shift."""
-
-    error: Energy
-    overlap: float
-    error_slopes: Energy
-    overlap_slope: float
-    shortfall: float
-
-
 class Place(NamedTuple):
     position: Position
     state: State
@@ -105,22 +94,6 @@ def spectral_curve(
 def no_partial() -> Partial:
     """The sums over no block."""
     return Partial(no_sums(), no_sums(), 0.0)
-
-
-@inlined
-def error_part(partial: Partial) -> ErrorPart:
-    """The Partial without the sums of the sensitivity and of the test covariance."""
-    sums, slopes, shortfall = partial
-    return ErrorPart(sums.error, sums.overlap, slopes.error, slopes.overlap, shortfall)
-
-
-@inlined
-def as_partial(part: ErrorPart) -> Partial:
-    """A Partial whose test error is that of `part`, and whose sensitivity is 0."""
-    (error, overlap, slopes, overlap_slope, shortfall), zero = part, Energy(0.0, 0.0, 0.0)
-    return Partial(
-        Sums(error, overlap, error, zero), Sums(slopes, overlap_slope, slopes, zero), shortfall
-    )
 
 
 @inlined

@@ -103,16 +103,6 @@ def block_at(blocks: Blocks, k: int, target: Target) -> Block:
     return with_target(row_of(blocks, k), target)
 
 
-@called
-def is_shifted(blocks: Blocks) -> bool:
-    """Whether the test covariance differs from that of training."""
-    differs = False
-    for k in range(len(blocks.table)):
-        block, _ = row_of(blocks, k)
-        differs |= block.test_rho != block.rho or block.test_power != block.power
-    return differs
-
-
 @inlined
 def equation_of(psi1: float, psi2: float, ridge: float) -> Equation:
     """A ridge of 0 or ∞ stands for that limit."""
