@@ -195,6 +195,21 @@ def test_one_setting_on_a_spectrum_has_the_bits_of_several(spectrum, variance):
     assert_same_bits(rfr.optimize(**points, **options, outputs="phase"), both.isel(column=0))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_point_on_the_sphere_has_the_same_bits_in_any_company():
+    """A batch's walks share the lanes, and a batch with α = 0 throughout skips the sensitivity."""
+    points = scattered(awkward_points("free", 500))
+    alphas = xr.concat([points["alpha"], 0 * points["alpha"]], "column")
+    options = {"d": 24, "f2": 1, "variance": "free"}
+    both = rfr.optimize(**points | {"alpha": alphas}, **options)
+    for column in range(2):
+        inputs = {
+            name: values[::-1] for name, values in (points | {"alpha": alphas[column]}).items()
+        }
+        backwards = both.isel(column=column, point=slice(None, None, -1))
+        assert_same_bits(backwards, rfr.optimize(**inputs, **options))
+
+
 @pytest.mark.parametrize("outputs", [["phase", "objective"], None])
 def test_long_ridgeless_rows_have_the_bits_of_their_points(outputs):
     points = scattered(awkward_points("ridgeless", 400))

@@ -1,8 +1,11 @@
 """The kernels against the proof."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import rfr_sweep as rfr
 from experiments.trial import PROOF, compared, inputs_of, proved_batch, summary
@@ -24,6 +27,9 @@ from rfr_sweep.theory.search.roots import Question, first_guess
 from rfr_sweep.theory.state import linear_equation, solve
 from tests.kernels.named import KERNELS, optimum_by
 
+# The isotropic model, by the kernels of a spectrum
+EQUAL_BLOCKS = rfr.Spectrum([3, 3, 3], multiplicity=[1, 2, 7], signal=[5, 0, 1])
+
 
 @pytest.fixture(scope="module", params=[1000, 1001], ids=["snr", "f1"])
 def proofs(request):
@@ -42,6 +48,31 @@ def test_the_optimum_agrees_with_the_proof(proofs, kernel):
 def test_the_phase_alone_agrees_with_the_proof(proofs, kernel):
     alone = optimum_by(kernel, inputs_of(proofs), ["phase"])
     np.testing.assert_array_equal(alone["phase"], proofs.phase)
+
+
+def second_of_three(**arguments):
+    """`optimize` with each point between two other settings on its curve."""
+    alpha = arguments["alpha"]
+    alphas = xr.concat([0 * alpha, alpha, 1 - alpha], "column")
+    return rfr.optimize(**arguments | {"alpha": alphas}).isel(column=1)
+
+
+@pytest.mark.filterwarnings("ignore:.*effective dimension")
+@pytest.mark.parametrize("optimize", [rfr.optimize, second_of_three], ids=["plane", "lattice"])
+@pytest.mark.parametrize("spectrum", [None, EQUAL_BLOCKS], ids=["isotropic", "spectrum"])
+def test_planes_and_lattices_agree_with_the_proof(proofs, optimize, spectrum):
+    task, points = partial(optimize, spectrum=spectrum), inputs_of(proofs)
+    found = compared(proofs, solved(task, points, ["phase", "objective"]))
+    assert not found.wrong.any() and found.error.max() < 1e-13
+    np.testing.assert_array_equal(solved(task, points, ["phase"])["phase"], proofs.phase)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("optimize", [rfr.optimize, second_of_three], ids=["plane", "lattice"])
+def test_the_sphere_without_a_quadratic_part_agrees_with_the_proof(proofs, optimize):
+    free = proofs[(proofs.variance == 0) & (proofs.lam > 0)]
+    found = compared(free, solved(partial(optimize, d=24), inputs_of(free), ["phase", "objective"]))
+    assert len(found) > 20 and not found.wrong.any() and found.error.max() < 1e-13
 
 
 @pytest.mark.parametrize(
