@@ -33,10 +33,10 @@ def _cuts(squares: Squares, side: int, accuracy: Accuracy) -> list[Stretches]:
     for row, offset, sign in product(zip_longest(*singular, fillvalue=0), accuracy.probes, (-1, 1)):
         values = np.multiply(row, 1 + sign * offset)
         if (is_cut := squares.cut_across(squares.numbers, side, values)).any():
-            ends = (
-                _places(values[is_cut], end, side) for end in planes.axes[1 - side].inner[[0, -1]]
-            )
-            cuts.append(Stretches(squares.numbers[is_cut], *ends, np.full(is_cut.sum(), _LEAST)))
+            frame = planes.axes[1 - side].inner[[0, -1]]
+            start, stop = (_places(values[is_cut], end, side) for end in frame)
+            least = np.full(is_cut.sum(), _LEAST)
+            cuts.append(Stretches(squares.numbers[is_cut], start, stop, least))
     return cuts
 
 
