@@ -46,4 +46,5 @@ def main(store):
 
 
 if __name__ == "__main__":
+    sys.setswitchinterval(2e-4)  # the simulator spins while it waits for its threads
     main(sys.argv[1])
