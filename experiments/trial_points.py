@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 import rfr_sweep as rfr
 from rfr_sweep.accuracy import LEAST_RIDGE_AT_THRESHOLD, WIDEST_RATIO, WIDEST_SCALE
-from rfr_sweep.proof.curves import Problem, objective
+from rfr_sweep.proof.curves import ExactProblem, objective
 from rfr_sweep.variables import Floats
 
 Points = dict[str, Floats]  # a variance of 0 stands for "free"
@@ -194,7 +194,7 @@ def _factor_series(psi1: float, psi2: float, lam: float, at: float) -> Floats:
         g = constant / (half + (half * half - u1 * u2 * constant).sqrt())
         if not g[0] > at:  # beyond the linear end
             return np.zeros((4, 4))
-        corners = [Problem(u1, u2, nu, alpha) for alpha in (0, 1) for nu in (0, 1)]  # type: ignore
+        corners = [ExactProblem(u1, u2, nu, alpha) for alpha in (0, 1) for nu in (0, 1)]  # type: ignore
         parts = (objective(corner, t, 1 - g * u1, 1 - g * u2) for corner in corners)
         b, b_v, sb, sb_sv = (numerator / delta for numerator, delta in parts)
         return np.array([[float(f[n]) for f in (b, b_v - b, sb, sb_sv - sb)] for n in range(1, 5)])

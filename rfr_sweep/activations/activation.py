@@ -14,7 +14,7 @@ from rfr_sweep.numeric import read_number
 from rfr_sweep.variables import Floats
 
 
-class Shape(Protocol):
+class FunctionShape(Protocol):
     """What a function has beyond its moments."""
 
     @property
@@ -64,7 +64,7 @@ class Activation:
     mu_star: float
     mu0: float = 0.0
     name: str = ""
-    _shape: Shape | None = field(default=None, repr=False, kw_only=True)
+    _shape: FunctionShape | None = field(default=None, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str | None):

@@ -56,7 +56,7 @@ class Measured:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class RankedActivation:
     activation: str
     lam: float
     predicted: float
@@ -107,11 +107,11 @@ class Trial:
         require_varying(self.source.examples().y[train], "the target, in the training rows,")
         return Rows(self.source, train, self.seed)
 
-    def candidate(self, name: str) -> Candidate:
+    def candidate(self, name: str) -> RankedActivation:
         activation = Activation.named(name)
         lam, predicted = estimate_for(self.training_rows, activation).tuned(self.width)
         with single_threaded_blas():
-            return Candidate(name, lam, predicted, self._measure(activation, lam))
+            return RankedActivation(name, lam, predicted, self._measure(activation, lam))
 
     def _measure(self, activation: Activation, lam: float) -> Measured:
         x_train, y_train, x_test, y_test = self.sample
@@ -137,17 +137,17 @@ class Trial:
 @dataclass(frozen=True)
 class Advice:
     trial: Trial
-    candidates: list[Candidate]  # the least predicted error first
+    candidates: list[RankedActivation]  # the least predicted error first
     lam: float  # the leader's, for training on all the rows
     of_the_mean: Measured
     notes: list[str]
 
     @property
-    def leader(self) -> Candidate:
+    def leader(self) -> RankedActivation:
         return self.candidates[0]
 
     @property
-    def linear(self) -> Candidate:
+    def linear(self) -> RankedActivation:
         return next(each for each in self.candidates if each.activation == "linear")
 
     @property

@@ -4,7 +4,7 @@ import json
 from textwrap import fill
 from typing import Any
 
-from rfr_sweep.api.advice import LEAST_LEAD, STANDARD_ERRORS, Advice, Candidate, Measured
+from rfr_sweep.api.advice import LEAST_LEAD, STANDARD_ERRORS, Advice, Measured, RankedActivation
 from rfr_sweep.models.data.scales import AUTO
 from rfr_sweep.text import counted
 
@@ -33,7 +33,7 @@ def json_text(advice: Advice, first_notes: list[str], code: str) -> str:
     return json.dumps(answer, indent=2)
 
 
-def _entry(candidate: Candidate) -> dict[str, Any]:
+def _entry(candidate: RankedActivation) -> dict[str, Any]:
     return {
         "activation": candidate.activation,
         "lam": candidate.lam,

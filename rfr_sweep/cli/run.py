@@ -48,11 +48,11 @@ def run(
         from rfr_sweep.engine.preflight import RunOptions, Sweep
         from rfr_sweep.engine.progress import Reporter
         from rfr_sweep.engine.run import run_spec
-        from rfr_sweep.store.parts import Part
+        from rfr_sweep.store.parts import ArrayPart
         from rfr_sweep.store.storage import storage_at
 
         storage = None if store is None else storage_at(store)
-        share = None if part is None else Part.read(part)
+        share = None if part is None else ArrayPart.read(part)
         old = None if reuse is None else storage_at(reuse)
         options = RunOptions(scheduler, workers, overwrite, part=share, reuse=old)
         if storage is None or dry_run:

@@ -21,13 +21,13 @@ _BLOCK_BYTES = 4096  # the least that a file takes on a disk
 
 
 @dataclass(frozen=True)
-class Sample:
+class TileSample:
     tiles: int
     seconds_per_point: float  # on one core, to compute and compress
     bytes_per_point: float
 
 
-def sample_tiles(plan: Plan, tiling: Tiling, overlap: Overlap | None = None) -> Sample:
+def sample_tiles(plan: Plan, tiling: Tiling, overlap: Overlap | None = None) -> TileSample:
     """Tiles can differ in cost, so the time scales the task's own guess and is not averaged."""
     most = min(tiling.tiles, _MOST_TILES_WITH_REUSE if overlap else _MOST_TILES)
     chosen = np.random.default_rng(0).choice(tiling.tiles, most, False)
@@ -46,7 +46,7 @@ def sample_tiles(plan: Plan, tiling: Tiling, overlap: Overlap | None = None) -> 
         if seconds > _MOST_SECONDS:
             break
     points = tiling.points_in(chosen[: len(sizes)])
-    return Sample(len(sizes), _guess(plan) * seconds / guessed, sum(sizes) / points)
+    return TileSample(len(sizes), _guess(plan) * seconds / guessed, sum(sizes) / points)
 
 
 def _guess(plan: Plan) -> float:

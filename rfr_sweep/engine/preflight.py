@@ -17,7 +17,7 @@ from rfr_sweep.store.creation import bytes_to_be_deleted, store_to_resume
 from rfr_sweep.store.files import Storage
 from rfr_sweep.store.manifest import check_resumable, known_faults
 from rfr_sweep.store.overlap import Overlap
-from rfr_sweep.store.parts import Part, Tiles
+from rfr_sweep.store.parts import ArrayPart, Tiles
 from rfr_sweep.store.store import Inventory, Store
 from rfr_sweep.store.tiling import USUAL_TILES, TileLimits, Tiling, choose_tiling
 from rfr_sweep.text import counted, format_bytes
@@ -43,7 +43,7 @@ class RunOptions:
     workers: int | None = None
     overwrite: bool = False
     limits: RunLimits = field(default_factory=RunLimits)
-    part: Part | None = None
+    part: ArrayPart | None = None
     reuse: Storage | None = None  # an earlier store, whose points are copied
 
     def __post_init__(self) -> None:
@@ -83,7 +83,7 @@ class Sweep:
         existing = store_to_resume(spec, storage, options.overwrite) if storage else None
         if existing is None:
             tiling = choose_tiling(spec.plan, spec.dtype, options.limits.tiles, spec.digits)
-            share = (options.part or Part(0, 1)).share(tiling)
+            share = (options.part or ArrayPart(0, 1)).share(tiling)
             return cls(spec, options, tiling, None, Inventory.empty(share), reuse)
         inventory, attrs = (
             existing.inventory(options.share(existing.tiling)),

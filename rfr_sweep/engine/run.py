@@ -22,7 +22,7 @@ from rfr_sweep.errors import RESUME_HINT, InputError, RunError
 from rfr_sweep.spec.reading import Spec, SpecSource, read_spec
 from rfr_sweep.store.files import Storage, partial_key
 from rfr_sweep.store.metadata import DOCUMENT
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.storage import Location, storage_at
 from rfr_sweep.store.store import Inventory, UnknownRootError, open_store
 from rfr_sweep.text import counted, format_bytes, format_seconds
@@ -71,7 +71,7 @@ def run(
     [1, 1, 2]
     """
     checked, storage = read_spec(spec, device), storage_at(store, storage_options)
-    share = None if part is None else Part.read(part)
+    share = None if part is None else ArrayPart.read(part)
     old = None if reuse is None else storage_at(reuse, storage_options)
     options = RunOptions(client, workers, overwrite, part=share, reuse=old)
     run_spec(checked, storage, options, Reporter(quiet))
@@ -120,7 +120,7 @@ def _run(sweep: Sweep, storage: Storage, reporter: Reporter) -> None:
     points = counted(tally.store.tiling.points_in(inventory.tiles), "point")
     tiles = f"{tally.tiles_computed:,} of {counted(len(inventory.tiles), 'tile')}"
     heading = (
-        f"{f'Part {part} is done' if part else 'Complete'}: {points} in "
+        f"{f'ArrayPart {part} is done' if part else 'Complete'}: {points} in "
         f"{format_bytes(inventory.stored_bytes)}. This run "
         f"{'wrote' if sweep.overlap else 'computed'} {tiles} in "
         f"{format_seconds(time.monotonic() - start)}."

@@ -49,7 +49,7 @@ SLIDERS = {
 
 
 @dataclass(frozen=True)
-class Model:
+class OfferedModel:
     title: str
     inputs: tuple[str, ...]  # of a pair such as snr and f1, the page has one at a time
     sliders: Mapping[str, Slider] = field(default_factory=dict)  # in place of the usual ones
@@ -82,23 +82,23 @@ _SETTING = ("snr", "f1", "alpha", "lam", "variance", "tau", "f_star")
 _FREE = {"variance": FREE}
 
 MODELS = {
-    "paper": Model("the paper's", (*_WIDTHS, *_SETTING), is_quick=True, has_curve=True),
-    "teacher": Model(
+    "paper": OfferedModel("the paper's", (*_WIDTHS, *_SETTING), is_quick=True, has_curve=True),
+    "teacher": OfferedModel(
         "finite d, a teacher",
         ("teacher", *_WIDTHS, "d", "tau", "lam"),
         _changed(psi1={"high": 1e4}, psi2={"high": 1e4}, d={"default": 10}, tau={"default": 0.1}),
         _FREE,
         needs_ridge=True,
     ),
-    "quadratic": Model(
+    "quadratic": OfferedModel(
         "finite d, quadratic",
         (*_WIDTHS, "d", "f1", "snr", "f2", "alpha", "tau", "f_star", "lam"),
         _changed(tau={"default": 0.5}, alpha={"default": 0}),
         _FREE,
         needs_ridge=True,
     ),
-    "power_law": Model("power-law spectrum", (*_WIDTHS, *POWER_LAW, *_SETTING)),
-    "spectrum": Model("your spectrum", ("spectrum", *_WIDTHS, *_SETTING)),
+    "power_law": OfferedModel("power-law spectrum", (*_WIDTHS, *POWER_LAW, *_SETTING)),
+    "spectrum": OfferedModel("your spectrum", ("spectrum", *_WIDTHS, *_SETTING)),
 }
 
 
@@ -120,7 +120,7 @@ class Catalogue:
         }
 
     @property
-    def models(self) -> dict[str, Model]:
+    def models(self) -> dict[str, OfferedModel]:
         lacking = {name for name, options in self.choices.items() if not options}
         return {name: model for name, model in MODELS.items() if lacking.isdisjoint(model.inputs)}
 
@@ -129,7 +129,7 @@ class Catalogue:
         models = [self._model_content(name, model) for name, model in self.models.items()]
         return {"models": models, "pairs": EITHER_OR}
 
-    def _model_content(self, name: str, model: Model) -> Json:
+    def _model_content(self, name: str, model: OfferedModel) -> Json:
         phases = model.phases
         return {
             "name": name,
@@ -144,7 +144,7 @@ class Catalogue:
             "isQuick": model.is_quick,
         }
 
-    def _input_content(self, model: Model, name: str) -> Json:
+    def _input_content(self, model: OfferedModel, name: str) -> Json:
         if options := list(self.choices.get(name, ())):
             default = _FIRST_TEACHER if name == "teacher" else options[0]
             return names_of(name) | {"options": options, "default": default}

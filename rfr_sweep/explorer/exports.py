@@ -9,7 +9,7 @@ from typing import Any
 from rfr_sweep.atlas.page.content import Json
 from rfr_sweep.explorer.pictures import regimes
 from rfr_sweep.explorer.request import Request
-from rfr_sweep.explorer.work import Job
+from rfr_sweep.explorer.work import Errand
 
 _SPEC = """\
 # A view of `rfr-sweep explore`. Any number can become a list or a range.
@@ -28,7 +28,7 @@ best = rfr.optimize(
 """
 
 
-def code(request: Request, job: Job) -> Json:
+def code(request: Request, errand: Errand) -> Json:
     """The `spec` and the `python` that give the view's cells, with all the outputs of the page."""
     request.require_axes(1, 2)
     outputs = list(request.model.phases.explored)
@@ -42,7 +42,7 @@ def code(request: Request, job: Job) -> Json:
     }
 
 
-def figure(request: Request, job: Job, kind: str) -> bytes:
+def figure(request: Request, errand: Errand, kind: str) -> bytes:
     """The view's phase diagram from `plot_phase`, as "pdf" or "svg"."""
     from matplotlib.figure import Figure
 
@@ -51,7 +51,7 @@ def figure(request: Request, job: Job, kind: str) -> bytes:
     request.require_axes(2)
     sheet, file = Figure(figsize=(6.4, 5.2), layout="constrained"), BytesIO()
     x, y = request.axes
-    plot_phase(regimes(request, job), x, y, sheet.subplots(), points=True)
+    plot_phase(regimes(request, errand), x, y, sheet.subplots(), points=True)
     sheet.savefig(file, format=kind)
     return file.getvalue()
 

@@ -11,7 +11,7 @@ import xarray as xr
 
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.errors import InputError
-from rfr_sweep.explorer.catalogue import MODELS, POWER_LAW, SLIDERS, Model
+from rfr_sweep.explorer.catalogue import MODELS, POWER_LAW, SLIDERS, OfferedModel
 from rfr_sweep.results.axes import is_logarithmic
 from rfr_sweep.results.lattice import typical_index
 from rfr_sweep.results.origin import origin_of
@@ -65,7 +65,7 @@ def opening_of(source: Source | None) -> Opening:
     )
 
 
-def _numbers_of(plan: Plan, model: Model) -> dict[str, np.ndarray]:
+def _numbers_of(plan: Plan, model: OfferedModel) -> dict[str, np.ndarray]:
     """The ascending values of each numeric input that the plan has and the model can take."""
     variables = plan.inputs.variables
     found = {n: np.unique(v.values) for n, v in variables.items() if n in SLIDERS}

@@ -13,7 +13,7 @@ from rfr_sweep.atlas.page.content import Json
 from rfr_sweep.atlas.style import PHASE_LABELS
 from rfr_sweep.errors import InputError
 from rfr_sweep.explorer.request import Request
-from rfr_sweep.explorer.work import Job
+from rfr_sweep.explorer.work import Errand
 from rfr_sweep.text import format_bound
 from rfr_sweep.variables import FREE, OUTPUTS, Floats, Phase, psi1_of
 
@@ -25,21 +25,21 @@ _ONLY_A_LIMIT = (
 )
 
 
-def numbers(request: Request, job: Job) -> Json:
+def numbers(request: Request, errand: Errand) -> Json:
     """Each output that the page offers. They are text, since JSON has no ∞ and no NaN."""
     best = _optimum(request)
     return {name: _text(best[name].item()) for name in request.model.phases.explored}
 
 
-def explanation(request: Request, job: Job) -> Json:
+def explanation(request: Request, errand: Errand) -> Json:
     """As explanation.js takes it, but with `hasProof` in place of the function."""
     best = _optimum(request)
     if (phase := Phase(best.phase.item())) == Phase.UNDEFINED:
         meaning = request.model.phases.meanings.get(phase, "")
         return {"notes": [f"The optimum is undefined here. {meaning}".strip()]}
-    job.warnings.clear()  # those of the setting show beside the picture already
+    errand.warnings.clear()  # those of the setting show beside the picture already
     sigma: Any = rfr.optimal_activation(best)
-    shortfalls = list(job.warnings)
+    shortfalls = list(errand.warnings)
     inputs = request.arguments
     x, infinite = arguments_drawn(inputs.get("d")), _infinite_moments(best)
     notes = [f"Here {' = '.join(infinite)} = ∞. {LIMIT_NOTE}"] if infinite else []
@@ -55,7 +55,7 @@ def explanation(request: Request, job: Job) -> Json:
     }
 
 
-def proof(request: Request, job: Job) -> list[str]:
+def proof(request: Request, errand: Errand) -> list[str]:
     """The result of `certify`, in sentences."""
     request.require_axes(0)
     if not request.model.has_curve:

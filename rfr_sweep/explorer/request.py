@@ -8,7 +8,7 @@ from typing import Any, Self
 from rfr_sweep.api.plan import Plan
 from rfr_sweep.api.planning import plan_task
 from rfr_sweep.errors import InputError, unknown_name
-from rfr_sweep.explorer.catalogue import POWER_LAW, Catalogue, Model
+from rfr_sweep.explorer.catalogue import POWER_LAW, Catalogue, OfferedModel
 from rfr_sweep.numeric import read_count, read_typed
 from rfr_sweep.text import standard_name
 from rfr_sweep.variables import INPUTS
@@ -27,7 +27,7 @@ class Request:
     An axis is {name, low, high, log}, and gets `num` cells. `output` is the one to draw.
     """
 
-    model: Model
+    model: OfferedModel
     arguments: dict[str, Any]  # of `optimize`, as a spec spells them
     axes: list[str]
     output: str
@@ -92,7 +92,7 @@ def _plain(number: float) -> int | float:
     return int(number) if abs(number) < 1e15 and number.is_integer() else number
 
 
-def _axis(table: Any, model: Model, num: int) -> tuple[str, dict[str, Any]]:
+def _axis(table: Any, model: OfferedModel, num: int) -> tuple[str, dict[str, Any]]:
     if _of_type("an axis", table, dict).keys() != _AXIS_KEYS.keys():
         raise InputError(f"an axis has the keys {', '.join(_AXIS_KEYS)}")
     name, low, high, log = (_of_type(f"an axis's {k}", table[k], t) for k, t in _AXIS_KEYS.items())
@@ -103,7 +103,7 @@ def _axis(table: Any, model: Model, num: int) -> tuple[str, dict[str, Any]]:
     return name, {"log" if log else "linear": ends, "num": num}
 
 
-def _arguments(model: Model, given: dict[str, Any]) -> dict[str, Any]:
+def _arguments(model: OfferedModel, given: dict[str, Any]) -> dict[str, Any]:
     arguments = {name: given[name] for name in model.inputs if name in given}
     if set(POWER_LAW) <= set(model.inputs):
         arguments["spectrum"] = {key: arguments.pop(key) for key in POWER_LAW if key in arguments}

@@ -21,7 +21,7 @@ from rfr_sweep.explorer import exports, pictures, points
 from rfr_sweep.explorer.catalogue import Catalogue
 from rfr_sweep.explorer.opening import Opening
 from rfr_sweep.explorer.request import MOST_BYTES, Request
-from rfr_sweep.explorer.work import Job, Workers
+from rfr_sweep.explorer.work import Errand, Workers
 from rfr_sweep.machine import available_cores
 
 _LOOPBACK = "127.0.0.1"
@@ -33,7 +33,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-_ANSWERS: dict[str, Callable[[Request, Job], Any]] = {
+_ANSWERS: dict[str, Callable[[Request, Errand], Any]] = {
     "cells": pictures.cells,
     "lines": pictures.lines,
     "numbers": points.numbers,

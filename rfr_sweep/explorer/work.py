@@ -12,30 +12,32 @@ from numba.core import event
 
 T = TypeVar("T")
 
-_current = threading.local()  # the `job` of each thread
+_current = threading.local()  # the `errand` of each thread
 
 
-class Job:
+class Errand:
+    """The work for one request: whether anyone still waits for it, and its warnings."""
+
     def __init__(self) -> None:
         self.is_abandoned = False
         self.warnings: list[str] = []
 
     def track(self, items: Sequence[T], description: str = "") -> Iterator[T]:
-        """The items, until the job is abandoned. It takes the place of a progress bar."""
+        """The items, until the errand is abandoned. It takes the place of a progress bar."""
         for item in items:
             if self.is_abandoned:
                 raise CancelledError
             yield item
 
-    def run(self, work: Callable[["Job"], T]) -> T:
-        _current.job = self
+    def run(self, work: Callable[["Errand"], T]) -> T:
+        _current.errand = self
         return work(self)
 
 
 class Workers(event.Listener):  # type: ignore[misc]
     """A thread for each lane, so that slow work holds up only its own kind.
 
-    It takes over Python's warnings, which go to the job that caused them. So the explorer has a
+    It takes over Python's warnings, which go to the errand that caused them. So the explorer has a
     process to itself.
     """
 
@@ -46,13 +48,13 @@ class Workers(event.Listener):  # type: ignore[misc]
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = _note_warning
 
-    async def run(self, lane: Hashable, work: Callable[[Job], T]) -> T:
+    async def run(self, lane: Hashable, work: Callable[[Errand], T]) -> T:
         """If this is cancelled, work that waits never starts, and work under way stops soon."""
-        job = Job()
+        errand = Errand()
         try:
-            return await asyncio.wrap_future(self._lanes[lane].submit(job.run, work))
+            return await asyncio.wrap_future(self._lanes[lane].submit(errand.run, work))
         finally:
-            job.is_abandoned = True
+            errand.is_abandoned = True
 
     @property
     def is_compiling(self) -> bool:
@@ -68,5 +70,5 @@ class Workers(event.Listener):  # type: ignore[misc]
 def _note_warning(
     message: Warning | str, category: type[Warning], *place: Any, **more: Any
 ) -> None:
-    if category is UserWarning and (job := getattr(_current, "job", None)):
-        job.warnings.append(str(message))
+    if category is UserWarning and (errand := getattr(_current, "errand", None)):
+        errand.warnings.append(str(message))

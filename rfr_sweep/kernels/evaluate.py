@@ -29,11 +29,13 @@ from rfr_sweep.theory.assessment import (
 )
 from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.setting import Setting
-from rfr_sweep.theory.state import Estimate, first_estimate
+from rfr_sweep.theory.state import RootEstimate, first_estimate
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 Answerer = Callable[[Case, float, Setting], Any]  # `assess` or `differentiate`
-AnswerLanes = tuple[Lanes[Case], Lanes[Estimate], Lanes[Setting], Lanes[Any]]  # Any: the answers
+AnswerLanes = tuple[
+    Lanes[Case], Lanes[RootEstimate], Lanes[Setting], Lanes[Any]
+]  # Any: the answers
 Outputs = tuple[Floats, ...]  # flat, with an empty one for each field that is not wanted
 
 

@@ -4,7 +4,7 @@ from rfr_sweep.kernels.simd.batches import Settings, setting_at
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.theory.curves.ridgeless import ridgeless_curve
-from rfr_sweep.theory.thresholds import Thresholds, thresholds_of
+from rfr_sweep.theory.thresholds import ThresholdValues, thresholds_of
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
@@ -12,7 +12,7 @@ def fill_thresholds(inputs: Arrays, out: Arrays) -> None:
     table = Table.of(inputs)
     psi1, psi2 = table.per_row(psi1_of(inputs)), table.per_row(inputs["psi2"])
     with table.flat(out) as flat:
-        _thresholds(psi1, psi2, table.settings(inputs), wanted(Thresholds._fields, flat))
+        _thresholds(psi1, psi2, table.settings(inputs), wanted(ThresholdValues._fields, flat))
 
 
 @kernel

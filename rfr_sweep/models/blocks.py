@@ -17,7 +17,7 @@ _PLACES = chebyshev.chebpts1(_NODES)
 _POLYNOMIALS_AT_PLACES = chebyshev.chebvander(_PLACES, _NODES - 1)
 
 
-class Group(NamedTuple):
+class BlockGroup(NamedTuple):
     """Blocks whose eigenvalues all grow with one moment of the activation."""
 
     table: Floats
@@ -26,23 +26,23 @@ class Group(NamedTuple):
     def column(self, name: str) -> Floats:
         return self.table[:, COLUMNS.index(name)]
 
-    def times(self, factor: float) -> "Group":
+    def times(self, factor: float) -> "BlockGroup":
         table = self.table.copy()
         table[:, 0] *= factor
-        return Group(table, self.rank if factor else 0.0)
+        return BlockGroup(table, self.rank if factor else 0.0)
 
 
-def group_of(rank: float, **columns: ArrayLike) -> Group:
+def group_of(rank: float, **columns: ArrayLike) -> BlockGroup:
     """The columns that are not named are 0."""
     table = np.zeros((max(map(np.size, columns.values())), len(COLUMNS)))
     for name, values in columns.items():
         table[:, COLUMNS.index(name)] = values
-    return Group(table, rank)
+    return BlockGroup(table, rank)
 
 
-def blocks_of(groups: Iterable[Group], tail: float) -> Blocks:
+def blocks_of(groups: Iterable[BlockGroup], tail: float) -> Blocks:
     tables, ranks = zip(*groups, strict=True)
-    whole = Group(np.concatenate(tables), float(sum(ranks)))
+    whole = BlockGroup(np.concatenate(tables), float(sum(ranks)))
     unit = float(max(whole.column("e").max(), tail)) or 1.0
     whole.table[:, 0] /= unit
     has_signal = (whole.column("power") != 0) | (whole.column("quadratic_power") != 0)
@@ -55,7 +55,7 @@ def blocks_of(groups: Iterable[Group], tail: float) -> Blocks:
     )
 
 
-def compressed(group: Group) -> Group:
+def compressed(group: BlockGroup) -> BlockGroup:
     """At most 16 blocks for each decade of eigenvalues, with every sum over them kept to 1e-9.
 
     Each sum is of weights times a function of ln e, whose poles lie π off the real axis. So in a
@@ -67,7 +67,9 @@ def compressed(group: Group) -> Group:
     table = np.column_stack([e, *weights])
     decades = np.floor(np.log10(e[-1] / e))
     parts = np.split(table, np.flatnonzero(np.diff(decades)) + 1)
-    return Group(np.vstack([_at_nodes(p) if len(p) > _NODES else p for p in parts]), group.rank)
+    return BlockGroup(
+        np.vstack([_at_nodes(p) if len(p) > _NODES else p for p in parts]), group.rank
+    )
 
 
 def _at_nodes(table: Floats) -> Floats:

@@ -9,7 +9,7 @@ _ZERO, _ONE = 0 * T, T**0
 _PLANE = fmpq_mpoly_ctx.get(("g", "t"), "lex")
 
 
-class Problem(NamedTuple):
+class ExactProblem(NamedTuple):
     u1: fmpq  # 1/ψ₁
     u2: fmpq  # 1/ψ₂
     nu: fmpq  # 1/SNR
@@ -28,7 +28,7 @@ class Curve(NamedTuple):
     cubic: fmpq_poly = _ONE  # the linear end is its first root, or else `top`
 
 
-def objective(problem: Problem, t: Any, a: Any, b: Any) -> tuple[Any, Any]:
+def objective(problem: ExactProblem, t: Any, a: Any, b: Any) -> tuple[Any, Any]:
     """P and Δ, where P/Δ is the objective less (1 − α) F★², in units of F₁².
 
     These are the formulas of docs/theory.md, with 1 − a for g u₁ and 1 − b for g u₂.
@@ -43,18 +43,18 @@ def objective(problem: Problem, t: Any, a: Any, b: Any) -> tuple[Any, Any]:
     return (1 - alpha) * error + alpha * sensitivity, delta
 
 
-def ridgeless(problem: Problem, share1: fmpq, share2: fmpq) -> Curve:
+def ridgeless(problem: ExactProblem, share1: fmpq, share2: fmpq) -> Curve:
     """g = min(ψ₁, ψ₂). The shares are in the ratio u₁ : u₂, which may outlast u₁ = u₂ = 0."""
     most = max(share1, share2)
     return _rational(problem, *objective(problem, T, 1 - share1 / most, 1 - share2 / most))
 
 
-def free_scale(problem: Problem) -> Curve:
+def free_scale(problem: ExactProblem) -> Curve:
     """g = t, the linear activations. No other does better, since O never falls as c grows."""
     return _rational(problem, *objective(problem, T, 1 - T * problem.u1, 1 - T * problem.u2))
 
 
-def fixed_variance(problem: Problem, k: fmpq) -> Curve:
+def fixed_variance(problem: ExactProblem, k: fmpq) -> Curve:
     """g is the least root of c₀ + c₁ g + c₂ g² = s a b − k (g s + t²), with k = λ/v."""
     g, t = _PLANE.gens()
     s, a, b = 1 - t, 1 - g * problem.u1, 1 - g * problem.u2
@@ -80,7 +80,7 @@ def slope(curve: Curve) -> tuple[fmpq_poly, fmpq_poly]:
     return x, 2 * (dp * d - p * dd + w * (dq * e - q * de))
 
 
-def _rational(problem: Problem, numerator: fmpq_poly, denominator: fmpq_poly) -> Curve:
+def _rational(problem: ExactProblem, numerator: fmpq_poly, denominator: fmpq_poly) -> Curve:
     return Curve(*_in_lowest_terms(numerator, _ZERO, denominator, _ZERO), w=_ONE, top=_top(problem))
 
 
@@ -92,7 +92,7 @@ def _in_lowest_terms(
     return p // common, q // common, d // common, e // common
 
 
-def _top(problem: Problem) -> fmpq:
+def _top(problem: ExactProblem) -> fmpq:
     return 1 / max(fmpq(1), problem.u1, problem.u2)
 
 

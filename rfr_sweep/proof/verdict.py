@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
-from rfr_sweep.proof.curves import Curve, Problem, fixed_variance, free_scale, ridgeless, slope
+from rfr_sweep.proof.curves import Curve, ExactProblem, fixed_variance, free_scale, ridgeless, slope
 from rfr_sweep.proof.roots import Root, roots
 from rfr_sweep.variables import Phase
 
@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     margin: float
 
 
-class Candidate(NamedTuple):
+class ExactCandidate(NamedTuple):
     phase: Phase
     place: fmpq | Root
 
@@ -44,7 +44,7 @@ def prove(point: Mapping[str, float]) -> Verdict:
     noise = _exact(point["tau"]) ** 2 + f_star_sq
     nu = _inverse(point["snr"]) if "snr" in point else noise / _exact(point["f1"]) ** 2
     f1_sq = noise / nu if "snr" in point else _exact(point["f1"]) ** 2
-    problem = Problem(_inverse(psi1), _inverse(psi2), nu, alpha)
+    problem = ExactProblem(_inverse(psi1), _inverse(psi2), nu, alpha)
     if lam == 0:
         curve = ridgeless(problem, *((_inverse(ratio), fmpq(1)) if is_limit else problem[:2]))
     elif "variance" in point:
@@ -53,7 +53,7 @@ def prove(point: Mapping[str, float]) -> Verdict:
         curve = free_scale(problem)
     rivals = list(candidates(curve))
     if lam > 0 and "variance" not in point:
-        rivals = [Candidate(Phase.LINEAR, place) for _, place in rivals]
+        rivals = [ExactCandidate(Phase.LINEAR, place) for _, place in rivals]
     verdict = _judged(curve, rivals, f1_sq, (1 - alpha) * f_star_sq)
     # With F₁ = 0 all activations tie. At α = 1, t = 0 wins at every ψ, and so in the limit too.
     if f1_sq == 0 or (is_limit and alpha < 1 and _ends_level(curve, verdict.phase)):
@@ -61,7 +61,7 @@ def prove(point: Mapping[str, float]) -> Verdict:
     return verdict
 
 
-def candidates(curve: Curve) -> Iterator[Candidate]:
+def candidates(curve: Curve) -> Iterator[ExactCandidate]:
     """Both ends, and every local minimum between them, in the order of t."""
     x, y = slope(curve)
     zeros = x * x - y * y * curve.w if x else y  # wherever O′ = 0; and 0 itself if O is constant
@@ -70,18 +70,18 @@ def candidates(curve: Curve) -> Iterator[Candidate]:
         """The larger term of x + y √w has its sign."""
         return (x(t) if x and zeros(t) > 0 else y(t)) < 0
 
-    yield Candidate(Phase.PURELY_NONLINEAR, fmpq(0))
+    yield ExactCandidate(Phase.PURELY_NONLINEAR, fmpq(0))
     for root in roots((zeros or fmpq_poly(1)).numer() * curve.cubic.numer(), curve.top):
         if curve.cubic(root.after) < 0:
-            yield Candidate(Phase.LINEAR, root)
+            yield ExactCandidate(Phase.LINEAR, root)
             return
         if falls(root.before) and not falls(root.after):
-            yield Candidate(Phase.NONLINEAR, root)
+            yield ExactCandidate(Phase.NONLINEAR, root)
     if curve.d(curve.top):  # or else O rises to a pole
-        yield Candidate(Phase.LINEAR, curve.top)
+        yield ExactCandidate(Phase.LINEAR, curve.top)
 
 
-def _judged(curve: Curve, rivals: list[Candidate], scale: fmpq, shift: fmpq) -> Verdict:
+def _judged(curve: Curve, rivals: list[ExactCandidate], scale: fmpq, shift: fmpq) -> Verdict:
     """Raise the precision until one candidate is clearly the lowest, or a tie has outlasted it."""
     for bits in _PRECISIONS:
         with _PRECISION_LOCK, ctx.workprec(bits):

@@ -20,12 +20,12 @@ Tiles = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
-class Part:
+class ArrayPart:
     index: int
     count: int
 
     @classmethod
-    def read(cls, typed: object) -> "Part":
+    def read(cls, typed: object) -> "ArrayPart":
         if not (found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", str(typed))):
             raise InputError(f"a part is K/N, as in 0/100, not {typed!r}")
         index, parts = int(found[1]), read_count("the number of parts", found[2], MOST_PARTS)

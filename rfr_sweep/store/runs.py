@@ -17,7 +17,7 @@ from rfr_sweep.store.tiling import Shape
 Indices = NDArray[np.intp]
 
 
-class Run(NamedTuple):
+class ChunkRun(NamedTuple):
     """A stretch of the list along one axis, whose indices lie in one chunk."""
 
     chunk: int  # within its shard
@@ -27,7 +27,7 @@ class Run(NamedTuple):
     wanted: int  # how many of its indices are not negative
 
 
-Runs = tuple[list[Run], ...]  # those of one shard, along each axis
+Runs = tuple[list[ChunkRun], ...]  # those of one shard, along each axis
 
 
 def shards_under(
@@ -38,9 +38,9 @@ def shards_under(
         yield tuple(position for position, _ in found), tuple(runs for _, runs in found)
 
 
-def runs_along(indices: Indices, shard: int, chunk: int) -> dict[int, list[Run]]:
+def runs_along(indices: Indices, shard: int, chunk: int) -> dict[int, list[ChunkRun]]:
     """The runs along one axis, by the position of their shard."""
-    found: dict[int, list[Run]] = {}
+    found: dict[int, list[ChunkRun]] = {}
     places = np.flatnonzero(indices >= 0)
     starts = np.flatnonzero(np.diff(indices[places] // chunk, prepend=-1))
     for stretch in np.split(places, starts)[1:]:
@@ -48,7 +48,7 @@ def runs_along(indices: Indices, shard: int, chunk: int) -> dict[int, list[Run]]
         target = as_slice(stretch) or slice(stretch[0], stretch[-1] + 1)
         within, first = indices[target] % chunk, int(indices[stretch[0]])
         source, picks = (even, None) if (even := as_slice(within)) else (slice(None), within)
-        run = Run(first % shard // chunk, source, picks, target, len(stretch))
+        run = ChunkRun(first % shard // chunk, source, picks, target, len(stretch))
         found.setdefault(first // shard, []).append(run)
     return found
 

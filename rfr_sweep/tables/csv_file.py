@@ -15,7 +15,7 @@ from rfr_sweep.errors import InputError
 from rfr_sweep.tables.cells import Sheet
 from rfr_sweep.tables.layout import HEADER_ROWS, Layout, Row, find_layout, find_separator
 from rfr_sweep.tables.options import Reading
-from rfr_sweep.tables.rows import Block, sheet_of
+from rfr_sweep.tables.rows import RowBlock, sheet_of
 from rfr_sweep.text import counted, format_bytes
 
 MOST_BYTES = 250 * 10**6
@@ -49,7 +49,7 @@ def read_csv_file(path: Path, reading: Reading) -> Sheet:
             layout = find_layout(first_rows, separator, reading)
         except InputError as error:  # perhaps because an open quote has swallowed the table
             raise InputError(next(iter(parser.faults), str(error))) from None
-        blocks = [Block.of_rows(first_rows, layout), *parser.blocks(layout)]
+        blocks = [RowBlock.of_rows(first_rows, layout), *parser.blocks(layout)]
     sheet = sheet_of(blocks, layout, "line", separator)
     sheet.faults.extend(parser.faults)
     if long_rows := [line for line in parser.long_rows if line > layout.last_line_above]:
@@ -89,23 +89,23 @@ class _Parser:
                 f"line {self._line} cannot be split, as if a quote were open: {error}"
             )
 
-    def blocks(self, layout: Layout) -> Iterator[Block]:
+    def blocks(self, layout: Layout) -> Iterator[RowBlock]:
         """Of all the lines that are left, up to a fault."""
         while not self.faults and (lines := self.take(_CELLS_AT_ONCE // len(layout.names))):
-            yield self._plain_block(lines, layout) or Block.of_rows(self.rows(lines), layout)
+            yield self._plain_block(lines, layout) or RowBlock.of_rows(self.rows(lines), layout)
 
     def _until_the_quote_closes(self) -> Iterator[str]:
         while lines := self.take(1):
             yield lines[0]
         self.faults.append(f"line {self._line} opens a quote that is never closed")
 
-    def _plain_block(self, lines: list[str], layout: Layout) -> Block | None:
+    def _plain_block(self, lines: list[str], layout: Layout) -> RowBlock | None:
         """The fast path, where each line is one row that is neither blank nor too long."""
         width, frame = len(layout.names), _converted(lines, self._separator, layout.decimal)
         if frame is None or frame.shape[1] < width or frame.iloc[:, width:].notna().any(axis=None):
             return None
         places = np.arange(self._line, self._line + len(lines))
-        block = Block.of_frame(places, frame.iloc[:, :width], layout.decimal)
+        block = RowBlock.of_frame(places, frame.iloc[:, :width], layout.decimal)
         if block.has_empty_row:
             return None
         self._line += len(lines)

@@ -22,7 +22,7 @@ from rfr_sweep.tables.doubts import doubts
 from rfr_sweep.tables.files import TABLE_SUFFIXES
 from rfr_sweep.tables.options import AS_IT_IS, Reading
 from rfr_sweep.tables.sizes import LARGEST_VALUE, without_rounding
-from rfr_sweep.tables.table import Table, table_of
+from rfr_sweep.tables.table import NumericTable, table_of
 from rfr_sweep.text import counted, standard_name
 
 Data: TypeAlias = (
@@ -43,7 +43,7 @@ class Examples:
     notes: tuple[str, ...] = ()  # on what was changed, and on what looks wrong
 
     @classmethod
-    def of(cls, table: Table) -> "Examples":
+    def of(cls, table: NumericTable) -> "Examples":
         return cls(table.x, table.y, 0, table.notes)
 
     def digest(self) -> str:

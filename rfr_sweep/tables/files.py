@@ -12,7 +12,7 @@ from rfr_sweep.tables.cells import Sheet
 from rfr_sweep.tables.csv_file import MOST_BYTES, read_csv_file
 from rfr_sweep.tables.layout import HEADER_ROWS, find_layout
 from rfr_sweep.tables.options import Reading
-from rfr_sweep.tables.rows import Block, sheet_of
+from rfr_sweep.tables.rows import RowBlock, sheet_of
 from rfr_sweep.text import format_bytes
 
 _PARQUET, _WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -61,7 +61,7 @@ def _read_workbook(path: Path, reading: Reading) -> Sheet:
         for number, cells in enumerate(frame.to_numpy(), start=1)
     ]
     layout = replace(find_layout(rows[: 2 * HEADER_ROWS], "", reading), decimal=".")
-    sheet = sheet_of([Block.of_rows(rows, layout)], layout, "row")
+    sheet = sheet_of([RowBlock.of_rows(rows, layout)], layout, "row")
     if others:
         sheet.notes.append(f"Only the first sheet of {len(others) + 1} is read, {first!r}.")
     return sheet

@@ -16,7 +16,7 @@ from rfr_sweep.variables import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """Some consecutive rows of a file."""
 
     places: NDArray[np.intp]  # the line on which each begins
@@ -61,7 +61,7 @@ class Block:
         return bool(is_empty.any())
 
 
-def sheet_of(blocks: Sequence[Block], layout: Layout, unit: str, separator: str = "") -> Sheet:
+def sheet_of(blocks: Sequence[RowBlock], layout: Layout, unit: str, separator: str = "") -> Sheet:
     """`unit` is the word for a place in this kind of file."""
     numbers = np.concatenate([block.numbers for block in blocks], axis=1)
     columns = [Column(each, _texts(blocks, index)) for index, each in enumerate(numbers)]
@@ -79,7 +79,7 @@ def sheet_of(blocks: Sequence[Block], layout: Layout, unit: str, separator: str 
     return sheet
 
 
-def _texts(blocks: Sequence[Block], index: int) -> NDArray[np.object_] | None:
+def _texts(blocks: Sequence[RowBlock], index: int) -> NDArray[np.object_] | None:
     if not any(index in block.texts for block in blocks):
         return None
     parts = [block.texts.get(index, np.full(len(block.places), "", object)) for block in blocks]

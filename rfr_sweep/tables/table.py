@@ -30,7 +30,7 @@ _MOST_FAULTS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class NumericTable:
     x: Floats
     y: Floats
     notes: tuple[str, ...]
@@ -45,7 +45,7 @@ def read_table(
     missing: MissingValues | None = None,
     encoding: str | None = None,
     header: bool | None = None,
-) -> Table:
+) -> NumericTable:
     """Read a table into numbers, exactly as `advise` and the argument `data` do.
 
     Parameters:
@@ -68,7 +68,7 @@ def read_table(
     return table_of(data, Reading.of(target, drop, missing, encoding, header))
 
 
-def table_of(data: TableLike, reading: Reading) -> Table:
+def table_of(data: TableLike, reading: Reading) -> NumericTable:
     if isinstance(data, pd.DataFrame):
         reading.refuse(("encoding", "header"), "applies to a file, and not to a DataFrame")
         return _Sorting(Sheet.of(data), reading).table(prefix="")
@@ -89,7 +89,7 @@ class _Sorting:
         self._gaps: dict[str, Mask] = {}  # the missing cells that cost a row, by column
         self._target: int | None = None
 
-    def table(self, prefix: str) -> Table:
+    def table(self, prefix: str) -> NumericTable:
         """`prefix` begins the line of each fault."""
         with self._gathering():
             self._target = target_position(self._reading.target, self._sheet.names)
@@ -206,13 +206,15 @@ class _Sorting:
                 self._notes.append(f"No cell holds {value!r}, which was given as missing.")
         return ~lost if gaps else ~in_target
 
-    def _encoded(self, y: Floats, rows: Mask) -> Table:
+    def _encoded(self, y: Floats, rows: Mask) -> NumericTable:
         features = tuple(self._feature(index, kind, rows) for index, kind in self._inputs.items())
         encoder = Encoder(features, self._reading.missing, self._sheet.decimal)
         x = encoder.encoded([self._columns[index] for index in self._inputs], rows)
         names = [repr(feature.name) for feature in features for _ in range(feature.width)]
         x, notes = without_rounding(x, names)
-        return Table(x, y, (*self._notes, *notes, *doubts(x, y, [*names, "the target"])), encoder)
+        return NumericTable(
+            x, y, (*self._notes, *notes, *doubts(x, y, [*names, "the target"])), encoder
+        )
 
     def _feature(self, index: int, kind: Kind, rows: Mask) -> Feature:
         name, column = self._names[index], self._columns[index]

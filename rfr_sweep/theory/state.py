@@ -25,12 +25,12 @@ class Equation(NamedTuple):
     ridge: float
 
 
-class Line(NamedTuple):
+class StraightLine(NamedTuple):
     intercept: float
     gradient: float
 
 
-class Estimate(NamedTuple):
+class RootEstimate(NamedTuple):
     w: float
     pending: int  # 1 until it has converged
 
@@ -82,7 +82,7 @@ def state_at(equation: Equation, w: float) -> State:
 
 
 @inlined
-def _solve_with_line(equation: Equation, line: Line) -> float:
+def _solve_with_line(equation: Equation, line: StraightLine) -> float:
     """The w for which  line(w) + g(w)/ψ = 1."""
     growth = line.gradient + max(equation.widths.u1, equation.widths.u2) * equation.mu_star_sq
     square, constant = growth * equation.mu1_sq, 1 - line.intercept
@@ -92,32 +92,32 @@ def _solve_with_line(equation: Equation, line: Line) -> float:
 
 
 @inlined
-def first_estimate(equation: Equation) -> Estimate:
+def first_estimate(equation: Equation) -> RootEstimate:
     """The root if max(a, b) were 1, as it is when a width is infinite."""
-    return Estimate(_solve_with_line(equation, Line(0.0, equation.ridge)), 1)
+    return RootEstimate(_solve_with_line(equation, StraightLine(0.0, equation.ridge)), 1)
 
 
 @inlined
-def tangent_at(equation: Equation, w: float) -> Line:
+def tangent_at(equation: Equation, w: float) -> StraightLine:
     """The tangent of near(w)."""
     gap = abs(equation.widths.gap)
     t, s, c = _fit(equation, w)
     far, total = _far_margin(equation, t + c, w)
     rate = equation.ridge / (far * total)
     near = rate * w * total
-    return Line(rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t))
+    return StraightLine(rate * w * (near + gap * (c + t * s)), rate * (near + gap * t * t))
 
 
 @inlined
-def improved(equation: Equation, estimate: Estimate, tangent: Line) -> Estimate:
+def improved(equation: Equation, estimate: RootEstimate, tangent: StraightLine) -> RootEstimate:
     """One step towards the root. An estimate that has converged stands still."""
     better = _solve_with_line(equation, tangent)
     pending = estimate.pending & int(abs(better - estimate.w) > _LAST_STEP * estimate.w)
-    return Estimate(better if estimate.pending else estimate.w, pending)
+    return RootEstimate(better if estimate.pending else estimate.w, pending)
 
 
 @called
-def solve_from(equation: Equation, estimate: Estimate, most_steps: int) -> float:
+def solve_from(equation: Equation, estimate: RootEstimate, most_steps: int) -> float:
     """The root w, from an estimate below it."""
     for _ in range(most_steps):
         estimate = improved(equation, estimate, tangent_at(equation, estimate.w))

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from rfr_sweep.theory.curves.curve import linear_end, origin
 from rfr_sweep.theory.curves.ridgeless import (
-    Problem,
     Quintic,
     Ridgeless,
+    RidgelessProblem,
     pole_weights,
     quintic_of,
     ridgeless_curvature,
@@ -19,7 +19,7 @@ from rfr_sweep.theory.optimum import Position
 from rfr_sweep.theory.risk import Weights
 
 
-class Thresholds(NamedTuple):
+class ThresholdValues(NamedTuple):
     alpha_l: float
     alpha_c: float
     alpha_r: float
@@ -57,7 +57,7 @@ def _betas(curve: Ridgeless, weights: Weights) -> tuple[float, float, float]:
     # Below the interpolation threshold W″ is proportional to α, which so drops out, also at 0.
     alpha = weights.alpha if curve.widths.gap > 0 else 1.0
     near_pole, far_pole = pole_weights(curve, Weights(weights.nu, alpha))
-    only_w = Problem(Quintic(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), near_pole, far_pole, 0.0)
+    only_w = RidgelessProblem(Quintic(0.0, 0.0, 0.0, 0.0, 0.0, 0.0), near_pole, far_pole, 0.0)
     balance = sqrt(sqrt(near_pole / far_pole))  # (√ψ − t)/(√ψ + t) where W″ is least
     y = max(2 * curve.pole * balance / (1 + balance) - curve.pole_distance, 0.0)
     least = ridgeless_curvature(curve, only_w, Position(curve.t_end - y, y))
@@ -69,8 +69,8 @@ def _betas(curve: Ridgeless, weights: Weights) -> tuple[float, float, float]:
 
 
 @inlined
-def thresholds_of(curve: Ridgeless, weights: Weights) -> Thresholds:
+def thresholds_of(curve: Ridgeless, weights: Weights) -> ThresholdValues:
     """All six thresholds of a ridgeless curve."""
     alpha_l, alpha_c, alpha_r = _alphas(curve, weights.nu)
     beta1, beta2, beta3 = _betas(curve, weights)
-    return Thresholds(alpha_l, alpha_c, alpha_r, beta1, beta2, beta3)
+    return ThresholdValues(alpha_l, alpha_c, alpha_r, beta1, beta2, beta3)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import count
 
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.status import read_status
 from rfr_sweep.store.storage import storage_at
 from tests.engine.toy import sweep, toy_plan
@@ -36,7 +36,7 @@ def drive(store, options, overwrite=False):
 
 
 def drive_part(store, options, index, count):
-    sweep(toy_plan(**options), store, workers=1, part=Part(index, count))
+    sweep(toy_plan(**options), store, workers=1, part=ArrayPart(index, count))
 
 
 def verify(store):

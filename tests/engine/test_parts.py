@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError
-from rfr_sweep.store.parts import Part, as_ranges, parts_with
+from rfr_sweep.store.parts import ArrayPart, as_ranges, parts_with
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import Store
 from rfr_sweep.store.tiling import Tiling
@@ -33,7 +33,7 @@ def is_complete(store):
 @given(st.lists(st.integers(1, 60), max_size=3), st.integers(1, 20))
 def test_the_shares_hold_each_tile_once_and_are_of_one_size(shape, parts):
     tiling = Tiling(tuple(shape), (5,) * len(shape), (), ())
-    shares = [Part(k, parts).share(tiling) for k in range(parts)]
+    shares = [ArrayPart(k, parts).share(tiling) for k in range(parts)]
     assert sorted(np.concatenate(shares)) == list(range(tiling.tiles))
     assert np.ptp([len(share) for share in shares]) <= 1
     assert np.ptp([tiling.points_in(share) for share in shares]) <= prod(tiling.tile)
@@ -50,7 +50,7 @@ def test_the_shares_cost_the_same_whichever_axis_sets_the_cost(shape, parts):
     for index, size in zip(np.unravel_index(tiles, tiling.grid), tiling.grid, strict=True):
         for each in (1 + 2 * (index > 0), 1 + 2 * index / size):
             cost = each * tiling.points_of(tiles)
-            totals = [cost[Part(k, parts).share(tiling)].sum() for k in range(parts)]
+            totals = [cost[ArrayPart(k, parts).share(tiling)].sum() for k in range(parts)]
             assert max(totals) < 1.1 * np.mean(totals)
 
 
@@ -61,7 +61,7 @@ def test_ranges_are_as_sbatch_takes_them():
 @pytest.mark.parametrize("order", list(permutations(range(3)))[::2])
 def test_the_last_part_completes_the_store(store, log, undisturbed, order):
     for number, k in enumerate(order):
-        sweep(toy_plan(tiles=7, log=log), store, part=Part(k, 3))
+        sweep(toy_plan(tiles=7, log=log), store, part=ArrayPart(k, 3))
         assert is_complete(store) == (number == 2)
         result = command("status", store, "--parts", 3)
         assert result.stdout.strip() == as_ranges(sorted(order[number + 1 :]))
@@ -79,36 +79,36 @@ def test_parts_that_start_and_end_together_complete_the_store(store, undisturbed
 
 
 def test_a_part_resumes_and_a_plain_run_finishes(store, log, undisturbed):
-    shards(sweep(toy_plan(tiles=6), store, part=Part(1, 2)), "objective")[0].unlink()
+    shards(sweep(toy_plan(tiles=6), store, part=ArrayPart(1, 2)), "objective")[0].unlink()
     assert command("status", store, "--parts", 2).stdout == "0-1\n"
-    sweep(toy_plan(tiles=6, log=log), store, part=Part(1, 2))
+    sweep(toy_plan(tiles=6, log=log), store, part=ArrayPart(1, 2))
     assert len(started(log)) == 1
     assert contents(sweep(toy_plan(tiles=6, log=log), store)) == undisturbed(tiles=6)
     assert len(started(log)) == 4
 
 
 def test_a_part_that_is_not_the_last_lists_no_array(store, monkeypatch):
-    sweep(toy_plan(tiles=9), store, part=Part(0, 3))
+    sweep(toy_plan(tiles=9), store, part=ArrayPart(0, 3))
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(str(path)) or scandir(path))
-    sweep(toy_plan(tiles=9), store, part=Part(1, 3))
+    sweep(toy_plan(tiles=9), store, part=ArrayPart(1, 3))
     assert [path for path in listed if path.startswith(str(store))] == []
     assert len(shards(store)) == 6
 
 
 def test_a_part_does_not_call_a_half_copied_store_complete(store, capsys):
     shards(sweep(toy_plan(), store))[0].unlink()
-    sweep(toy_plan(), store, part=Part(1, 2))
+    sweep(toy_plan(), store, part=ArrayPart(1, 2))
     assert "names the parts that are left" in capsys.readouterr().out
 
 
 def test_parts_obey_the_rules_of_upgrades(store):
-    sweep(toy_plan(), store, part=Part(0, 3))
-    sweep(toy_plan(task=Rounded), store, part=Part(1, 3))
+    sweep(toy_plan(), store, part=ArrayPart(0, 3))
+    sweep(toy_plan(task=Rounded), store, part=ArrayPart(1, 3))
     assert xr.open_zarr(store).attrs["results_versions"] == "1,2"
     for k in (0, 2):
         with pytest.raises(InputError, match="the sine was wrong"):
-            sweep(toy_plan(task=Later), store, part=Part(k, 3))
+            sweep(toy_plan(task=Later), store, part=ArrayPart(k, 3))
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def spec(tmp_path):
 
 def test_a_part_runs_here_and_may_have_no_tile(spec, store):
     result = command("run", spec, "-o", store, "--part", "1/2")
-    assert (result.exit_code, "Part 1/2 is done: 0 points" in result.stdout) == (0, True)
+    assert (result.exit_code, "ArrayPart 1/2 is done: 0 points" in result.stdout) == (0, True)
     assert rfr.run(spec, store, part="0/2").attrs["complete"]
 
 

@@ -13,7 +13,7 @@ from itertools import count
 import pytest
 
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import Store
 from tests.engine.support import contents
@@ -110,7 +110,7 @@ def test_a_rival_that_starts_at_any_moment_keeps_its_coordinates(store):
     inodes = {}
 
     def begin():
-        sweep(toy_plan(**OURS), store, part=Part(1, 2))  # which has no tile
+        sweep(toy_plan(**OURS), store, part=ArrayPart(1, 2))  # which has no tile
         files = [*store.glob("*/zarr.json"), *store.glob("*/sweep.json"), store / "snr/c/0"]
         inodes.update({path: path.stat().st_ino for path in files})
 

@@ -15,7 +15,7 @@ import xarray as xr
 import rfr_sweep as rfr
 from rfr_sweep.engine.preflight import RunLimits
 from rfr_sweep.errors import InputError
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.shards import encode_chunk
 from tests.engine.support import command, contents, shards
 from tests.engine.test_format_1 import FIXTURE, assert_whole
@@ -71,13 +71,13 @@ def test_macos_empties_the_drives_cache_and_new_parents_are_flushed(
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", control)
     monkeypatch.setattr(os, "fsync", lambda descriptor: plainly.add(os.fstat(descriptor).st_ino))
-    store = sweep(toy_plan(), tmp_path / "new" / "store.zarr", part=Part(0, 2))
+    store = sweep(toy_plan(), tmp_path / "new" / "store.zarr", part=ArrayPart(0, 2))
     flushed, others = (fully, plainly) if has_full_flush else (plainly, fully)
     lasting = [*shards(store), store / "zarr.json", store, store.parent, tmp_path]
     assert ({path.stat().st_ino for path in lasting} - flushed, others) == (set(), set())
 
 
-@pytest.mark.parametrize("part", [None, Part(0, 1)])
+@pytest.mark.parametrize("part", [None, ArrayPart(0, 1)])
 def test_a_resume_computes_a_torn_shard_again(store, log, undisturbed, part):
     tear(shards(sweep(toy_plan(), store), "objective")[2])
     edit_attributes(store, complete=False)
@@ -96,9 +96,9 @@ def test_it_reads_the_latest_shards_and_all_that_were_never_flushed(store, log, 
 
 
 def test_a_part_does_not_complete_a_store_with_another_parts_torn_shard(store):
-    tear(shards(sweep(toy_plan(), store, part=Part(0, 2)))[0])
+    tear(shards(sweep(toy_plan(), store, part=ArrayPart(0, 2)))[0])
     edit_attributes(store, shards_flushed=None)
-    sweep(toy_plan(), store, part=Part(1, 2))
+    sweep(toy_plan(), store, part=ArrayPart(1, 2))
     assert command("status", store, "--parts", 2).stdout == "0\n"
 
 

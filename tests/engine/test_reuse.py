@@ -21,7 +21,7 @@ from rfr_sweep.engine.run import run_spec
 from rfr_sweep.engine.tile import tile_files
 from rfr_sweep.errors import InputError
 from rfr_sweep.spec.reading import Spec
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.scratch import Scratch
 from rfr_sweep.store.storage import storage_at
 from rfr_sweep.store.store import Store
@@ -277,7 +277,7 @@ def test_nothing_is_copied_from_a_store_that_changes_meanwhile(old, change):
 
 def test_parts_reuse_and_any_run_resumes(old, store, log, undisturbed):
     for k in (0, 2):
-        sweep(toy_plan(tiles=7, log=log), store, part=Part(k, 3), reuse=storage_at(old))
+        sweep(toy_plan(tiles=7, log=log), store, part=ArrayPart(k, 3), reuse=storage_at(old))
     assert min(started(log)) > 4
     assert contents(sweep(toy_plan(tiles=7), store)) == undisturbed(tiles=7)
 

@@ -15,7 +15,7 @@ from moto.server import ThreadedMotoServer
 
 import rfr_sweep as rfr
 from rfr_sweep.errors import InputError, RunError
-from rfr_sweep.store.parts import Part
+from rfr_sweep.store.parts import ArrayPart
 from rfr_sweep.store.storage import storage_at
 from tests.engine.support import assert_same_dataset, command
 from tests.engine.test_cluster import LOOPBACK
@@ -151,7 +151,7 @@ def test_any_refusal_of_a_conditional_write_creates_the_root_or_joins_it(endpoin
 
 def test_parts_complete_a_store_on_s3(s3, url, undisturbed):
     for k in (1, 0):
-        sweep(toy_plan(tiles=2), url, part=Part(k, 2))
+        sweep(toy_plan(tiles=2), url, part=ArrayPart(k, 2))
     assert objects(s3, url) == undisturbed(tiles=2)
 
 

@@ -8,7 +8,7 @@ import pytest
 from flint import arb, ctx, fmpq, fmpq_mpoly_ctx, fmpq_poly
 
 import rfr_sweep as rfr
-from rfr_sweep.proof.curves import Problem, T, objective
+from rfr_sweep.proof.curves import ExactProblem, T, objective
 from rfr_sweep.proof.roots import roots
 from tests.oracle import Curve, mp
 from tests.points import INPUTS, REGIMES, hard_points, reference, scattered, take, variance_of
@@ -78,7 +78,7 @@ def test_no_risk_falls_as_c_grows(factor):
     """
     u1, u2, t, g = fmpq_mpoly_ctx.get(("u1", "u2", "t", "g")).gens()
     (plain, delta), (noisy, _) = (
-        objective(Problem(u1, u2, nu, int(factor[0] == "S")), t, 1 - g * u1, 1 - g * u2)
+        objective(ExactProblem(u1, u2, nu, int(factor[0] == "S")), t, 1 - g * u1, 1 - g * u2)
         for nu in (0, 1)
     )
     part = noisy - plain if factor.endswith("V") else plain

@@ -18,7 +18,7 @@ from rfr_sweep.atlas.style import INK
 from rfr_sweep.results.result import phase_and_label
 
 
-class Group(IntEnum):
+class LegendGroup(IntEnum):
     CURVES = 0  # which have a name each, such as the values of a hue
     REGIONS = 1
     HATCHING = 2
@@ -27,7 +27,7 @@ class Group(IntEnum):
 
 
 class Entry(NamedTuple):
-    group: Group
+    group: LegendGroup
     rank: int  # within the group
     handle: Artist
 
@@ -46,7 +46,9 @@ def handles(entries: Iterable[Entry]) -> list[Artist]:
 
 def curve_entries(names: Iterable[str], pens: Iterable[panels.Pen]) -> list[Entry]:
     return [
-        Entry(Group.CURVES, 0, Line2D([], [], color=pen.colour, linewidth=pen.width, label=name))
+        Entry(
+            LegendGroup.CURVES, 0, Line2D([], [], color=pen.colour, linewidth=pen.width, label=name)
+        )
         for name, pen in zip(names, pens, strict=True)
     ]
 
@@ -57,10 +59,14 @@ def region_entries(
     entries = []
     for regime in regimes:
         fill, (phase, _) = palette.fill(regime), phase_and_label(regime)
-        place = (Group.GAPS, GAPS.index(phase)) if phase in GAPS else (Group.REGIONS, regime)
+        place = (
+            (LegendGroup.GAPS, GAPS.index(phase))
+            if phase in GAPS
+            else (LegendGroup.REGIONS, regime)
+        )
         entries.append(Entry(*place, swatch(fill.name, to_rgba(fill.colour, opacity))))
         if fill.is_hatched:
-            entries.append(Entry(Group.HATCHING, 0, swatch(HATCHED, "white", **HATCHING)))
+            entries.append(Entry(LegendGroup.HATCHING, 0, swatch(HATCHED, "white", **HATCHING)))
     return entries
 
 
@@ -72,7 +78,7 @@ def mark_entries(
     looks |= {kind: panels.point_look(kind, dot) for kind in DOTS}
     looks |= {kind: panels.arrowhead_look(kind, INK) for kind in panels.BEYOND}
     return [
-        Entry(Group.MARKS, rank, Line2D([], [], **look))
+        Entry(LegendGroup.MARKS, rank, Line2D([], [], **look))
         for rank, (kind, look) in enumerate(looks.items())
         if kind in kinds
     ]

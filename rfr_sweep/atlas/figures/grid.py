@@ -20,7 +20,7 @@ _CHARACTER = 0.078  # its mean width in a caption
 
 
 @dataclass(frozen=True)
-class Grid:
+class PanelGrid:
     rows: int
     columns: int
     aspect: float  # a panel's height over its width
@@ -36,10 +36,10 @@ class Grid:
         return 8 if self.panel_width > 4 else 5
 
 
-class Sheet:
+class FigureSheet:
     """A figure with a heading and a caption above a grid of panels, and a legend below."""
 
-    def __init__(self, grid: Grid, heading: str, caption: list[str]) -> None:
+    def __init__(self, grid: PanelGrid, heading: str, caption: list[str]) -> None:
         self.grid = grid
         self._size = grid.panel_width, grid.panel_width * grid.aspect
         self._pitch = self._size[0] + 0.32, self._size[1] + (0.42 if grid.titled else 0.24)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 
-from rfr_sweep.atlas.figures.entries import Group, handles
+from rfr_sweep.atlas.figures.entries import LegendGroup, handles
 from rfr_sweep.atlas.figures.lettering import legend_columns, room_in, styled
 from rfr_sweep.atlas.figures.records import Record, records_in
 from rfr_sweep.atlas.figures.room import BeyondColourBars, make_room
@@ -51,8 +51,8 @@ def _listed(owner: Any, served: list[Record]) -> list[Artist]:
     A panel with a legend of its own keeps its hues to itself, and shares its fills only with fills.
     """
     entries = [entry for record in served for entry in record.entries]
-    is_filled = any(entry.group == Group.REGIONS for entry in entries)
-    shared = set(Group) - {Group.CURVES} if is_filled else {Group.MARKS}
+    is_filled = any(entry.group == LegendGroup.REGIONS for entry in entries)
+    shared = set(LegendGroup) - {LegendGroup.CURVES} if is_filled else {LegendGroup.MARKS}
     for record in records_in(owner.get_figure(root=True)):
         entries += [e for e in record.entries if e.group in shared or not record.has_legend]
     ours = handles(entries)

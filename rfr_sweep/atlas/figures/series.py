@@ -20,14 +20,14 @@ from rfr_sweep.atlas.arrangement import Arrangement
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.entries import (
     Entry,
-    Group,
+    LegendGroup,
     curve_entries,
     handles,
     mark_entries,
     region_entries,
     swatch,
 )
-from rfr_sweep.atlas.figures.grid import Grid, Sheet
+from rfr_sweep.atlas.figures.grid import FigureSheet, PanelGrid
 from rfr_sweep.atlas.figures.lettering import Ticks
 from rfr_sweep.atlas.figures.regions import Palette, draw_bands, draw_regions
 from rfr_sweep.atlas.figures.values import (
@@ -129,7 +129,7 @@ class Series:
         shown = [*arrangement.plane, arrangement.rows, arrangement.cols]
         caption = style.conditions(Result(self.origin, page), shown)
         caption += draws_note(page, with_errors=arrangement.as_curves)
-        sheet, entries = Sheet(grid, self.heading, caption), []
+        sheet, entries = FigureSheet(grid, self.heading, caption), []
         facets = [dim for dim in (arrangement.rows, arrangement.cols) if dim is not None]
         indices = list(product(*(range(page.sizes[dim]) for dim in facets)))
         for number, index in enumerate(indices):
@@ -145,7 +145,7 @@ class Series:
         return sheet.finished(handles(self._legend(page) + entries))
 
     @cached_property
-    def _grid(self) -> Grid:
+    def _grid(self) -> PanelGrid:
         arrangement = self.arrangement
         rows, columns = (
             self.values.sizes.get(dim, 1) for dim in (arrangement.rows, arrangement.cols)
@@ -155,7 +155,7 @@ class Series:
             rows = -(-columns // 4)
             columns = -(-columns // rows)
         aspect = 1.0 if not arrangement.as_curves else 0.25 if self.name == "phase" else 0.72
-        return Grid(
+        return PanelGrid(
             rows, columns, aspect, wrapped, not arrangement.as_curves and self.name != "phase"
         )
 
@@ -287,7 +287,7 @@ class Series:
     def _equations(self, dim: str) -> list[str]:
         return [style.equation(dim, label) for label in value_labels(self.values[dim])]
 
-    def _colour_bar(self, sheet: Sheet) -> None:
+    def _colour_bar(self, sheet: FigureSheet) -> None:
         scale = self._scale
         beyond = scale.overflows(self.values[self.name].values)
         extend = [["neither", "max"], ["min", "both"]][beyond[0]][beyond[1]]
@@ -299,7 +299,7 @@ class Series:
         if self._grid.colour_bar:
             apart = self._scale.apart(page[self.name].values).values()
             swatches = (swatch(style.equation(self.name, value), c) for value, c in apart)
-            return [Entry(Group.REGIONS, 0, handle) for handle in swatches]
+            return [Entry(LegendGroup.REGIONS, 0, handle) for handle in swatches]
         if self.arrangement.as_curves and self.arrangement.y not in (None, *own_dims(self.values)):
             pens = (panels.Pen(colour, panels.CURVE_WIDTH) for colour in self._curve_colours)
             return curve_entries(self._equations(str(self.arrangement.y)), pens)

@@ -21,13 +21,13 @@ from rfr_sweep.atlas.arrangement import Arrangement, Roles, arrange, choose_valu
 from rfr_sweep.atlas.figures import panels
 from rfr_sweep.atlas.figures.entries import (
     Entry,
-    Group,
+    LegendGroup,
     Shades,
     mark_entries,
     region_entries,
     swatch,
 )
-from rfr_sweep.atlas.figures.grid import Sheet
+from rfr_sweep.atlas.figures.grid import FigureSheet
 from rfr_sweep.atlas.figures.series import Series
 from rfr_sweep.atlas.figures.values import DRAWS, STATUS
 from rfr_sweep.atlas.marks import GAPS
@@ -151,7 +151,7 @@ class _Winners(Series):
         leads = np.r_[0, 100 * self.values["margin"].values.ravel()]
         return style.curve_limits(self.score, leads, log=False)
 
-    def _colour_bar(self, sheet: Sheet) -> None:
+    def _colour_bar(self, sheet: FigureSheet) -> None:
         steps = np.arange(len(_SHADES) + 1)
         greys = ScalarMappable(BoundaryNorm(steps, len(_SHADES)), ListedColormap(_shades("#444")))
         bar = sheet.figure.colorbar(greys, sheet.colour_bar(), label="lead over the runner-up")
@@ -169,7 +169,7 @@ class _Winners(Series):
             tie = "too close to call" if DRAWS in page or "digits" in page.attrs else "a tie"
             swatches.append(swatch(tie, style.TIE_COLOUR))
         gaps = region_entries(set(np.unique(page[STATUS])) & set(GAPS), self._palette)
-        return [*(Entry(Group.REGIONS, 0, handle) for handle in swatches), *gaps]
+        return [*(Entry(LegendGroup.REGIONS, 0, handle) for handle in swatches), *gaps]
 
 
 def _shades(colour: str) -> NDArray[np.float64]:

@@ -19,7 +19,7 @@ from rfr_sweep.atlas.page.content import (
 )
 from rfr_sweep.atlas.page.document import document
 from rfr_sweep.atlas.page.lines import lines_content
-from rfr_sweep.atlas.page.sampling import Sample, Sampler
+from rfr_sweep.atlas.page.sampling import PageSample, Sampler
 from rfr_sweep.boundary.survey import Survey
 from rfr_sweep.errors import InputError
 from rfr_sweep.results.axes import value_labels
@@ -64,7 +64,7 @@ def offline_page(
         sample = fewer
 
 
-def _notes(dataset: xr.Dataset, sample: Sample, survey: Survey | None) -> list[str]:
+def _notes(dataset: xr.Dataset, sample: PageSample, survey: Survey | None) -> list[str]:
     notes, advice = [], "To see more, make an atlas of a part with --sel."
     if not dataset.attrs.get("complete", True):
         notes.append("The run is unfinished. Grey cells are not computed yet.")
@@ -89,7 +89,7 @@ def _notes(dataset: xr.Dataset, sample: Sample, survey: Survey | None) -> list[s
 
 
 def _content(
-    sample: Sample, arrangement: Arrangement, variables: list[str], survey: Survey | None
+    sample: PageSample, arrangement: Arrangement, variables: list[str], survey: Survey | None
 ) -> Json:
     cells = sample.cells
     fixed = [name for name in cells.fixed_inputs if name not in cells.sizes]
@@ -123,7 +123,7 @@ def _first_view(cells: Result, arrangement: Arrangement, winners: list[Json]) ->
     return {"x": x, "y": y, "variable": figure_variables(cells)[skipped]}
 
 
-def _first_cell(sample: Sample, arrangement: Arrangement, searched: Picks) -> dict[str, int]:
+def _first_cell(sample: PageSample, arrangement: Arrangement, searched: Picks) -> dict[str, int]:
     """Where the sliders start: a typical view with lines, of those with the most cells done."""
     cells = sample.cells
     typical = {dim: typical_index(cells.dataset[dim]) for dim in cells.sizes}

@@ -24,7 +24,7 @@ _SOLVING_COST = 16  # of a phase that was not stored, against one that is read
 
 
 @dataclass(frozen=True)
-class Sample:
+class PageSample:
     picks: Picks  # of the store: the cells whose status the page holds
     kept: Picks  # of those: the cells that have numbers too
     status: xr.DataArray  # of the first
@@ -43,7 +43,7 @@ class Sampler:
     limits: Limits
     searched: Picks  # the values at which there are lines, of the axes that lack them elsewhere
 
-    def read(self, variables: list[str], most_cells: int, track: Track) -> Sample:
+    def read(self, variables: list[str], most_cells: int, track: Track) -> PageSample:
         result, dataset = self.result, self.result.dataset
         shown, numbered = self._counts(most_cells)
         picks = {dim: self._chosen(dim, count) for dim, count in shown.items()}
@@ -56,9 +56,9 @@ class Sampler:
             cells = cells.assign({name: stored[name].variable for name in rest})
         known = outside_gaps(status(witnesses), witnesses, variables)
         regimes = regime_of(known, *(witnesses.dataset[name].fillna(0) for name in of_regimes[1:]))
-        return Sample(picks, kept, known, regimes, completed(result.holding(cells), variables))
+        return PageSample(picks, kept, known, regimes, completed(result.holding(cells), variables))
 
-    def thinned(self, sample: Sample, most_cells: int) -> Sample:
+    def thinned(self, sample: PageSample, most_cells: int) -> PageSample:
         """Without reading again. The map of phases stays as it is."""
         counts = self._cut(sample.cells.sizes, most_cells, self._sliders | self._plane)
         left = {dim: spread(sample.cells.dataset[dim], count) for dim, count in counts.items()}
@@ -68,7 +68,7 @@ class Sampler:
         kept = {dim: sample.kept[dim][left[dim]] for dim in fine}
         kept = {dim: kept.get(dim, np.arange(count)) for dim, count in counts.items()}
         known, regimes = sample.status.isel(coarse), sample.regimes.isel(coarse)
-        return Sample(picks, kept, known, regimes, sample.cells.isel(left))
+        return PageSample(picks, kept, known, regimes, sample.cells.isel(left))
 
     @cached_property
     def _rivals(self) -> set[str]:

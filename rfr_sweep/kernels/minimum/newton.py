@@ -11,8 +11,8 @@ from rfr_sweep.kernels.simd.lanes import (
 )
 from rfr_sweep.theory.curves.ridgeless import (
     MOST_STEPS,
-    Problem,
     Ridgeless,
+    RidgelessProblem,
     Search,
     Step,
     advanced,
@@ -38,7 +38,7 @@ LaneCurves = Ridgeless | OwnCurves
 
 
 class NewtonLanes(NamedTuple):
-    problems: Lanes[Problem]
+    problems: Lanes[RidgelessProblem]
     lefts: Lanes[Search]
     rights: Lanes[Search]
     steps: Lanes[Step]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rfr_sweep.kernels.simd.batches import Batch, Rows, Run, blank_setting, run_at, run_count
+from rfr_sweep.kernels.simd.batches import Batch, LaneRun, Rows, blank_setting, run_at, run_count
 from rfr_sweep.kernels.simd.lanes import Lanes, in_callers_frame, lanes_like
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.optimum import Candidate, Report, no_candidate, phase_of, report_of
@@ -49,7 +49,7 @@ def _report(found: Found, lane: int) -> Report:
 
 
 @inlined
-def _write_run(out: Optima, found: Found, run: Run) -> None:
+def _write_run(out: Optima, found: Found, run: LaneRun) -> None:
     """A loop an output, which computes only its own field. An unwanted one's slice is empty."""
     lane, part = run.lane, slice(run.point, run.point + run.length)
     phase, objective, error = out.phase[part], out.objective[part], out.test_error[part]

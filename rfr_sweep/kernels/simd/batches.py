@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     width: int
 
 
-class Run(NamedTuple):
+class LaneRun(NamedTuple):
     """Lanes that are neighbours in the flat table too."""
 
     lane: int
@@ -80,13 +80,13 @@ def run_count(batch: Batch, rows: Rows) -> int:
 
 
 @inlined
-def run_at(batch: Batch, rows: Rows, columns: int, index: int) -> Run:
+def run_at(batch: Batch, rows: Rows, columns: int, index: int) -> LaneRun:
     length = batch.width * (batch.height if run_count(batch, rows) == 1 else 1)
-    return Run(index * batch.width, rows[batch.first + index] * columns + batch.column, length)
+    return LaneRun(index * batch.width, rows[batch.first + index] * columns + batch.column, length)
 
 
 @inlined
-def _load_run(lanes: Lanes[Setting], settings: Settings, run: Run) -> None:
+def _load_run(lanes: Lanes[Setting], settings: Settings, run: LaneRun) -> None:
     part = slice(run.point, run.point + run.length)
     signal, tau = settings.signal[part], settings.tau[part]
     f_star, alpha = settings.f_star[part], settings.alpha[part]
@@ -101,4 +101,4 @@ def load_settings(lanes: Lanes[Setting], settings: Settings, batch: Batch, rows:
             _load_run(lanes, settings, run_at(batch, rows, settings.columns, index))
     elif batch.first == 0 or batch.width != settings.columns:  # else the lanes hold them already
         for index in range(batch.height):
-            _load_run(lanes, settings, Run(index * batch.width, batch.column, batch.width))
+            _load_run(lanes, settings, LaneRun(index * batch.width, batch.column, batch.width))

@@ -5,8 +5,8 @@ from rfr_sweep.theory.jit import inlined
 from rfr_sweep.theory.state import (
     MOST_STEPS,
     Equation,
-    Estimate,
-    Line,
+    RootEstimate,
+    StraightLine,
     first_estimate,
     improved,
     solve_from,
@@ -15,8 +15,8 @@ from rfr_sweep.theory.state import (
 
 
 @inlined
-def solve_lanes(equations: Lanes[Equation], roots: Lanes[Estimate], count: int) -> None:
-    tangents = lanes_like(Line(0.0, 0.0))
+def solve_lanes(equations: Lanes[Equation], roots: Lanes[RootEstimate], count: int) -> None:
+    tangents = lanes_like(StraightLine(0.0, 0.0))
     for i in range(count):
         roots[i] = first_estimate(equations[i])
     pending, steps_left = count, MOST_STEPS
@@ -29,4 +29,4 @@ def solve_lanes(equations: Lanes[Equation], roots: Lanes[Estimate], count: int) 
             pending += estimate.pending
     for i in range(count if pending else 0):
         if roots[i].pending:
-            roots[i] = Estimate(solve_from(equations[i], roots[i], steps_left), 0)
+            roots[i] = RootEstimate(solve_from(equations[i], roots[i], steps_left), 0)

@@ -40,7 +40,7 @@ from rfr_sweep.theory.spectral.state import (
     row_of,
     with_target,
 )
-from rfr_sweep.theory.state import Estimate
+from rfr_sweep.theory.state import RootEstimate
 from rfr_sweep.variables import Floats
 
 
@@ -78,7 +78,7 @@ def _load(
     kind: SpectralCurve, task: tuple[Lanes[SpectralCurve], Lanes[float], SpectralCurves, Batch]
 ) -> None:
     (curves, layers, table, batch), blocks = task, kind.blocks
-    equations, roots = lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0))
+    equations, roots = lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(RootEstimate(0.0, 0))
     ends = lanes_like(linear_end(kind))
     places = unset_lanes_like(spectral_place(kind, ends[0]))
     for i in range(batch.height):

@@ -23,7 +23,7 @@ from rfr_sweep.kernels.simd.table import Table, wanted
 from rfr_sweep.kernels.spectral.evaluate import relative_powers, stacked_settings
 from rfr_sweep.kernels.spectral.grid import (
     MOST_STARTS,
-    Grid,
+    PolygonGrid,
     Starts,
     add_starts,
     empty_arrays,
@@ -33,13 +33,13 @@ from rfr_sweep.kernels.spectral.grid import (
 )
 from rfr_sweep.theory.jit import called, inlined
 from rfr_sweep.theory.risk import Weights
-from rfr_sweep.theory.spectral.degrees import Fit, Line, Polygon, Share, polygon_of
+from rfr_sweep.theory.spectral.degrees import GridLine, Polygon, PolygonFit, Share, polygon_of
 from rfr_sweep.theory.spectral.descent import (
     MOST_STEPS,
     Optimum,
+    PolygonProblem,
+    PolygonStep,
     Probe,
-    Problem,
-    Step,
     Walk,
     advanced,
     local_of,
@@ -58,12 +58,12 @@ from rfr_sweep.variables import Arrays, Floats, Phase, psi1_of
 class Walker(NamedTuple):
     walk: Walk
     polygon: Polygon
-    problem: Problem
+    problem: PolygonProblem
     turn: int  # its place in the queue
 
 
 class DescentLanes(NamedTuple):
-    points: Lanes[tuple[Polygon, Problem]]
+    points: Lanes[tuple[Polygon, PolygonProblem]]
     winners: Lanes[Optimum]
     owners: Lanes[int]  # for each turn, the lane of its point
     ends: Lanes[Walk]  # for each turn
@@ -113,7 +113,7 @@ def _probe(work: DescentLanes, count: int, which: int) -> None:
 def _descend(work: DescentLanes, count: int) -> None:
     """Finish the queued walks. They compete in the order of the queue, however long each took."""
     walkers, (here, first, second) = work.walkers, work.probes
-    steps = unset_lanes_like(Step(0.0, 0.0, 0.0, 0.0))
+    steps = unset_lanes_like(PolygonStep(0.0, 0.0, 0.0, 0.0))
     onward = unset_lanes_like((walkers[0].walk.fit, 0))
     walks, pending = first_fields(walkers), count
     for steps_left in range(MOST_STEPS - 1, -1, -1):
@@ -157,9 +157,9 @@ def _walk_from(work: DescentLanes, starts: Floats, count: int) -> None:
 
 
 @inlined
-def _problem_at(problems: Floats, index: int) -> Problem:
+def _problem_at(problems: Floats, index: int) -> PolygonProblem:
     target = Target(problems[0, index], problems[1, index])
-    return Problem(target, Weights(problems[2, index], problems[3, index]))
+    return PolygonProblem(target, Weights(problems[2, index], problems[3, index]))
 
 
 @inlined
@@ -181,11 +181,14 @@ def _optima(
 ) -> None:
     """`polygons` has ψ₁, ψ₂ and ρ₂ of each row. `problems` has those of one row, or of all."""
     factors, values, minima, hopes = arrays
-    polygon, problem = polygon_of(1.0, 1.0, 1.0), Problem(Target(0.0, 0.0), Weights(0.0, 0.0))
+    polygon, problem = (
+        polygon_of(1.0, 1.0, 1.0),
+        PolygonProblem(Target(0.0, 0.0), Weights(0.0, 0.0)),
+    )
     nothing, blank = Optimum(inf, nan, nan, nan, nan, nan, nan, nan), Probe(0.0, 0.0, 0.0, 0.0)
-    walk = walk_from(Fit(0.0, 0.0, 0.0, 0.0, 0.0))
-    shares, lines = lanes_like(Share(0.0, 0.0)), lanes_like(Line(0.0, 0.0, 0.0))
-    grid = Grid(
+    walk = walk_from(PolygonFit(0.0, 0.0, 0.0, 0.0, 0.0))
+    shares, lines = lanes_like(Share(0.0, 0.0)), lanes_like(GridLine(0.0, 0.0, 0.0))
+    grid = PolygonGrid(
         shares, lines, lanes_like(walk.fit), lanes_like(Gains(0.0, 0.0, 0.0)), factors, values
     )
     work = DescentLanes(

@@ -23,9 +23,9 @@ from rfr_sweep.theory.limits import limit
 from rfr_sweep.theory.spectral.risk import Sums, no_sums
 from rfr_sweep.theory.spectral.state import (
     Blocks,
+    BlockTally,
     Equation,
     Response,
-    Tally,
     Target,
     block_at,
     equation_of,
@@ -38,7 +38,7 @@ from rfr_sweep.theory.spectral.state import (
     summed,
     tallied,
 )
-from rfr_sweep.theory.state import Estimate
+from rfr_sweep.theory.state import RootEstimate
 from rfr_sweep.variables import Arrays, Floats, psi1_of
 
 
@@ -58,7 +58,7 @@ class Risks(NamedTuple):
 
 class RiskLanes(NamedTuple):
     equations: Lanes[Equation]
-    roots: Lanes[Estimate]
+    roots: Lanes[RootEstimate]
     sums: Lanes[Sums]
     linear: Lanes[tuple[Response, Response]]  # to that part of the target, and to the noise
     quadratic: Lanes[tuple[Response, Response]]
@@ -117,18 +117,18 @@ def fill_risks(lists: Sequence[Blocks], which: NDArray[Any], inputs: Arrays, out
 
 @inlined
 def solve_lanes(
-    blocks: Blocks, equations: Lanes[Equation], roots: Lanes[Estimate], count: int
+    blocks: Blocks, equations: Lanes[Equation], roots: Lanes[RootEstimate], count: int
 ) -> None:
     """The roots of the first equations: `solve_from`, with the steps outside the lanes.
 
     No lane of `roots` may be pending before, and none is afterwards.
     """
-    tallies, pending = unset_lanes_like(Tally(0.0, 0.0, 0.0)), count
+    tallies, pending = unset_lanes_like(BlockTally(0.0, 0.0, 0.0)), count
     for i in range(count):
         roots[i] = first_estimate(blocks, equations[i])
     while not are_stragglers(pending, count):
         for i in range(whole_vectors(count)):
-            tallies[i] = Tally(0.0, 0.0, 0.0)
+            tallies[i] = BlockTally(0.0, 0.0, 0.0)
         for k in range(len(blocks.table)):
             for i in range(whole_vectors(count)):
                 tallies[i] = tallied(tallies[i], blocks, k, roots[i].w)
@@ -138,7 +138,7 @@ def solve_lanes(
             pending += estimate.pending
     for i in range(count):
         if roots[i].pending:
-            roots[i] = Estimate(solve_from(blocks, equations[i], roots[i]), 0)
+            roots[i] = RootEstimate(solve_from(blocks, equations[i], roots[i]), 0)
 
 
 @called
@@ -221,7 +221,7 @@ def _risks(
     """`curves` has ψ₁, ψ₂ and λ. `settings` has the three powers, F★² and α."""
     linear, quadratic, zeros = Target(1.0, 0.0), Target(0.0, 1.0), Response(0.0, 0.0, 0.0, 0.0)
     work = RiskLanes(
-        lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(Estimate(0.0, 0)),
+        lanes_like(equation_of(1.0, 1.0, 1.0)), lanes_like(RootEstimate(0.0, 0)),
         lanes_like(no_sums()), lanes_like((zeros, zeros)), lanes_like((zeros, zeros)),
     )  # fmt: skip
     for start in range(0, len(rows), LANES):

@@ -19,9 +19,9 @@ from rfr_sweep.theory.risk import Factors, objective_of
 from rfr_sweep.theory.spectral.degrees import (
     LEAST_DEPTH,
     MOST_NODES,
-    Fit,
-    Line,
+    GridLine,
     Polygon,
+    PolygonFit,
     Share,
     fit_on,
     is_singular,
@@ -30,7 +30,7 @@ from rfr_sweep.theory.spectral.degrees import (
     share_at,
     state_of,
 )
-from rfr_sweep.theory.spectral.descent import Problem
+from rfr_sweep.theory.spectral.descent import PolygonProblem
 from rfr_sweep.theory.spectral.risk import Gains, factors_with, gains_of
 from rfr_sweep.theory.spectral.state import Target
 from rfr_sweep.variables import Floats
@@ -39,19 +39,19 @@ MOST_STARTS = MOST_NODES**2  # of either kind, for one point
 _LINEAR, _QUADRATIC = Target(1.0, 0.0), Target(0.0, 1.0)
 
 
-class Grid(NamedTuple):
+class PolygonGrid(NamedTuple):
     """The nodes lie row after row in flat arrays, in a frame where the objective is ∞."""
 
     shares: Lanes[Share]  # of the nodes along either axis
-    lines: Lanes[Line]
-    fits: Lanes[Fit]  # of one row
+    lines: Lanes[GridLine]
+    fits: Lanes[PolygonFit]  # of one row
     gains: Lanes[Gains]  # at those
     factors: Floats  # B, V, SB and SV of a linear target, and B and SB of a quadratic one
     values: Floats  # of one setting
 
 
 class Start(NamedTuple):
-    fit: Fit
+    fit: PolygonFit
     bound: float  # a walk from here is of no use to a point that already has this value
     lane: int  # of the point
 
@@ -66,15 +66,15 @@ class Starts(NamedTuple):
 
 
 def empty_arrays() -> tuple[Floats, Floats, Floats, Floats]:
-    """A Grid's factors and values, and two lists with room for the Starts of two points or more."""
-    size, starts = (MOST_NODES + 3) ** 2, (2 * MOST_STARTS, len(Fit._fields) + 2)
+    """A grid's factors and values, and two lists with room for the Starts of two points or more."""
+    size, starts = (MOST_NODES + 3) ** 2, (2 * MOST_STARTS, len(PolygonFit._fields) + 2)
     return np.zeros((6, size)), np.empty(size), np.empty(starts), np.empty(starts)
 
 
 @inlined
 def start_at(starts: Floats, index: int) -> Start:
     row = starts[index]
-    return Start(Fit(row[0], row[1], row[2], row[3], row[4]), row[5], int(row[6]))
+    return Start(PolygonFit(row[0], row[1], row[2], row[3], row[4]), row[5], int(row[6]))
 
 
 @called
@@ -91,7 +91,7 @@ def _index(nodes: int, row: int, node: int) -> int:
 
 
 @inlined
-def _fill_factors(grid: Grid, polygon: Polygon, first: int, in_full: bool) -> None:
+def _fill_factors(grid: PolygonGrid, polygon: Polygon, first: int, in_full: bool) -> None:
     """Fill a row's factors from its fits and gains. V is NaN where Δ vanishes."""
     factors = grid.factors
     b, v, sb, sv = factors[0][first:], factors[1][first:], factors[2][first:], factors[3][first:]
@@ -107,7 +107,7 @@ def _fill_factors(grid: Grid, polygon: Polygon, first: int, in_full: bool) -> No
 
 
 @inlined
-def _fill_row(grid: Grid, polygon: Polygon, row: int, has_sensitivity: bool) -> None:
+def _fill_row(grid: PolygonGrid, polygon: Polygon, row: int, has_sensitivity: bool) -> None:
     """Fill a row's factors, and some entries past its end."""
     nodes, line = node_count(polygon), grid.lines[row]
     for i in range(whole_vectors(nodes)):  # in stages, since a CPU overlaps short chains better
@@ -121,7 +121,7 @@ def _fill_row(grid: Grid, polygon: Polygon, row: int, has_sensitivity: bool) -> 
 
 
 @called
-def fill_grid(grid: Grid, polygon: Polygon, has_sensitivity: bool) -> int:
+def fill_grid(grid: PolygonGrid, polygon: Polygon, has_sensitivity: bool) -> int:
     """Compute a polygon's factors at all nodes, and return the number of rows.
 
     Without `has_sensitivity`, SB and SV stay 0, which is less work.
@@ -129,7 +129,7 @@ def fill_grid(grid: Grid, polygon: Polygon, has_sensitivity: bool) -> int:
     nodes, variances = node_count(polygon), grid.factors[1]
     for i in range(nodes):
         grid.shares[i] = share_at(polygon, i)
-    rows, index, line = 0, 0, Line(0.0, 1.0, 0.0)
+    rows, index, line = 0, 0, GridLine(0.0, 1.0, 0.0)
     while index < nodes:
         line, index = next_line(polygon, index, grid.shares[index], line)
         grid.lines[rows] = line
@@ -142,7 +142,7 @@ def fill_grid(grid: Grid, polygon: Polygon, has_sensitivity: bool) -> int:
 
 
 @called
-def fill_values(grid: Grid, polygon: Polygon, rows: int, problem: Problem) -> None:
+def fill_values(grid: PolygonGrid, polygon: Polygon, rows: int, problem: PolygonProblem) -> None:
     """Compute one setting's objective at all nodes."""
     ((p1, p2), weights), factors, nodes = problem, grid.factors, node_count(polygon)
     b, v, sb, sv, b2, sb2 = factors[0], factors[1], factors[2], factors[3], factors[4], factors[5]
@@ -153,7 +153,7 @@ def fill_values(grid: Grid, polygon: Polygon, rows: int, problem: Problem) -> No
 
 
 @inlined
-def _mark_row(grid: Grid, nodes: int, row: int, in_row: bool) -> tuple[int, int]:
+def _mark_row(grid: PolygonGrid, nodes: int, row: int, in_row: bool) -> tuple[int, int]:
     """Masks with a bit for each node of a row: the grid's local minima, and the possible hopes.
 
     Of equal nodes the first is the minimum. `in_row` says whether hopes along the row count.
@@ -172,7 +172,9 @@ def _mark_row(grid: Grid, nodes: int, row: int, in_row: bool) -> tuple[int, int]
 
 
 @inlined
-def _bound_along(grid: Grid, polygon: Polygon, index: int, step: int, at: int, count: int) -> float:
+def _bound_along(
+    grid: PolygonGrid, polygon: Polygon, index: int, step: int, at: int, count: int
+) -> float:
     """How low a minimum along a line might lead, or ∞ if the node is none.
 
     The node is number `at` of the line's `count`, which are `step` apart. An end of the line is
@@ -187,7 +189,7 @@ def _bound_along(grid: Grid, polygon: Polygon, index: int, step: int, at: int, c
 
 
 @called
-def add_starts(grid: Grid, polygon: Polygon, rows: int, lane: int, starts: Starts) -> Starts:
+def add_starts(grid: PolygonGrid, polygon: Polygon, rows: int, lane: int, starts: Starts) -> Starts:
     """Add the local minima and the hopes of the grid's values, for the point in this lane."""
     nodes, (minima, hopes, found, hoped) = node_count(polygon), starts
     for row in range(rows):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rfr_sweep.kernels.simd.cache import kernel
 from rfr_sweep.theory.spectral.polynomial import fill_best
-from rfr_sweep.theory.spectral.threshold import Problem
+from rfr_sweep.theory.spectral.threshold import TeacherProblem
 from rfr_sweep.variables import Floats
 
 
@@ -30,8 +30,8 @@ def best_polynomials(
 ) -> Polynomials:
     """At points that broadcast.
 
-    `which` picks each one's table, which is a `Problem.degrees` with further rows of r = 0, and
-    with it its `places`: the row of each degree.
+    `which` picks each one's table, which is a `TeacherProblem.degrees` with further rows of r = 0,
+    and with it its `places`: the row of each degree.
     """
     points = np.stack(np.broadcast_arrays(which, psi1, psi2, noise), axis=-1, dtype=np.float64)
     shape, by_degree = points.shape[:-1], (points.size // 4, places.shape[1])
@@ -56,7 +56,7 @@ def _search(
     for i in range(len(points)):
         which = int(points[i, 0])
         degrees = tables[which][: counts[which] + 1]
-        problem = Problem(degrees, points[i, 1], points[i, 2], points[i, 3])
+        problem = TeacherProblem(degrees, points[i, 1], points[i, 2], points[i, 3])
         out.error[i] = fill_best(problem, by_row[0], by_row[1])
         for k in range(places.shape[1]):
             row = places[which, k]

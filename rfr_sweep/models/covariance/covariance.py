@@ -9,7 +9,7 @@ import numpy as np
 
 from rfr_sweep.activations import Activation
 from rfr_sweep.activations.sphere import sphere_moments
-from rfr_sweep.models.blocks import Group, blocks_of, compressed, group_of
+from rfr_sweep.models.blocks import BlockGroup, blocks_of, compressed, group_of
 from rfr_sweep.models.risks import Lists
 from rfr_sweep.spectrum import Spectrum
 from rfr_sweep.tasks.axes import Spectra
@@ -27,7 +27,7 @@ class Covariance:
         self._spectrum = spectrum
 
     @cached_property
-    def linear(self) -> Group:
+    def linear(self) -> BlockGroup:
         """The blocks of σ(x) = x."""
         spectrum = self._spectrum
         rho, e = spectrum.multiplicity, np.maximum(spectrum.eigenvalues, NULL_EIGENVALUE)
@@ -38,7 +38,7 @@ class Covariance:
         }
         return compressed(group_of(float(rank), e=e, **columns))
 
-    def pairs(self, d: int) -> Group:
+    def pairs(self, d: int) -> BlockGroup:
         """The blocks of a unit of μ₂²: half of all ordered pairs, and half the diagonal again."""
         spectrum, rank = self._spectrum, self.linear.rank
         e, rho, test_rho = map(self.linear.column, ("e", "rho", "test_rho"))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.optimize.elementwise import find_minimum, find_root
 
-from rfr_sweep.models.data.sums import Sums, Tabulation
+from rfr_sweep.models.data.sums import LeaveOneOutSums, Tabulation
 from rfr_sweep.variables import Floats
 
 _POINTS_AT_ONCE = 2**14
@@ -30,7 +30,7 @@ class _State(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ErrorEstimate:
     """Its methods take 1-D arrays of N, which may be ∞, of n ≤ M, and of λ."""
 
     logarithms: BSpline  # of the sums, as functions of z = ln x
@@ -44,7 +44,7 @@ class Estimate:
     mean_square: float  # of y
 
     @classmethod
-    def of(cls, table: Tabulation, y: Floats, d: int) -> "Estimate":
+    def of(cls, table: Tabulation, y: Floats, d: int) -> "ErrorEstimate":
         z, sums, rank, smallest, largest = table
         logarithms = np.log(np.column_stack(sums).clip(np.finfo(float).tiny))
         spline = make_interp_spline(z, logarithms, k=5)
@@ -76,7 +76,7 @@ class Estimate:
         return bool(max(np.exp(z), self.smallest) < _LOST * self.largest)
 
     def _state(self, z: Floats, width: Floats, n: Floats) -> _State:
-        sums = Sums(*np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy()))
+        sums = LeaveOneOutSums(*np.exp(np.moveaxis(self.logarithms(z), -1, 0).copy()))
         unused, ratio = sums.unused, sums.left / sums.left_squared
         h = sums.partial * ratio
         with np.errstate(divide="ignore", invalid="ignore"):

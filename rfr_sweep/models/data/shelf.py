@@ -8,7 +8,7 @@ from threading import Lock
 import numpy as np
 
 from rfr_sweep.activations import Activation
-from rfr_sweep.models.data.estimate import Estimate
+from rfr_sweep.models.data.estimate import ErrorEstimate
 from rfr_sweep.models.data.kernel import kernel_matrix
 from rfr_sweep.models.data.rows import Rows
 from rfr_sweep.models.data.sums import tabulate
@@ -21,10 +21,10 @@ _FINDING = Lock()
 @dataclass
 class _Place:
     lock: Lock = field(default_factory=Lock)
-    estimate: Estimate | None = None
+    estimate: ErrorEstimate | None = None
 
 
-def estimate_for(rows: Rows, activation: Activation) -> Estimate:
+def estimate_for(rows: Rows, activation: Activation) -> ErrorEstimate:
     with _FINDING:
         place = _place(rows.key, _fingerprint(activation))
     with place.lock:
@@ -46,7 +46,7 @@ def _fingerprint(activation: Activation) -> Hashable:
     return activation.mu0, activation.mu1, activation.mu_star, values
 
 
-def _estimate(rows: Rows, activation: Activation) -> Estimate:
+def _estimate(rows: Rows, activation: Activation) -> ErrorEstimate:
     x, y, *_ = rows.sample()
     table = tabulate(kernel_matrix(activation, x), y[:, 0], rows.source.is_centred)
-    return Estimate.of(table, y, rows.source.d)
+    return ErrorEstimate.of(table, y, rows.source.d)

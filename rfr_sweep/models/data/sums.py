@@ -17,7 +17,7 @@ _ROWS_AT_ONCE = 256
 _ROUNDING = 1e-9  # of a row's share in the null space
 
 
-class Sums(NamedTuple):
+class LeaveOneOutSums(NamedTuple):
     """At each z = ln x. The last two are means over the rows, each left out of the fit."""
 
     unused: Floats  # Σs over the eigenvalues above 0: the rank less the degrees of freedom
@@ -30,7 +30,7 @@ class Sums(NamedTuple):
 
 class Tabulation(NamedTuple):
     z: Floats
-    sums: Sums
+    sums: LeaveOneOutSums
     rank: int
     smallest: float  # of the eigenvalues above rounding
     largest: float
@@ -65,5 +65,5 @@ def tabulate(kernel: Floats, y: Floats, is_centred: bool) -> Tabulation:
     scatter = uncertainty * np.sum(partial * along_y**2, axis=0)
     lefts = (stretch * (null_left.sum() + (1 - along_constant[:, 0] ** 2) @ v) for v in (s, s * s))
     left, left_squared = lefts
-    sums = Sums(s.sum(axis=0), partial.sum(axis=0), left, left_squared, error, scatter)
+    sums = LeaveOneOutSums(s.sum(axis=0), partial.sum(axis=0), left, left_squared, error, scatter)
     return Tabulation(z, sums, len(values), float(ends[0]), float(ends[1]))

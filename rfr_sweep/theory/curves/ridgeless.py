@@ -44,7 +44,7 @@ class Quintic(NamedTuple):
     bend: float
 
 
-class Problem(NamedTuple):
+class RidgelessProblem(NamedTuple):
     """W″/2 = near_pole/(√ψ − t)³ + far_pole/(√ψ + t)³."""
 
     quintic: Quintic
@@ -117,7 +117,7 @@ def rise_terms(curve: Ridgeless, q: Quintic, position: Position) -> tuple[float,
 
 @inlined
 def pole_weights(curve: Ridgeless, weights: Weights) -> tuple[float, float]:
-    """The `near_pole` and the `far_pole` of a `Problem`."""
+    """The `near_pole` and the `far_pole` of a `RidgelessProblem`."""
     p, q = (1.0, weights.nu) if curve.widths.gap > 0 else (weights.alpha, 0.0)
     # |√ψ − 1| without cancellation, and exactly 0 at ψ = 1
     below = curve.pole_distance if curve.psi > 1 else (1 - curve.psi) / (1 + curve.pole)
@@ -135,15 +135,15 @@ def _clear_of_pole(curve: Ridgeless, q: Quintic) -> float:
 
 
 @inlined
-def problem_of(curve: Ridgeless, weights: Weights) -> Problem:
+def problem_of(curve: Ridgeless, weights: Weights) -> RidgelessProblem:
     """All that the searches on this curve need of the weights."""
     quintic = quintic_of(curve, weights)
     near_pole, far_pole = pole_weights(curve, weights)
-    return Problem(quintic, near_pole, far_pole, _clear_of_pole(curve, quintic))
+    return RidgelessProblem(quintic, near_pole, far_pole, _clear_of_pole(curve, quintic))
 
 
 @inlined
-def _curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> float:
+def _curvature_term(curve: Ridgeless, problem: RidgelessProblem, position: Position) -> float:
     """h³ O″/2."""
     near, far = curve.pole_distance + position.y, curve.pole + position.t
     near_cubed, far_cubed = near * near * near, far * far * far
@@ -152,7 +152,7 @@ def _curvature_term(curve: Ridgeless, problem: Problem, position: Position) -> f
 
 
 @inlined
-def ridgeless_curvature(curve: Ridgeless, problem: Problem, position: Position) -> float:
+def ridgeless_curvature(curve: Ridgeless, problem: RidgelessProblem, position: Position) -> float:
     """O″."""
     _, _, h = slope_terms(curve, problem.quintic, position)
     return 2 * _curvature_term(curve, problem, position) / (h * h * h)
@@ -165,13 +165,13 @@ def from_left(curve: Ridgeless) -> Search:
 
 
 @inlined
-def from_right(curve: Ridgeless, problem: Problem) -> Search:
+def from_right(curve: Ridgeless, problem: RidgelessProblem) -> Search:
     """The search that starts at the linear end, or as near it as a minimum can lie."""
     return Search(Position(curve.t_end - problem.y_start, problem.y_start), 1)
 
 
 @inlined
-def newton_step(curve: Ridgeless, problem: Problem, search: Search) -> Step:
+def newton_step(curve: Ridgeless, problem: RidgelessProblem, search: Search) -> Step:
     """Downhill. Where O is not convex, this side has no minimum, and the step is boundless."""
     up, down, h = slope_terms(curve, problem.quintic, search.position)
     moves = (search.pending != 0) & (abs(down - up) > ROUNDING * min(up, down))
@@ -180,7 +180,7 @@ def newton_step(curve: Ridgeless, problem: Problem, search: Search) -> Step:
 
 
 @inlined
-def advanced(curve: Ridgeless, problem: Problem, search: Search, step: Step) -> Search:
+def advanced(curve: Ridgeless, problem: RidgelessProblem, search: Search, step: Step) -> Search:
     """A step that passes an end stops there, and the search goes on from that end."""
     here = search.position
     t, y = moved(here, step.numerator / step.denominator)
@@ -191,7 +191,7 @@ def advanced(curve: Ridgeless, problem: Problem, search: Search, step: Step) -> 
 
 
 @inlined
-def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
+def rival_search(curve: Ridgeless, problem: RidgelessProblem, found: Position) -> Search:
     """The search for a second minimum. It is already over where O is surely convex.
 
     Without a pole, as at ψ = 1, the first search may have stopped just short of a level end.
@@ -207,7 +207,9 @@ def rival_search(curve: Ridgeless, problem: Problem, found: Position) -> Search:
 
 
 @inlined
-def lower_of(curve: Ridgeless, problem: Problem, left: Position, right: Position) -> Position:
+def lower_of(
+    curve: Ridgeless, problem: RidgelessProblem, left: Position, right: Position
+) -> Position:
     """A tie goes to the larger t."""
     left_up, left_down = rise_terms(curve, problem.quintic, left)
     right_up, right_down = rise_terms(curve, problem.quintic, right)
@@ -224,7 +226,9 @@ def ridgeless_candidate(curve: Ridgeless, weights: Weights, position: Position) 
 
 
 @called
-def descend(curve: Ridgeless, problem: Problem, search: Search, most_steps: int) -> Position:
+def descend(
+    curve: Ridgeless, problem: RidgelessProblem, search: Search, most_steps: int
+) -> Position:
     """Where a search ends."""
     for _ in range(most_steps):
         if not search.pending:

@@ -43,7 +43,7 @@ class Polygon(NamedTuple):
     outermost: float  # the odds of the nodes next to the ends
 
 
-class Fit(NamedTuple):
+class PolygonFit(NamedTuple):
     """A point of the polygon, by its distance from each edge. On an edge that is exactly 0."""
 
     t1: float
@@ -60,7 +60,7 @@ class Share(NamedTuple):
     rest: float  # 1 − x
 
 
-class Line(NamedTuple):
+class GridLine(NamedTuple):
     """A row of the grid."""
 
     t2: float
@@ -104,26 +104,26 @@ def share_at(polygon: Polygon, index: int) -> Share:
 
 
 @inlined
-def next_line(polygon: Polygon, index: int, share: Share, before: Line) -> tuple[Line, int]:
+def next_line(polygon: Polygon, index: int, share: Share, before: GridLine) -> tuple[GridLine, int]:
     """The row of node `index` and the next index, or first a further row that lies before it."""
     (x, rest), psi, rho, most = share, polygon.psi, polygon.rho, polygon.most_t2
-    line = Line(most * x, (1 - most) + most * rest, max(psi - rho, 0.0) + min(psi, rho) * rest)
+    line = GridLine(most * x, (1 - most) + most * rest, max(psi - rho, 0.0) + min(psi, rho) * rest)
     for spare in _BESIDE_CORNER:
         if index > 0 and before.spare > spare > line.spare:
-            return Line((psi - spare) / rho, (spare + rho - psi) / rho, spare), index
+            return GridLine((psi - spare) / rho, (spare + rho - psi) / rho, spare), index
     return line, index + 1
 
 
 @inlined
-def fit_on(polygon: Polygon, line: Line, share: Share) -> Fit:
+def fit_on(polygon: Polygon, line: GridLine, share: Share) -> PolygonFit:
     """The grid's node at this share of a row."""
     (x, rest), most = share, min(1.0, line.spare)
     room = ((line.spare - most) + most * rest) / polygon.psi if polygon.psi < inf else 1.0
-    return Fit(most * x, (1 - most) + most * rest, line.t2, line.s2, room)
+    return PolygonFit(most * x, (1 - most) + most * rest, line.t2, line.s2, room)
 
 
 @inlined
-def room_of(polygon: Polygon, fit: Fit) -> float:
+def room_of(polygon: Polygon, fit: PolygonFit) -> float:
     """1 − g/ψ afresh, counted from the nearest corner."""
     full1, full2 = fit.t1 > fit.s1, fit.t2 > fit.s2
     spare = polygon.psi - ((1.0 if full1 else 0.0) + (polygon.rho if full2 else 0.0))
@@ -132,13 +132,13 @@ def room_of(polygon: Polygon, fit: Fit) -> float:
 
 
 @inlined
-def mixed_freedom(polygon: Polygon, fit: Fit) -> float:
+def mixed_freedom(polygon: Polygon, fit: PolygonFit) -> float:
     """h, which is 0 at the four corners of the unit square."""
     return fit.t1 * fit.s1 + polygon.rho * fit.t2 * fit.s2
 
 
 @inlined
-def is_singular(polygon: Polygon, fit: Fit) -> bool:
+def is_singular(polygon: Polygon, fit: PolygonFit) -> bool:
     """Whether the fit is as good as at a corner where Δ vanishes."""
     return (fit.room < _SINGULAR) & (mixed_freedom(polygon, fit) < _SINGULAR * polygon.psi)
 
@@ -151,7 +151,7 @@ def _degrees(polygon: Polygon, target: Target) -> tuple[Block, Block]:
 
 
 @inlined
-def state_of(polygon: Polygon, target: Target, fit: Fit) -> State:
+def state_of(polygon: Polygon, target: Target, fit: PolygonFit) -> State:
     """The state at a point of the polygon."""
     linear, quadratic = _degrees(polygon, target)
     sums: Sums = with_block(no_sums(), linear, squares_of(fit.t1, fit.s1))
@@ -162,13 +162,13 @@ def state_of(polygon: Polygon, target: Target, fit: Fit) -> State:
 
 
 @inlined
-def factors_of(polygon: Polygon, target: Target, fit: Fit) -> Factors:
+def factors_of(polygon: Polygon, target: Target, fit: PolygonFit) -> Factors:
     """B, V, SB and SV of this target."""
     return risk_factors(polygon.widths, state_of(polygon, target, fit))
 
 
 @inlined
-def slopes_of(polygon: Polygon, target: Target, fit: Fit) -> tuple[Factors, Factors]:
+def slopes_of(polygon: Polygon, target: Target, fit: PolygonFit) -> tuple[Factors, Factors]:
     """The factors' derivatives in t₁ and in t₂."""
     (linear, quadratic), state = _degrees(polygon, target), state_of(polygon, target, fit)
     first = with_block(no_sums(), linear, square_slopes(fit.t1, fit.s1, 1.0))

@@ -11,8 +11,8 @@ from rfr_sweep.theory.jit import called, inlined, sqrt
 from rfr_sweep.theory.limits import INFINITESIMAL, ROUNDING, limit
 from rfr_sweep.theory.risk import Weights, error_of, objective_of, sensitivity_of
 from rfr_sweep.theory.spectral.degrees import (
-    Fit,
     Polygon,
+    PolygonFit,
     factors_of,
     is_singular,
     mixed_freedom,
@@ -30,7 +30,7 @@ _REACH = 1.001  # a step that nearly reaches an edge goes there, so that the slo
 _NO_GAIN = 1e-28  # relative: what a step gains when the slope is rounding error
 
 
-class Problem(NamedTuple):
+class PolygonProblem(NamedTuple):
     target: Target
     weights: Weights  # ν is the noise, in the target's units
 
@@ -54,7 +54,7 @@ class Local(NamedTuple):
     h22: float
 
 
-class Step(NamedTuple):
+class PolygonStep(NamedTuple):
     dt1: float
     dt2: float
     dg: float  # exactly 0 along the ridgeless edge
@@ -62,9 +62,9 @@ class Step(NamedTuple):
 
 
 class Walk(NamedTuple):
-    fit: Fit  # the best so far
+    fit: PolygonFit  # the best so far
     value: float
-    trial: Fit
+    trial: PolygonFit
     pending: int
 
 
@@ -82,13 +82,17 @@ class Optimum(NamedTuple):
 
 
 @inlined
-def _shifted(polygon: Polygon, fit: Fit, dt1: float, dt2: float, dg: float) -> Fit:
+def _shifted(polygon: Polygon, fit: PolygonFit, dt1: float, dt2: float, dg: float) -> PolygonFit:
     """The fit after a move, which may leave the polygon."""
-    return Fit(fit.t1 + dt1, fit.s1 - dt1, fit.t2 + dt2, fit.s2 - dt2, fit.room - dg / polygon.psi)
+    return PolygonFit(
+        fit.t1 + dt1, fit.s1 - dt1, fit.t2 + dt2, fit.s2 - dt2, fit.room - dg / polygon.psi
+    )
 
 
 @inlined
-def probe(polygon: Polygon, problem: Problem, fit: Fit, along1: float, along2: float) -> Probe:
+def probe(
+    polygon: Polygon, problem: PolygonProblem, fit: PolygonFit, along1: float, along2: float
+) -> Probe:
     """At the fit, or beside it along one axis, whose number is then 1 and not 0."""
     (target, weights), (u1, u2, _) = problem, polygon.widths
     h, m, inverse = shorthands(polygon.widths, state_of(polygon, target, fit))
@@ -117,7 +121,7 @@ def _is_convex(local: Local) -> bool:
 
 
 @inlined
-def _free_step(polygon: Polygon, local: Local) -> Step:
+def _free_step(polygon: Polygon, local: Local) -> PolygonStep:
     """Newton's step. Where the Hessian is not convex, its eigenvalues lose their signs."""
     x, y = polygon.most_t1, polygon.most_t2
     g1, g2, a, b, c = local.g1 * x, local.g2 * y, local.h11 * x * x, local.h12 * x * y, local.h22
@@ -129,11 +133,11 @@ def _free_step(polygon: Polygon, local: Local) -> Step:
         determinant = size * sqrt(squares + 2 * size)
         a, b, c = a * a + b * b + size, b * (a + c), b * b + c * c + size
     dt1, dt2 = (b * g2 - c * g1) * (x / determinant), (b * g1 - a * g2) * (y / determinant)
-    return Step(dt1, dt2, dt1 + polygon.rho * dt2, -(dt1 * local.g1 + dt2 * local.g2))
+    return PolygonStep(dt1, dt2, dt1 + polygon.rho * dt2, -(dt1 * local.g1 + dt2 * local.g2))
 
 
 @inlined
-def _stays_inside(fit: Fit, step: Step) -> bool:
+def _stays_inside(fit: PolygonFit, step: PolygonStep) -> bool:
     """Whether the step leads downhill, and through no edge that the fit is on."""
     first = ((fit.t1 if step.dt1 < 0 else fit.s1) > 0) | (step.dt1 == 0)
     second = ((fit.t2 if step.dt2 < 0 else fit.s2) > 0) | (step.dt2 == 0)
@@ -141,31 +145,33 @@ def _stays_inside(fit: Fit, step: Step) -> bool:
 
 
 @inlined
-def _along(local: Local, d1: float, d2: float, dg: float) -> Step:
+def _along(local: Local, d1: float, d2: float, dg: float) -> PolygonStep:
     """Newton's step in one direction."""
     slope = d1 * local.g1 + d2 * local.g2
     bend = d1 * d1 * local.h11 + 2 * d1 * d2 * local.h12 + d2 * d2 * local.h22
     length = -slope / max(abs(bend), 1e-100)
-    return Step(length * d1, length * d2, length * dg, -length * slope)
+    return PolygonStep(length * d1, length * d2, length * dg, -length * slope)
 
 
 @inlined
-def _or_else(best: Step, fit: Fit, step: Step, is_on_edge: bool) -> Step:
+def _or_else(
+    best: PolygonStep, fit: PolygonFit, step: PolygonStep, is_on_edge: bool
+) -> PolygonStep:
     """The step along an edge, if the fit is on that, and it is open and gains more than `best`."""
     return step if is_on_edge & (step.gain > best.gain) & _stays_inside(fit, step) else best
 
 
 @inlined
-def _edge_step(polygon: Polygon, fit: Fit, local: Local) -> Step:
+def _edge_step(polygon: Polygon, fit: PolygonFit, local: Local) -> PolygonStep:
     """The best step along the edges that the fit is on, which may be none."""
-    step, rho = Step(0.0, 0.0, 0.0, 0.0), polygon.rho
+    step, rho = PolygonStep(0.0, 0.0, 0.0, 0.0), polygon.rho
     step = _or_else(step, fit, _along(local, 1.0, 0.0, 1.0), (fit.t2 == 0) | (fit.s2 == 0))
     step = _or_else(step, fit, _along(local, 0.0, 1.0, rho), (fit.t1 == 0) | (fit.s1 == 0))
     return _or_else(step, fit, _along(local, -rho, 1.0, 0.0), fit.room == 0)
 
 
 @inlined
-def _is_small(polygon: Polygon, fit: Fit, value: float, step: Step) -> bool:
+def _is_small(polygon: Polygon, fit: PolygonFit, value: float, step: PolygonStep) -> bool:
     """Whether nothing is left to do after this step."""
     first = abs(step.dt1) <= _LAST_STEP * min(fit.t1, fit.s1)
     second = abs(step.dt2) <= _LAST_STEP * min(fit.t2, fit.s2)
@@ -180,7 +186,7 @@ def _share_to_edge(distance: float, approach: float) -> float:
 
 
 @inlined
-def _taken(polygon: Polygon, fit: Fit, step: Step) -> Fit:
+def _taken(polygon: Polygon, fit: PolygonFit, step: PolygonStep) -> PolygonFit:
     """The fit after the step. It goes no further than about a grid step, or than an edge."""
     dt1, dt2, dg, _ = step
     step1 = min(fit.t1, fit.s1) / 2 + polygon.finest * polygon.most_t1
@@ -196,24 +202,26 @@ def _taken(polygon: Polygon, fit: Fit, step: Step) -> Fit:
     if share == to_second or min(t2, s2) < 0:
         t2, s2 = (0.0, 1.0) if dt2 < 0 else (1.0, 0.0)
     is_ridgeless = share == to_third or (dg == 0 and room == 0)
-    return Fit(t1, s1, t2, s2, 0.0 if is_ridgeless else room_of(polygon, Fit(t1, s1, t2, s2, room)))
+    return PolygonFit(
+        t1, s1, t2, s2, 0.0 if is_ridgeless else room_of(polygon, PolygonFit(t1, s1, t2, s2, room))
+    )
 
 
 @inlined
-def walk_from(fit: Fit) -> Walk:
+def walk_from(fit: PolygonFit) -> Walk:
     """A walk that has yet to try its start."""
     return Walk(fit, inf, fit, 1)
 
 
 @inlined
-def _midway(one: Fit, other: Fit) -> Fit:
+def _midway(one: PolygonFit, other: PolygonFit) -> PolygonFit:
     """The fit halfway between two."""
     t1, s1, t2 = (one.t1 + other.t1) / 2, (one.s1 + other.s1) / 2, (one.t2 + other.t2) / 2
-    return Fit(t1, s1, t2, (one.s2 + other.s2) / 2, (one.room + other.room) / 2)
+    return PolygonFit(t1, s1, t2, (one.s2 + other.s2) / 2, (one.room + other.room) / 2)
 
 
 @inlined
-def next_step(polygon: Polygon, fit: Fit, value: float, local: Local) -> Step:
+def next_step(polygon: Polygon, fit: PolygonFit, value: float, local: Local) -> PolygonStep:
     """Newton's step from a fit, along an edge or through the inside."""
     step, free = _edge_step(polygon, fit, local), _free_step(polygon, local)
     # Beside a singular corner the Hessian is all but flat one way, so a walk finishes its edge.
@@ -223,13 +231,15 @@ def next_step(polygon: Polygon, fit: Fit, value: float, local: Local) -> Step:
 
 
 @inlined
-def stepped(polygon: Polygon, fit: Fit, value: float, step: Step) -> tuple[Fit, int]:
+def stepped(
+    polygon: Polygon, fit: PolygonFit, value: float, step: PolygonStep
+) -> tuple[PolygonFit, int]:
     """The fit after a step, and 1 unless that was the last."""
     return _taken(polygon, fit, step), 1 - _is_small(polygon, fit, value, step)
 
 
 @inlined
-def advanced(polygon: Polygon, walk: Walk, value: float, onward: tuple[Fit, int]) -> Walk:
+def advanced(polygon: Polygon, walk: Walk, value: float, onward: tuple[PolygonFit, int]) -> Walk:
     """The walk, once the objective at its trial is known, and what `stepped` gives from there."""
     fit, (trial, pending) = walk.trial, onward
     if not value <= walk.value * (1 + 16 * ROUNDING):
@@ -246,7 +256,9 @@ def _beside_end(t: float, s: float) -> tuple[float, float]:
 
 
 @called
-def _optimum_at(polygon: Polygon, problem: Problem, fit: Fit, at_limit: bool) -> Optimum:
+def _optimum_at(
+    polygon: Polygon, problem: PolygonProblem, fit: PolygonFit, at_limit: bool
+) -> Optimum:
     """The risks at a fit, and its activation: μₖ² = λ ρₖ tₖ/(sₖ a b)."""
     state, weights = state_of(polygon, problem.target, fit), problem.weights
     factors = factors_of(polygon, problem.target, fit)
@@ -266,16 +278,18 @@ def _optimum_at(polygon: Polygon, problem: Problem, fit: Fit, at_limit: bool) ->
 
 
 @called
-def optimum_of(polygon: Polygon, problem: Problem, walk: Walk) -> Optimum:
+def optimum_of(polygon: Polygon, problem: PolygonProblem, walk: Walk) -> Optimum:
     """Where a walk has ended. Beside a singular corner, that is the limit from its side."""
     fit = walk.fit
     is_close = fit.room * polygon.psi < _LAST_STEP * mixed_freedom(polygon, fit)
     if is_close and polygon.widths.u2 == 0 and problem.weights.alpha == 0:
         # With infinite data no ridge is best. The slope there is 0, so a walk only comes close.
-        fit = Fit(fit.t1, fit.s1, fit.t2, fit.s2, 0.0)
+        fit = PolygonFit(fit.t1, fit.s1, fit.t2, fit.s2, 0.0)
     if is_singular(polygon, fit):
         (t1, s1), (t2, s2) = _beside_end(fit.t1, fit.s1), _beside_end(fit.t2, fit.s2)
-        corner = _optimum_at(polygon, problem, Fit(t1, s1, t2, s2, fit.room * INFINITESIMAL), True)
+        corner = _optimum_at(
+            polygon, problem, PolygonFit(t1, s1, t2, s2, fit.room * INFINITESIMAL), True
+        )
         if corner.objective <= walk.value * (1 + 1e-9):
             return corner
     return _optimum_at(polygon, problem, fit, False)

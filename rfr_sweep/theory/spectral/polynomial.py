@@ -17,9 +17,9 @@ from typing import NamedTuple
 from rfr_sweep.theory.jit import called, inlined, sqrt
 from rfr_sweep.theory.limits import INFINITESIMAL, ROUNDING
 from rfr_sweep.theory.spectral.threshold import (
-    Fit,
-    Problem,
     Rule,
+    TeacherFit,
+    TeacherProblem,
     degree_at,
     error_of,
     excess_of,
@@ -52,7 +52,7 @@ class Minimum(NamedTuple):
 
 
 @inlined
-def _minimum_of(problem: Problem, rule: Rule) -> Minimum:
+def _minimum_of(problem: TeacherProblem, rule: Rule) -> Minimum:
     """The rule with its error, and with the ν that follows from that."""
     error, nu = error_of(problem, rule)
     return Minimum(rule, error, nu)
@@ -65,7 +65,9 @@ def _lower(one: Minimum, other: Minimum) -> Minimum:
 
 
 @called
-def _root_between(problem: Problem, nu: float, old: Fit, new: Fit, accuracy: float) -> Rule:
+def _root_between(
+    problem: TeacherProblem, nu: float, old: TeacherFit, new: TeacherFit, accuracy: float
+) -> Rule:
     """The minimum between two fits whose slopes differ in sign, by the Pegasus method."""
     weight = old.slope
     for _ in range(_MOST_STEPS):
@@ -89,7 +91,7 @@ def _root_between(problem: Problem, nu: float, old: Fit, new: Fit, accuracy: flo
 
 
 @called
-def _downhill(problem: Problem, nu: float, tightness: float, accuracy: float) -> Rule:
+def _downhill(problem: TeacherProblem, nu: float, tightness: float, accuracy: float) -> Rule:
     """The first minimum that steps downhill in ε meet."""
     old = new = fit_at(problem, nu, tightness)
     factor = 1 + 3 * abs(new.slope)
@@ -103,7 +105,7 @@ def _downhill(problem: Problem, nu: float, tightness: float, accuracy: float) ->
 
 
 @called
-def _descended(problem: Problem, nu: float, tightness: float) -> Minimum:
+def _descended(problem: TeacherProblem, nu: float, tightness: float) -> Minimum:
     """The local minimum that a start leads to. While ν is far from its end, a rough ε serves."""
     change, accuracy = 1.0, 1.0
     for _ in range(_MOST_STEPS):
@@ -121,13 +123,15 @@ def _descended(problem: Problem, nu: float, tightness: float) -> Minimum:
 
 
 @inlined
-def _are_alike(one: Fit, other: Fit) -> bool:
+def _are_alike(one: TeacherFit, other: TeacherFit) -> bool:
     """Whether the same degrees are on, and the same ones unshrunk. Else Y has a kink between."""
     return one.rule.degrees_on == other.rule.degrees_on and one.unshrunk == other.unshrunk
 
 
 @inlined
-def _closer_to_kink(problem: Problem, nu: float, left: Fit, right: Fit) -> tuple[Fit, Fit]:
+def _closer_to_kink(
+    problem: TeacherProblem, nu: float, left: TeacherFit, right: TeacherFit
+) -> tuple[TeacherFit, TeacherFit]:
     """Two fits from `left` to `right`, whose slopes differ in sign if there is a minimum between.
 
     Where some degrees all but fill the width, Y can fall at both ends, and yet rise briefly just
@@ -144,13 +148,15 @@ def _closer_to_kink(problem: Problem, nu: float, left: Fit, right: Fit) -> tuple
 
 
 @inlined
-def _beside(problem: Problem, nu: float, fit: Fit, step: float, rising: bool) -> Fit:
+def _beside(
+    problem: TeacherProblem, nu: float, fit: TeacherFit, step: float, rising: bool
+) -> TeacherFit:
     """The fit at a relative step in ε."""
     return fit_at(problem, nu, fit.rule.tightness * (1 + step if rising else 1 / (1 + step)))
 
 
 @inlined
-def _plain_reach(problem: Problem, nu: float, minimum: Fit, rising: bool) -> float:
+def _plain_reach(problem: TeacherProblem, nu: float, minimum: TeacherFit, rising: bool) -> float:
     """How far from a minimum Y has no kink and is not flat, which sets the scan's first step."""
     reach = _MOST_REACH
     while reach > _LEAST_REACH:
@@ -162,7 +168,7 @@ def _plain_reach(problem: Problem, nu: float, minimum: Fit, rising: bool) -> flo
 
 
 @inlined
-def _is_last(problem: Problem, nu: float, fit: Fit, rising: bool) -> bool:
+def _is_last(problem: TeacherProblem, nu: float, fit: TeacherFit, rising: bool) -> bool:
     """Whether the scan can stop, since no minimum lies further that way."""
     tightness, slope = fit.rule.tightness, fit.slope
     if rising:  # the strongest degree alone has one minimum
@@ -174,7 +180,7 @@ def _is_last(problem: Problem, nu: float, fit: Fit, rising: bool) -> bool:
 
 
 @called
-def _lowest_around(problem: Problem, start: Minimum) -> Minimum:
+def _lowest_around(problem: TeacherProblem, start: Minimum) -> Minimum:
     """The lowest of the minima in ε at the ν of `start`."""
     best, nu, (strongest, rho, _) = start, start.nu, degree_at(problem, 0)
     if strongest < 2 * nu or problem.psi1 < rho / 2:  # no degree is near to being unshrunk
@@ -182,7 +188,7 @@ def _lowest_around(problem: Problem, start: Minimum) -> Minimum:
     minimum = fit_at(problem, nu, start.rule.tightness)
     for rising in (False, True):
         step = _plain_reach(problem, nu, minimum, rising) * (_STEP_GROWTH - 1)
-        old = Fit(minimum.rule, 0.0, minimum.unshrunk)
+        old = TeacherFit(minimum.rule, 0.0, minimum.unshrunk)
         for _ in range(_MOST_STEPS):
             if _is_last(problem, nu, old, rising):
                 break
@@ -197,13 +203,13 @@ def _lowest_around(problem: Problem, start: Minimum) -> Minimum:
 
 
 @inlined
-def _is_noiseless(problem: Problem, nu: float) -> bool:
+def _is_noiseless(problem: TeacherProblem, nu: float) -> bool:
     """Whether ν is as good as 0 beside every degree."""
     return nu <= INFINITESIMAL * degree_at(problem, len(problem.degrees) - 2).per_mode
 
 
 @inlined
-def _fill_noiseless(problem: Problem, shares: Floats, scales: Floats) -> float:
+def _fill_noiseless(problem: TeacherProblem, shares: Floats, scales: Floats) -> float:
     """With ν = 0 the degrees fill the width in their order, and no ridge is best."""
     error, filled = 0.0, 0.0
     for k in range(len(problem.degrees) - 1):
@@ -216,7 +222,7 @@ def _fill_noiseless(problem: Problem, shares: Floats, scales: Floats) -> float:
 
 
 @inlined
-def _fill_minimum(problem: Problem, best: Minimum, shares: Floats, scales: Floats) -> None:
+def _fill_minimum(problem: TeacherProblem, best: Minimum, shares: Floats, scales: Floats) -> None:
     """Fill tₖ, and μₖ²/λ = ρ t/(s a b).
 
     The unused parts a = 1 − g/ψ₁ and b = 1 − g/ψ₂ would cancel near 0, so they come from the
@@ -243,7 +249,7 @@ def _fill_minimum(problem: Problem, best: Minimum, shares: Floats, scales: Float
 
 
 @called
-def fill_best(problem: Problem, shares: Floats, scales: Floats) -> float:
+def fill_best(problem: TeacherProblem, shares: Floats, scales: Floats) -> float:
     """Fill tₖ and μₖ²/λ in the order of the problem's degrees, and return the error."""
     nu = (1 + problem.noise) / problem.psi2
     if not _is_noiseless(problem, nu):

@@ -22,7 +22,7 @@ class Block(NamedTuple):
     gradient_power: float  # κ P
 
 
-class Squares(NamedTuple):
+class ShareSquares(NamedTuple):
     """t², t s and s² of one block, or their derivatives."""
 
     tt: float
@@ -82,19 +82,19 @@ def no_sums() -> Sums:
 
 
 @inlined
-def squares_of(t: float, s: float) -> Squares:
+def squares_of(t: float, s: float) -> ShareSquares:
     """Of a block that fits the share t = 1 − s of its signal."""
-    return Squares(t * t, t * s, s * s)
+    return ShareSquares(t * t, t * s, s * s)
 
 
 @inlined
-def square_slopes(t: float, s: float, dt: float) -> Squares:
+def square_slopes(t: float, s: float, dt: float) -> ShareSquares:
     """How `squares_of` moves."""
-    return Squares(2 * t * dt, (s - t) * dt, -2 * s * dt)
+    return ShareSquares(2 * t * dt, (s - t) * dt, -2 * s * dt)
 
 
 @inlined
-def _plus(energy: Energy, mean: float, rho: float, squares: Squares) -> Energy:
+def _plus(energy: Energy, mean: float, rho: float, squares: ShareSquares) -> Energy:
     """An energy with one more block."""
     return Energy(
         energy.mean + mean, energy.fitted + rho * squares.tt, energy.mixed + rho * squares.ts
@@ -102,7 +102,7 @@ def _plus(energy: Energy, mean: float, rho: float, squares: Squares) -> Energy:
 
 
 @inlined
-def with_block(sums: Sums, block: Block, squares: Squares) -> Sums:
+def with_block(sums: Sums, block: Block, squares: ShareSquares) -> Sums:
     """The sums with one more block. They are linear in the squares, so this serves slopes too."""
     return Sums(
         _plus(sums.error, block.power * squares.ss, block.rho, squares),

@@ -22,7 +22,7 @@ from rfr_sweep.theory.spectral.risk import (
     with_block,
     with_tail,
 )
-from rfr_sweep.theory.state import Estimate
+from rfr_sweep.theory.state import RootEstimate
 from rfr_sweep.variables import Floats
 
 # Stands for an eigenvalue of 0 whose κ or r is infinite. No ridge is small enough to fit it.
@@ -58,7 +58,7 @@ class Equation(NamedTuple):
     ridge: float  # positive, and in the blocks' units
 
 
-class Tally(NamedTuple):
+class BlockTally(NamedTuple):
     """Σ ρ t, Σ ρ s and Σ ρ dt/dw, over the blocks that can be fitted."""
 
     fitted: float
@@ -110,27 +110,27 @@ def equation_of(psi1: float, psi2: float, ridge: float) -> Equation:
 
 
 @inlined
-def tallied(tally: Tally, blocks: Blocks, k: int, w: float) -> Tally:
+def tallied(tally: BlockTally, blocks: Blocks, k: int, w: float) -> BlockTally:
     """The tally with block k."""
     e = blocks.table[k, 0]
     s = 1 / (1 + e * w)
     unfitted = (blocks.table[k, 1] if e > NULL_EIGENVALUE else 0.0) * s
-    return Tally(
+    return BlockTally(
         tally.fitted + e * w * unfitted, tally.unfitted + unfitted, tally.rate + e * s * unfitted
     )
 
 
 @called
-def tally_at(blocks: Blocks, w: float) -> Tally:
+def tally_at(blocks: Blocks, w: float) -> BlockTally:
     """The tally over all blocks."""
-    tally = Tally(0.0, 0.0, 0.0)
+    tally = BlockTally(0.0, 0.0, 0.0)
     for k in range(len(blocks.table)):
         tally = tallied(tally, blocks, k, w)
     return tally
 
 
 @inlined
-def room_at(blocks: Blocks, psi: float, w: float, tally: Tally) -> float:
+def room_at(blocks: Blocks, psi: float, w: float, tally: BlockTally) -> float:
     """1 − g/ψ, counted from the nearer of no fit and a full one."""
     fitted, unfitted, _ = tally
     spare = (psi - blocks.rank) + unfitted if unfitted < fitted else psi - fitted
@@ -149,26 +149,28 @@ def _margins_at(widths: Widths, product: float) -> tuple[float, float, float]:
 
 
 @inlined
-def first_estimate(blocks: Blocks, equation: Equation) -> Estimate:
+def first_estimate(blocks: Blocks, equation: Equation) -> RootEstimate:
     """Where Newton's method starts, which is below the root."""
     u1, u2, _ = equation.widths
-    return Estimate(1 / ((blocks.mass + blocks.tail) * (u1 + u2) + equation.ridge), 1)
+    return RootEstimate(1 / ((blocks.mass + blocks.tail) * (u1 + u2) + equation.ridge), 1)
 
 
 @inlined
-def improved(blocks: Blocks, equation: Equation, estimate: Estimate, tally: Tally) -> Estimate:
+def improved(
+    blocks: Blocks, equation: Equation, estimate: RootEstimate, tally: BlockTally
+) -> RootEstimate:
     """One step of Newton's method. An estimate that has converged stands still."""
     (widths, psi, ridge), w = equation, estimate.w
     near, _, root = _margins_at(widths, ridge * w)
     rate = ridge / root + (tally.rate + blocks.tail) * max(widths.u1, widths.u2)
     step = (room_at(blocks, psi, w, tally) - near) / rate
-    return Estimate(
+    return RootEstimate(
         w + step if estimate.pending else w, estimate.pending & int(step > _LAST_STEP * w)
     )
 
 
 @called
-def solve_from(blocks: Blocks, equation: Equation, estimate: Estimate) -> float:
+def solve_from(blocks: Blocks, equation: Equation, estimate: RootEstimate) -> float:
     """The root w."""
     for _ in range(MOST_STEPS):
         estimate = improved(blocks, equation, estimate, tally_at(blocks, estimate.w))

@@ -35,7 +35,7 @@ class Degree(NamedTuple):
     rank: float  # Σ ρ up to and with this degree. It is not summed here, since ψ may equal it.
 
 
-class Problem(NamedTuple):
+class TeacherProblem(NamedTuple):
     """A teacher of unit mean square, at one point."""
 
     degrees: Floats  # rows of Degree, by falling r. The last is past the teacher's, with r = 0.
@@ -68,7 +68,7 @@ class Load(NamedTuple):
     rate: float  # of the overload, as θ falls
 
 
-class Fit(NamedTuple):
+class TeacherFit(NamedTuple):
     """The best shares of one tightness."""
 
     rule: Rule
@@ -77,7 +77,7 @@ class Fit(NamedTuple):
 
 
 @inlined
-def degree_at(problem: Problem, k: int) -> Degree:
+def degree_at(problem: TeacherProblem, k: int) -> Degree:
     """The degree with the k-th highest power per mode."""
     return Degree(problem.degrees[k, 0], problem.degrees[k, 1], problem.degrees[k, 2])
 
@@ -103,7 +103,7 @@ def share_of(rule: Rule, excess: float) -> tuple[float, float]:
 
 
 @inlined
-def load_of(problem: Problem, rule: Rule) -> Load:
+def load_of(problem: TeacherProblem, rule: Rule) -> Load:
     """The sums over the degrees that are on."""
     rank, beyond, h, weighted, rate = 0.0, 0.0, 0.0, 0.0, 0.0
     tightness, unshrunk = rule.tightness, 0
@@ -128,7 +128,7 @@ def room_of(load: Load, psi: float) -> float:
 
 
 @inlined
-def _overload(problem: Problem, rule: Rule, load: Load) -> float:
+def _overload(problem: TeacherProblem, rule: Rule, load: Load) -> float:
     """h − ε (ψ₁ − g), which is positive if the shares are tighter than the rule says."""
     return load.h - rule.tightness * room_of(load, problem.psi1)
 
@@ -140,8 +140,8 @@ def _rule_at(tightness: float, ceiling: float, count: int, anchor: float, offset
 
 
 @inlined
-def _slope(problem: Problem, nu: float, rule: Rule, load: Load) -> float:
-    """The slope of a `Fit`.
+def _slope(problem: TeacherProblem, nu: float, rule: Rule, load: Load) -> float:
+    """The slope of a `TeacherFit`.
 
     If all degrees are unshrunk, ē is the excess of the weakest, which would be the one to shrink.
     """
@@ -153,7 +153,7 @@ def _slope(problem: Problem, nu: float, rule: Rule, load: Load) -> float:
 
 @inlined
 def _balanced(
-    problem: Problem, ceiling: float, rule: Rule, load: Load, most: float
+    problem: TeacherProblem, ceiling: float, rule: Rule, load: Load, most: float
 ) -> tuple[Rule, Load]:
     """The rule with no overload, whose offset lies between 0 and `most`, by Newton's method."""
     low, high = 0.0, most
@@ -173,7 +173,7 @@ def _balanced(
 
 
 @inlined
-def _count_above(problem: Problem, level: float, count: int) -> int:
+def _count_above(problem: TeacherProblem, level: float, count: int) -> int:
     """How many degrees have r above the level, given that `count` have."""
     while degree_at(problem, count).per_mode > level:
         count += 1
@@ -181,7 +181,7 @@ def _count_above(problem: Problem, level: float, count: int) -> int:
 
 
 @called
-def fit_at(problem: Problem, nu: float, tightness: float) -> Fit:
+def fit_at(problem: TeacherProblem, nu: float, tightness: float) -> TeacherFit:
     """Raise θ from its floor εν, past one degree after another, until the shares fit the width.
 
     No minimum has θ below that floor, or above the ceiling. Where no θ between them will do,
@@ -191,16 +191,16 @@ def fit_at(problem: Problem, nu: float, tightness: float) -> Fit:
     always_on = _count_above(problem, ceiling, 0)
     rule = _rule_at(tightness, ceiling, _count_above(problem, floor, always_on), floor, 0.0)
     if always_on and degree_at(problem, always_on - 1).rank >= problem.psi1:
-        return Fit(rule, -1.0, 0)
+        return TeacherFit(rule, -1.0, 0)
     if rule.degrees_on == 0:
-        return Fit(rule, 1.0, 0)
+        return TeacherFit(rule, 1.0, 0)
     load = load_of(problem, rule)
     overload = _overload(problem, rule, load)
     if overload < 0:
         # Even the floor leaves width unused, so ε is too high. The slope alone would go to 0 with
         # the shares, and feign a minimum there.
         unused = overload / (overload - 2 * load.h)
-        return Fit(rule, max(_slope(problem, nu, rule, load), unused), load.unshrunk)
+        return TeacherFit(rule, max(_slope(problem, nu, rule, load), unused), load.unshrunk)
     count = rule.degrees_on
     while True:
         lowest, anchor = rule.anchor, min(degree_at(problem, count - 1).per_mode, ceiling)
@@ -210,11 +210,11 @@ def fit_at(problem: Problem, nu: float, tightness: float) -> Fit:
             break
         count -= 1
     rule, load = _balanced(problem, ceiling, rule, load, anchor - lowest)
-    return Fit(rule, _slope(problem, nu, rule, load), load.unshrunk)
+    return TeacherFit(rule, _slope(problem, nu, rule, load), load.unshrunk)
 
 
 @called
-def error_of(problem: Problem, rule: Rule) -> tuple[float, float]:
+def error_of(problem: TeacherProblem, rule: Rule) -> tuple[float, float]:
     """Y less the noise, and Y/ν, which is ψ₂ for the right ν. With η = ε/(1 + ε), Y is
 
     (noise + Σ P s (s + η t)) ψ₂/(ψ₂ − Σ ρ t (t + η s)).
