@@ -1,24 +1,32 @@
+import gc
+
 import pytest
 
 from tests.engine.support import contents
 from tests.engine.toy import sweep, toy_plan
 
-# These start first, so that no worker is left with a long file at the end. The first ones need few
-# kernels or none, so two workers do not begin by compiling the same ones.
+# These start first, so that no worker is left with a long file at the end. The first compiles
+# nearly every kernel. The next ones need few or none, so no two workers compile the same one.
 LONG_FILES = [
+    "tests/tasks/test_common.py",
     "tests/engine/test_slurm.py",
-    "tests/kernels/test_cuda.py",
-    "tests/engine/test_cluster.py",
+    "tests/engine/test_races.py",
+    "tests/engine/test_faults.py",
     "tests/kernels/test_cache.py",
+    "tests/engine/test_cluster.py",
+    "tests/engine/test_s3.py",
+    "tests/kernels/test_cuda.py",
+    "tests/theory/test_oracle.py",
+    "tests/activations/test_array_libraries.py",
     "tests/atlas/test_page.py",
     "tests/explorer/test_browser.py",
     "tests/test_docs.py",
-    "tests/tasks/test_common.py",
-    "tests/engine/test_faults.py",
-    "tests/engine/test_races.py",
-    "tests/results/test_overflow.py",
-    "tests/theory/test_oracle.py",
 ]
+
+
+def pytest_collection_finish():
+    """All the tests and their libraries are loaded now, so collecting garbage has become slow."""
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):

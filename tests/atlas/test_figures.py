@@ -62,7 +62,10 @@ def test_each_cell_has_its_phases_colour_at_its_own_coordinates(psi2):
     boxes = [Bbox([at - 2, at + 2]) for at in ax.transData.transform(points)]
     is_clear = [not any(p.intersects_bbox(box, filled=False) for p in paths) for box in boxes]
     assert np.mean(is_clear) > 0.8  # the others lie under a line
-    phases = best.phase.values.ravel()[is_clear]
+    # The phase that only ψ = 1 has is of no width, so the one beside it shows there.
+    beside = {"psi1": PSI * (1 - 1e-12), "psi2": np.multiply(psi2, 1 - 1e-12)}
+    phases = rfr.optimize(**beside, lam=0, snr=1, alpha=0.45).phase.values
+    phases = np.where(best.phase == 0, 0, phases).ravel()[is_clear]
     assert colours_at(ax, points[is_clear]) == [PHASE_COLOURS[phase] for phase in phases]
     assert len(set(PHASE_COLOURS.values())) == len(Phase)
 
