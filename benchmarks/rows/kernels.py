@@ -4,7 +4,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import chdir
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import rfr_sweep as rfr
@@ -37,12 +39,7 @@ def _scattered_risks(side: int) -> Call:
 def _sweep(side: int, **options: Any) -> Call:
     axes = {name: list(values) for name, values in problems.lattice(False, n_psi=side).items()}
     spec = axes | {"lam": [0, *axes["lam"][1:]], "variance": 1} | options
-
-    def sweep() -> None:
-        with tempfile.TemporaryDirectory(dir=".") as folder:
-            rfr.run(spec, f"{folder}/store", workers=1, quiet=True)
-
-    return sweep
+    return partial(rfr.run, spec, "store", workers=1, quiet=True)
 
 
 _PHASE, _BOTH = ["phase"], problems.TWO_OUTPUTS
@@ -69,9 +66,11 @@ def _least_seconds(name: str, quick: bool, processor_time: bool) -> float:
     (prepared, side, _, _), times = _CALLS[name], []
     call = prepared(_QUICK_SIDE if quick else side)
     for _ in range(1 + _CALLS_A_PROCESS):
-        start = clock()
-        call()
-        times.append(clock() - start)
+        # A sweep leaves a store, and deleting that is no part of its time.
+        with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder, chdir(folder):
+            start = clock()
+            call()
+            times.append(clock() - start)
     return min(times)
 
 
