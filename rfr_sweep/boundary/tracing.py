@@ -29,7 +29,7 @@ from rfr_sweep.variables import Floats, Phase
 _POINTS_PER_PLANE, _SECONDS_PER_BATCH, _CELLS_PER_BATCH = 2e4, 2, 2**22
 _TANGLED = (
     "a plane's boundaries grow more tangled the closer they are searched, as rounding noise does. "
-    "Its lines only join the crossings of the lattice, and its special points are left out."
+    "Its lines only join the crossings of the lattice, and special points may be missing."
 )
 
 

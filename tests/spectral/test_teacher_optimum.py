@@ -159,3 +159,21 @@ def test_the_ends_of_the_range_have_an_optimum_that_more_of_either_never_harms()
     assert ((found.shares >= 0) & (found.shares <= 1)).all()
     for dim in ("psi1", "psi2"):
         assert (found.test_error.diff(dim) <= 1e-12 * found.test_error).all()
+
+
+def test_the_degree_holds_where_the_tightness_hardly_fixes_the_threshold():
+    """Degree 3 has t = (1 + ε)/2 on a curve through this window, and degree 5 is nearly on."""
+    psi1, psi2 = np.linspace(65.38, 65.43, 20), np.linspace(22.508, 22.512, 200)
+    found = best("tanh", d=4, psi1=psi1, psi2=psi2, tau=0.25)
+    assert (found.degree == 3).all()
+    assert abs(found.shares.diff("psi2", n=3)).max() < 1e-12
+
+
+def test_a_share_of_half_is_as_exact_as_any():
+    """Degree 1 alone, as its share passes (1 + ε)/2, against the search of the paper's model."""
+    point = {"psi1": 20, "psi2": 3, "tau": np.linspace(1.55, 1.56, 2000)}
+    ours = best({"powers": [1]}, d=10, **point).shares.sel(k=1)
+    tightness = ours * (1 - ours) / (20 - ours)
+    assert (ours > (1 + tightness) / 2).any() and (ours < (1 + tightness) / 2).any()
+    theirs = rfr.optimize(f1=1, lam=1, variance="free", **point).t
+    np.testing.assert_allclose(ours, theirs, rtol=1e-11)

@@ -24,6 +24,7 @@ from rfr_sweep.theory.spectral.threshold import (
     error_of,
     excess_of,
     fit_at,
+    fit_with_threshold,
     load_of,
     room_of,
     share_of,
@@ -33,6 +34,7 @@ from rfr_sweep.variables import Floats
 
 _MOST_STEPS = 400
 _ROUGH, _EXACT = 1e-2, 1e-14  # relative accuracies of ε
+_SAME_THRESHOLD = 1e-13  # a relative difference of θ
 _SETTLED = 1e-11  # a relative change of ν that ends its iteration
 
 # The scan for another minimum. Its steps and distances are relative to ε.
@@ -64,6 +66,29 @@ def _lower(one: Minimum, other: Minimum) -> Minimum:
     return other if other.error < one.error * (1 - 16 * ROUNDING) else one
 
 
+@inlined
+def _flatter(old: TeacherFit, new: TeacherFit) -> TeacherFit:
+    return new if abs(new.slope) < abs(old.slope) else old
+
+
+@called
+def _root_in_threshold(
+    problem: TeacherProblem, nu: float, old: TeacherFit, new: TeacherFit
+) -> Rule:
+    """The minimum between two fits that have the same ε but for rounding, by halving in θ.
+
+    Where each shrunk degree has t = (1 + ε)/2, the overload is flat in θ. So ε leaves θ open in its
+    fifth digit, which can switch a degree on.
+    """
+    for _ in range(_MOST_STEPS):
+        before, last = threshold_of(old.rule), threshold_of(new.rule)
+        if abs(last - before) <= _SAME_THRESHOLD * last or abs(new.slope) <= _EXACT:
+            break
+        fit = fit_with_threshold(problem, nu, new.rule.tightness, (before + last) / 2)
+        old, new = (old if (fit.slope > 0) == (new.slope > 0) else new), fit
+    return _flatter(old, new).rule
+
+
 @called
 def _root_between(
     problem: TeacherProblem, nu: float, old: TeacherFit, new: TeacherFit, accuracy: float
@@ -74,6 +99,8 @@ def _root_between(
         before, last = old.rule.tightness, new.rule.tightness
         has_only_sign = max(abs(old.slope), abs(new.slope)) == 1  # so the interval is halved
         narrow = abs(last - before) <= (_EXACT if has_only_sign else accuracy) * last
+        if narrow and accuracy == _EXACT and not has_only_sign:
+            return _root_in_threshold(problem, nu, old, new)
         if narrow or abs(new.slope) <= accuracy:
             break
         tightness = last + (before - last) * (new.slope / (new.slope - weight))
@@ -87,7 +114,7 @@ def _root_between(
         else:
             weight *= new.slope / (new.slope + fit.slope)
         new = fit
-    return new.rule if abs(new.slope) < abs(old.slope) else old.rule
+    return _flatter(old, new).rule
 
 
 @called

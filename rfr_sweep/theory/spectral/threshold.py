@@ -134,8 +134,14 @@ def _overload(problem: TeacherProblem, rule: Rule, load: Load) -> float:
 
 
 @inlined
+def _ceiling(nu: float, tightness: float) -> float:
+    """The θ at which y = 0."""
+    return nu * (1 + 2 * tightness)
+
+
+@inlined
 def _rule_at(tightness: float, ceiling: float, count: int, anchor: float, offset: float) -> Rule:
-    """The rule with θ = anchor − offset. The ceiling on θ is ν (1 + 2ε)."""
+    """The rule with θ = anchor − offset."""
     return Rule(tightness, count, anchor, offset, ((ceiling - anchor) + offset) / (1 + tightness))
 
 
@@ -187,7 +193,7 @@ def fit_at(problem: TeacherProblem, nu: float, tightness: float) -> TeacherFit:
     No minimum has θ below that floor, or above the ceiling. Where no θ between them will do,
     the slope is ±1. It then only says which way to go, and the rule's shares mean nothing.
     """
-    ceiling, floor = nu * (1 + 2 * tightness), nu * tightness
+    ceiling, floor = _ceiling(nu, tightness), nu * tightness
     always_on = _count_above(problem, ceiling, 0)
     rule = _rule_at(tightness, ceiling, _count_above(problem, floor, always_on), floor, 0.0)
     if always_on and degree_at(problem, always_on - 1).rank >= problem.psi1:
@@ -210,6 +216,17 @@ def fit_at(problem: TeacherProblem, nu: float, tightness: float) -> TeacherFit:
             break
         count -= 1
     rule, load = _balanced(problem, ceiling, rule, load, anchor - lowest)
+    return TeacherFit(rule, _slope(problem, nu, rule, load), load.unshrunk)
+
+
+@inlined
+def fit_with_threshold(
+    problem: TeacherProblem, nu: float, tightness: float, theta: float
+) -> TeacherFit:
+    """The fit at a θ that is known to have no overload."""
+    count = _count_above(problem, theta, 0)
+    rule = _rule_at(tightness, _ceiling(nu, tightness), count, theta, 0.0)
+    load = load_of(problem, rule)
     return TeacherFit(rule, _slope(problem, nu, rule, load), load.unshrunk)
 
 
