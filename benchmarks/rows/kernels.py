@@ -55,6 +55,8 @@ _CALLS: dict[str, tuple[Callable[[int], Call], int, float, float]] = {
     "plane at d = 24": (partial(_plane, d=24, f2=1, variance="free"), 200, 1.3, 5),
     "plane with 8 blocks": (partial(_plane, spectrum=spectrum_of(8)), 200, 1, 3),
     "evaluate with 8 blocks, scattered": (_scattered_risks, 500, 1, 3),
+    "sweep of the phase alone": (partial(_sweep, outputs=_PHASE), 128, 0.9, 1),
+    "sweep of phase and objective": (partial(_sweep, outputs=_BOTH), 128, 0.9, 1),
     "sweep of the default outputs": (_sweep, 128, 1.05, 1.5),
     "sweep with digits = 4": (partial(_sweep, digits=4), 128, 1.1, 1.5),
 }
