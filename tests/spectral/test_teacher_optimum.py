@@ -177,3 +177,11 @@ def test_a_share_of_half_is_as_exact_as_any():
     assert (ours > (1 + tightness) / 2).any() and (ours < (1 + tightness) / 2).any()
     theirs = rfr.optimize(f1=1, lam=1, variance="free", **point).t
     np.testing.assert_allclose(ours, theirs, rtol=1e-11)
+
+
+def test_a_degree_that_is_on_only_briefly_hides_no_minimum():
+    """Just past one minimum in ε, degree 2 switches on and off again round a lower one."""
+    point = {"d": 3, "psi1": 3.33195, "psi2": np.linspace(10.769, 10.772, 300), "tau": 0.042}
+    found = best({"powers": [0.39, 0.21, 0.39, 0.16]}, **point)
+    assert (abs(found.shares.diff("psi2")).max("k") > 3e-4).sum() == 1
+    assert abs(found.test_error.diff("psi2", n=2)).max() < 1e-9

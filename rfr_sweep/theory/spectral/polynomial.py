@@ -183,15 +183,27 @@ def _beside(
 
 
 @inlined
-def _plain_reach(problem: TeacherProblem, nu: float, minimum: TeacherFit, rising: bool) -> float:
-    """How far from a minimum Y has no kink and is not flat, which sets the scan's first step."""
-    reach = _MOST_REACH
-    while reach > _LEAST_REACH:
-        end = _beside(problem, nu, minimum, reach, rising)
-        if _are_alike(end, minimum) and (end.slope if rising else -end.slope) > _FLAT * reach:
-            break
+def _is_plain(
+    problem: TeacherProblem, nu: float, minimum: TeacherFit, step: float, rising: bool
+) -> bool:
+    """Whether, at a step from a minimum, Y is not flat and seems to have had no kink."""
+    end = _beside(problem, nu, minimum, step, rising)
+    return _are_alike(end, minimum) and (end.slope if rising else -end.slope) > _FLAT * step
+
+
+@inlined
+def _first_step(problem: TeacherProblem, nu: float, minimum: TeacherFit, rising: bool) -> float:
+    """A small part of the plain stretch beside a minimum.
+
+    A degree can switch on and off again within that stretch, so the step itself is tested too.
+    """
+    reach, part = _MOST_REACH, _STEP_GROWTH - 1
+    while reach > _LEAST_REACH and not (
+        _is_plain(problem, nu, minimum, reach, rising)
+        and _is_plain(problem, nu, minimum, reach * part, rising)
+    ):
         reach /= 4
-    return reach
+    return reach * part
 
 
 @inlined
@@ -214,7 +226,7 @@ def _lowest_around(problem: TeacherProblem, start: Minimum) -> Minimum:
         return best
     minimum = fit_at(problem, nu, start.rule.tightness)
     for rising in (False, True):
-        step = _plain_reach(problem, nu, minimum, rising) * (_STEP_GROWTH - 1)
+        step = _first_step(problem, nu, minimum, rising)
         old = TeacherFit(minimum.rule, 0.0, minimum.unshrunk)
         for _ in range(_MOST_STEPS):
             if _is_last(problem, nu, old, rising):
