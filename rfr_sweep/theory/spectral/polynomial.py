@@ -68,6 +68,7 @@ def _lower(one: Minimum, other: Minimum) -> Minimum:
 
 @inlined
 def _flatter(old: TeacherFit, new: TeacherFit) -> TeacherFit:
+    """The one whose slope is nearer to 0."""
     return new if abs(new.slope) < abs(old.slope) else old
 
 
